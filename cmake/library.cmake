@@ -1,0 +1,41 @@
+# fakenpu_library(NAME [USES target...] [PRIVATE target...] [TESTS_USE target...])
+#
+# Makes the library fakenpu_NAME from the .cpp files in this folder, and the test program NAME_test from its
+# *_test.cpp files. A new file needs no edit here.
+function(fakenpu_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE;TESTS_USE")
+  file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+
+  add_library(fakenpu_${name} STATIC ${sources})
+  target_compile_features(fakenpu_${name} PUBLIC cxx_std_23)
+  target_include_directories(fakenpu_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+  target_link_libraries(fakenpu_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_PRIVATE})
+  fakenpu_tests(${name} fakenpu_${name} ${arg_PRIVATE} ${arg_TESTS_USE})
+endfunction()
+
+# fakenpu_tests(NAME target...): the test program NAME_test, from the *_test.cpp files in this folder.
+# Tests run in the root of the checkout, so they can name its files by relative paths.
+function(fakenpu_tests name)
+  file(GLOB tests CONFIGURE_DEPENDS "*_test.cpp")
+  if(NOT FAKENPU_BUILD_TESTS OR NOT tests)
+    return()
+  endif()
+  add_executable(${name}_test ${tests})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  # Optimising test bodies triples their build time and saves nothing.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} fmt::fmt GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${name}_test WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60)
+endfunction()
+
+# Adds those of the folders that have a CMakeLists.txt.
+function(fakenpu_folders)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB list_file CONFIGURE_DEPENDS "${folder}/CMakeLists.txt")
+    if(list_file)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "drivers_fake/journal.h"
+#include "drivers_fake/profile/profile.h"
+#include "sim/ops/operators.h"
+#include "sim/partition/options.h"
+
+namespace fakenpu {
+
+// A driver that behaves as the profile says and computes with `operators`. It may be called from several threads.
+// It misbehaves only through the profile's faults, and notes in the journal what callers do wrong.
+// The profile, the operators and the journal must outlive it.
+std::unique_ptr<Driver> make_fake_driver(const Profile& profile, DeviceId id, const Operators& operators,
+                                         const Options& options, Journal& journal);
+
+// The fakes of some profiles, followed by a host CPU that takes everything and never fails.
+class FakeDevices {
+ public:
+  FakeDevices(std::span<const Profile> profiles, const Operators& operators, const Options& options, Journal& journal);
+
+  const Drivers& drivers() const { return drivers_; }
+
+ private:
+  std::vector<std::unique_ptr<Driver>> owned_;
+  Drivers drivers_;
+};
+
+}  // namespace fakenpu

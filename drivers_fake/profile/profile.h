@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "sim/driver/driver.h"
+
+// A fake device, as data. docs/profiles.md gives the meaning of each key.
+namespace fakenpu {
+
+enum class Shapes : std::uint8_t { dynamic, bounded, fixed };
+
+constexpr auto enum_names(Shapes) { return std::to_array<std::string_view>({"dynamic", "bounded", "static"}); }
+
+enum class ControlFlow : std::uint8_t { bodies, whole, none };
+
+constexpr auto enum_names(ControlFlow) { return std::to_array<std::string_view>({"bodies", "whole", "none"}); }
+
+enum class ShapeReports : std::uint8_t { exact, one_at_a_time, none };
+
+constexpr auto enum_names(ShapeReports) { return std::to_array<std::string_view>({"exact", "one_at_a_time", "none"}); }
+
+enum class FaultKind : std::uint8_t { error, dead, timeout, bad_reply, never_enough, corrupt };
+
+constexpr auto enum_names(FaultKind) {
+  return std::to_array<std::string_view>({"error", "dead", "timeout", "bad_reply", "never_enough", "corrupt"});
+}
+
+// `never_enough` and `corrupt` make sense at `execute` only.
+struct Fault {
+  Phase at = Phase::execute;
+  FaultKind kind = FaultKind::error;
+  std::optional<std::int64_t> call;  // from 1, per device and phase, retries too; if absent, always
+  std::string op;                    // if given, only calls about a node with this operator
+
+  bool operator==(const Fault&) const = default;
+};
+
+struct AttributeRule {
+  using Choice = std::variant<double, std::string, std::vector<double>>;
+  std::string name;
+  std::vector<Choice> allowed;
+
+  bool operator==(const AttributeRule&) const = default;
+};
+
+// Everything that is given must hold.
+struct Constraints {
+  std::vector<int> constant;  // inputs that must be constant, where present
+  std::vector<int> rank;      // allowed ranks of input 0
+  std::vector<AttributeRule> attributes;
+  std::vector<Constraints> any_of;
+
+  bool operator==(const Constraints&) const = default;
+};
+
+struct OpRule {
+  std::string op;  // "Relu", "ssd.BoxCoder"
+  Constraints constraints;
+
+  bool operator==(const OpRule&) const = default;
+};
+
+struct Profile : DeviceInfo {
+  bool all_ops = false;  // ops: "*"
+  std::vector<OpRule> ops;
+  std::vector<std::string> except;
+  std::optional<std::vector<std::string>> nodes;  // by label
+  std::optional<std::vector<DType>> dtypes;
+  Shapes shapes = Shapes::dynamic;
+  std::optional<int> max_rank;
+  ControlFlow control_flow = ControlFlow::bodies;
+  ShapeReports shape_reports = ShapeReports::exact;
+  std::vector<Fault> faults;
+  bool device_memory = false;  // in ONNX Runtime: its own allocator, whose pointers the host cannot read
+
+  bool operator==(const Profile&) const = default;
+};
+
+}  // namespace fakenpu

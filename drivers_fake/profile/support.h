@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "drivers_fake/profile/profile.h"
+
+namespace fakenpu {
+
+// The profile's answer for each node of the query, faults aside: nothing if it claims the node, else the first
+// rule that the node breaks.
+std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Query& query);
+
+}  // namespace fakenpu

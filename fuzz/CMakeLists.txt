@@ -1,0 +1,1 @@
+fakenpu_folders(generate targets targets/ort properties shrink campaign)

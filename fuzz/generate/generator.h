@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenarios/format/scenario.h"
+#include "sim/ops/operators.h"
+
+namespace fakenpu {
+
+struct CountRange {
+  int min = 0;
+  int max = 0;  // included
+};
+
+struct GeneratorOptions {
+  CountRange nodes{1, 24};  // those in bodies count too
+  CountRange devices{1, 3};
+  // For `ort`: arithmetic that is exact on any kernel, and only what that target can express.
+  TargetKind target = TargetKind::native;
+  bool optimize = false;
+  std::optional<std::string> heuristic;  // for every case; if absent, each case draws a built-in one
+  std::vector<std::string> ops;          // if given, only these operators
+  std::vector<Profile> fixed_devices;    // if given, every case has exactly these
+  std::optional<bool> host_cpu;          // if given, not drawn
+  std::optional<CpuDevices> cpu_devices;
+  // If given, every case has this model and its bounds, with random devices, faults and shapes around it.
+  // Its runs supply inputs that must be valid, such as indices.
+  std::optional<Scenario> around;
+};
+
+// Case `index` of a campaign. It depends on nothing but these arguments, on any platform.
+Scenario generate(std::uint64_t seed, std::uint64_t index, const GeneratorOptions& options, const Operators& operators);
+
+}  // namespace fakenpu

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "scenarios/format/scenario.h"
+#include "sim/base/result.h"
+
+namespace fakenpu {
+
+// Errors give file, line and cause. Reading runs no command and loads no library.
+Result<Scenario> load_scenario(const std::string& path);
+
+// The text of a file. `path` names it in errors, and files that it mentions are relative to it.
+Result<Scenario> parse_scenario(std::string_view text, const std::string& path = "scenario.yaml");
+
+// One self-contained file that reads back exactly. Fails if the model has no text form.
+Result<std::string> to_yaml(const Scenario& scenario);
+
+// Writes atomically. A model or input that is too large for text, or has no text form, goes into a file beside it.
+Result<> save_scenario(const Scenario& scenario, const std::string& path);
+
+}  // namespace fakenpu

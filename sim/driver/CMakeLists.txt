@@ -1,0 +1,1 @@
+fakenpu_library(driver USES fakenpu_graph)

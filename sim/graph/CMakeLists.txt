@@ -1,0 +1,1 @@
+fakenpu_library(graph USES fakenpu_base)

@@ -1,0 +1,58 @@
+#include "sim/graph/facts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/base/enum_names.h"
+
+namespace fakenpu {
+
+Dim Symbols::add(std::int64_t min, std::int64_t max) {
+  if (min == max) return Dim::fixed(min);
+  return dims_[dims_.add({min, max, Product{1, {SymbolId(dims_.size())}}})];
+}
+
+Facts Facts::of_constant(const Tensor& tensor) {
+  Facts facts;
+  facts.dtype = tensor.dtype();
+  facts.constant = true;
+  facts.value = tensor;
+  Dims& dims = facts.dims.emplace();
+  for (const std::int64_t size : tensor.shape()) dims.push_back(Dim::fixed(size));
+  return facts;
+}
+
+bool Facts::is_fixed() const { return dims && std::ranges::all_of(*dims, &Dim::is_fixed); }
+
+bool Facts::is_bounded() const { return dims && std::ranges::all_of(*dims, &Dim::is_bounded); }
+
+std::optional<Shape> Facts::fixed_shape() const { return is_fixed() ? largest_shape() : std::nullopt; }
+
+std::optional<Shape> Facts::largest_shape() const {
+  if (!is_bounded()) return std::nullopt;
+  Shape shape;
+  for (const Dim& dim : *dims) shape.push_back(dim.max);
+  return shape;
+}
+
+bool Facts::admits(const Shape& shape) const { return !dims || std::ranges::equal(*dims, shape, &Dim::contains); }
+
+Dim hull(const Dim& a, const Dim& b) {
+  return {std::min(a.min, b.min), std::max(a.max, b.max), a.product == b.product ? a.product : std::nullopt};
+}
+
+std::string to_string(const Dim& dim) {
+  if (dim.is_fixed()) return fmt::to_string(dim.min);
+  if (dim.is_bounded()) return fmt::format("{}..{}", dim.min, dim.max);
+  return dim.min == 0 ? "?" : fmt::format("{}..", dim.min);
+}
+
+std::string to_string(const Facts& facts) {
+  std::string text = fmt::format("{}[", name_of(facts.dtype));
+  if (!facts.dims) return text + "...]";
+  for (const Dim& dim : *facts.dims) text += (&dim == facts.dims->begin() ? "" : ",") + to_string(dim);
+  return text + "]";
+}
+
+}  // namespace fakenpu
