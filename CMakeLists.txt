@@ -18,3 +18,10 @@ add_subdirectory(drivers_fake)
 add_subdirectory(scenarios)
 add_subdirectory(fuzz)
 add_subdirectory(cli)
+fakenpu_folders(api)
+
+if(FAKENPU_BUILD_TESTS)
+  fakenpu_folders(tests/models tests/cli tests/docs tests/install examples benchmarks/fuzz benchmarks/partition)
+endif()
+
+include(cmake/install.cmake OPTIONAL)

@@ -1,1 +1,1 @@
-fakenpu_folders(profile onnxruntime)
+fakenpu_folders(yaml profile onnxruntime)

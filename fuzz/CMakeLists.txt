@@ -1,1 +1,1 @@
-fakenpu_folders(generate targets targets/ort properties shrink campaign)
+fakenpu_folders(generate targets targets/ort heuristics properties shrink campaign testing libfuzzer mutants)
