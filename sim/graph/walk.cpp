@@ -67,6 +67,10 @@ IdVector<ValueId, NodeId> producers(const Model& model) {
   return producer;
 }
 
+std::string describe(const Model& model, NodeId node) {
+  return "node \"" + std::string(label(model, node)) + "\" (" + qualified_op(model.nodes[node]) + ")";
+}
+
 void link_captures(Model& model) {
   if (model.graphs.size() > 1) link_captures_in(model, main_graph);
 }

@@ -1,0 +1,1 @@
+fakenpu_library(passes USES fakenpu_driver fakenpu_ops TESTS_USE fakenpu_onnx_read fakenpu_onnx_write)

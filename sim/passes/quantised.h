@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/graph/model.h"
+
+namespace fakenpu {
+
+// A quantised group is an operator, the DequantizeLinear nodes that feed it, and the QuantizeLinear nodes that are
+// its only readers. A DequantizeLinear that is also needed elsewhere is copied, under the same label, so that groups
+// are disjoint and nothing leaves one half way.
+std::vector<std::vector<NodeId>> form_quantised_groups(Model& model);
+
+}  // namespace fakenpu
