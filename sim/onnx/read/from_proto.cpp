@@ -1,0 +1,400 @@
+#include <fmt/format.h>
+#include <onnx/onnx_pb.h>
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdlib>
+#include <cstring>
+
+#include "sim/base/enum_names.h"
+#include "sim/base/fail.h"
+#include "sim/base/limits.h"
+#include "sim/graph/walk.h"
+#include "sim/onnx/read/external_data.h"
+#include "sim/onnx/read/node_order.h"
+#include "sim/onnx/read/protos.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr auto invalid = Status::invalid_model;
+
+Error about(std::string_view what, std::string_view name, const Error& error) {
+  return {error.status, fmt::format("{} \"{}\": {}", what, name, error.message)};
+}
+
+std::unexpected<Error> not_plain(std::string_view kind) {
+  return fail(invalid, "it is a {}, and only dense tensors of numbers are supported", kind);
+}
+
+Result<DType> dtype_of(int element_type) {
+  if (element_type == onnx::TensorProto::STRING) return not_plain("string tensor");
+  if (element_type < 0 || std::cmp_greater_equal(element_type, enum_names(DType{}).size())) {
+    return fail(invalid, "its element type {} is unknown", element_type);
+  }
+  return static_cast<DType>(element_type);
+}
+
+Result<> check_rank(int rank) {
+  if (std::cmp_less_equal(rank, limits::rank)) return {};
+  return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", rank, limits::rank);
+}
+
+// ONNX keeps narrow types in wider fields: one element to an entry, or one byte for the packed types.
+template <class Entry>
+Result<Tensor> tensor_from_entries(const google::protobuf::RepeatedField<Entry>& entries, DType dtype,
+                                   const Shape& shape, std::size_t bytes) {
+  const std::size_t width = std::clamp<std::size_t>(bits_of(dtype) / 8, 1, sizeof(Entry));
+  if (std::cmp_not_equal(entries.size(), bytes / width)) {
+    return fail(invalid, "it has {} values, but {}{} needs {}", entries.size(), name_of(dtype), to_string(shape),
+                bytes / width);
+  }
+  Tensor tensor(dtype, shape);
+  std::byte* to = tensor.writable_bytes().data();
+  for (int i = 0; i < entries.size(); ++i) {
+    std::memcpy(to + i * width, &entries[i], width);
+    if constexpr (std::is_integral_v<Entry>) {
+      if (is_integer(dtype) && bits_of(dtype) >= 8 && static_cast<Entry>(tensor.integer(i)) != entries[i]) {
+        return fail(invalid, "its value {} does not fit {}", entries[i], name_of(dtype));
+      }
+    }
+  }
+  return tensor;
+}
+
+Result<Tensor> tensor_from_raw(std::string& raw, DType dtype, const Shape& shape, std::size_t bytes) {
+  if (raw.size() != bytes) {
+    return fail(invalid, "it has {} bytes, but {}{} needs {}", raw.size(), name_of(dtype), to_string(shape), bytes);
+  }
+  if (bytes < 1024) {
+    Tensor tensor(dtype, shape);
+    std::memcpy(tensor.writable_bytes().data(), raw.data(), bytes);
+    return tensor;
+  }
+  // Weights stay where the parser put them.
+  const auto owner = std::make_shared<std::string>(std::move(raw));
+  return Tensor(dtype, shape, std::shared_ptr<std::byte[]>(owner, reinterpret_cast<std::byte*>(owner->data())));
+}
+
+Result<Tensor> tensor_elements(onnx::TensorProto& proto, DType dtype, const Shape& shape, std::size_t bytes,
+                               const std::optional<std::string>& folder) {
+  if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
+    if (!folder) return fail(invalid, "only a model in a file of its own can have external data");
+    ExternalData data;
+    for (const onnx::StringStringEntryProto& entry : proto.external_data()) {
+      if (entry.key() == "location") data.location = entry.value();
+      if (entry.key() == "offset") data.offset = entry.value();
+      if (entry.key() == "length") data.length = entry.value();
+    }
+    return read_external_tensor(*folder, data, dtype, shape);
+  }
+  if (proto.has_raw_data()) return tensor_from_raw(*proto.mutable_raw_data(), dtype, shape, bytes);
+  switch (dtype) {
+    case DType::float32:
+    case DType::complex64:
+      return tensor_from_entries(proto.float_data(), dtype, shape, bytes);
+    case DType::float64:
+    case DType::complex128:
+      return tensor_from_entries(proto.double_data(), dtype, shape, bytes);
+    case DType::int64:
+      return tensor_from_entries(proto.int64_data(), dtype, shape, bytes);
+    case DType::uint32:
+    case DType::uint64:
+      return tensor_from_entries(proto.uint64_data(), dtype, shape, bytes);
+    default:
+      return tensor_from_entries(proto.int32_data(), dtype, shape, bytes);
+  }
+}
+
+Result<> declare_type(const onnx::TypeProto& type, Value& value) {
+  if (type.has_sequence_type()) return not_plain("sequence");
+  if (type.has_map_type()) return not_plain("map");
+  if (type.has_optional_type()) return not_plain("value of optional type");
+  if (type.has_sparse_tensor_type()) return not_plain("sparse tensor");
+  FAKENPU_LET(dtype, dtype_of(type.tensor_type().elem_type()));
+  if (dtype == DType::undefined || value.dtype != DType::undefined) return {};  // the first declaration stands
+  value.dtype = dtype;
+  if (!type.tensor_type().has_shape()) return {};
+  FAKENPU_TRY(check_rank(type.tensor_type().shape().dim_size()));
+  value.dims.emplace();
+  for (const auto& dim : type.tensor_type().shape().dim()) {
+    // Some exporters write -1 for a size that they do not know.
+    const bool sized = dim.has_dim_value() && dim.dim_value() >= 0;
+    value.dims->push_back({sized ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
+  }
+  return {};
+}
+
+Result<> check_main_input(const Value& input) {
+  if (input.dtype == DType::undefined) return fail(invalid, "it has no element type");
+  if (input.initializer && input.initializer.dtype() != input.dtype) {
+    return fail(invalid, "it is {}, but its default is {}", name_of(input.dtype), name_of(input.initializer.dtype()));
+  }
+  if (!input.dims) return {};
+  Shape smallest;
+  for (const DeclaredDim& dim : *input.dims) smallest.push_back(dim.size.value_or(0));
+  if (byte_size(input.dtype, smallest)) return {};
+  return fail(Status::limit_exceeded, "its size overflows, far past the tensor size limit of {} bytes",
+              limits::tensor_bytes);
+}
+
+class ModelBuilder {
+ public:
+  explicit ModelBuilder(const ModelSource& source) : source_(source) {}
+
+  Result<Model> build(onnx::ModelProto& proto) && {
+    // From IR version 4 on, an initializer need not be an input. Constants leave the inputs to mean the same there.
+    initializers_are_constant_ = proto.ir_version() < 4;
+    model_.ir_version = static_cast<int>(std::clamp<std::int64_t>(proto.ir_version(), 4, onnx::IR_VERSION));
+    FAKENPU_TRY(add_opsets(proto));
+    const onnx::GraphProto& graph = proto.graph();
+    model_.nodes.reserve(graph.node_size());
+    model_.values.reserve(graph.input_size() + graph.initializer_size() + graph.node_size() * 9L / 8);
+    FAKENPU_TRY(fill_graph(*proto.mutable_graph(), main_graph));
+    for (const ValueId id : model_.main().inputs) {
+      FAKENPU_TRY(at_value("input", model_.values[id].name, check_main_input(model_.values[id])));
+    }
+    link_captures(model_);
+    if (const std::vector<NodeId> cycle = sort_nodes(model_); !cycle.empty()) return cycle_error(cycle);
+    // `check_node` saw to it that every operator means the same in the nearest supported opset.
+    for (Opset& opset : model_.opsets) {
+      if (opset.domain.empty()) opset.version = std::clamp(opset.version, opset_min, opset_max);
+    }
+    return std::move(model_);
+  }
+
+ private:
+  using Scope = boost::unordered_flat_map<std::string_view, ValueId, std::hash<std::string_view>>;
+
+  Result<> at_value(std::string_view what, std::string_view name, Result<> result) const {
+    if (result) return {};
+    return source_.at_word(name, about(what, name, result.error()));
+  }
+
+  Result<> at_node(NodeId id, Result<> result) const {
+    if (result) return {};
+    return source_.at_line(lines_[id], about("node", label(model_, id), result.error()));
+  }
+
+  std::unexpected<Error> cycle_error(const std::vector<NodeId>& cycle) const {
+    constexpr std::size_t shown_max = 8;
+    std::string message = "the graph has a cycle: ";
+    for (std::size_t i = 0; i < std::min(cycle.size(), shown_max); ++i) {
+      message += fmt::format("\"{}\" -> ", label(model_, cycle[i]));
+    }
+    if (cycle.size() > shown_max) message += fmt::format("{} more -> ", cycle.size() - shown_max);
+    return source_.at_line(lines_[cycle[0]], {invalid, fmt::format("{}\"{}\"", message, label(model_, cycle[0]))});
+  }
+
+  Result<> add_opsets(const onnx::ModelProto& proto) {
+    for (const onnx::OperatorSetIdProto& imported : proto.opset_import()) {
+      const std::string domain = imported.domain() == "ai.onnx" ? "" : imported.domain();
+      if (domain.empty() && (imported.version() < 1 || imported.version() > newest_known_opset())) {
+        return source_.at_word("opset_import", fail(invalid, "opset {} is not supported: only {} to {} are",
+                                                    imported.version(), opset_min, opset_max)
+                                                   .error());
+      }
+      const auto version = static_cast<int>(std::clamp<std::int64_t>(imported.version(), 1, INT32_MAX));
+      if (opsets_.emplace(domain, version).second) model_.opsets.push_back({domain, version});
+    }
+    return {};
+  }
+
+  Result<int> opset_of(const std::string& domain) {
+    if (const auto found = opsets_.find(domain); found != opsets_.end()) return found->second;
+    if (domain != "com.microsoft") return fail(invalid, "the model has no opset_import for its domain \"{}\"", domain);
+    // ONNX Runtime imports its own domain unasked, and its tools rely on that.
+    model_.opsets.push_back({domain, 1});
+    return opsets_[domain] = 1;
+  }
+
+  ValueId find(std::string_view name) const {
+    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
+      if (const auto found = scope->find(name); found != scope->end()) return found->second;
+    }
+    return {};
+  }
+
+  // The value of this name in the innermost graph, and whether it is new.
+  std::pair<ValueId, bool> define(const std::string& name) {
+    const auto [entry, is_new] = scopes_.back().emplace(name, ValueId(model_.values.size()));
+    if (is_new) model_.values.add({.name = name});
+    return {entry->second, is_new};
+  }
+
+  Result<> add_input(const onnx::ValueInfoProto& proto, Graph& graph) {
+    if (proto.name().empty()) return fail(invalid, "it has no name");
+    const auto [id, is_new] = define(proto.name());
+    if (!is_new) return fail(invalid, "it is listed twice");
+    graph.inputs.push_back(id);
+    return declare_type(proto.type(), model_.values[id]);
+  }
+
+  Result<> add_initializer(onnx::TensorProto& proto, Graph& graph) {
+    if (proto.name().empty()) return fail(invalid, "it has no name");
+    FAKENPU_LET(tensor, tensor_from_proto(proto, source_.folder));
+    const ValueId id = define(proto.name()).first;
+    Value& value = model_.values[id];
+    if (value.initializer && value.initializer != tensor) return fail(invalid, "it is given two different values");
+    if (!value.initializer) graph.initializers.push_back(id);
+    value.initializer = std::move(tensor);
+    return {};
+  }
+
+  Result<> add_output(const onnx::ValueInfoProto& proto, Graph& graph) {
+    if (!find(proto.name())) return fail(invalid, "no node, input or initializer defines it");
+    graph.outputs.push_back(find(proto.name()));
+    return add_hint(proto);
+  }
+
+  // A graph says nothing about the values of those around it, and exporters leave hints on values that are gone.
+  Result<> add_hint(const onnx::ValueInfoProto& proto) {
+    const auto found = scopes_.back().find(proto.name());
+    if (found == scopes_.back().end()) return {};
+    return declare_type(proto.type(), model_.values[found->second]);
+  }
+
+  Result<> define_outputs(const onnx::NodeProto& proto, Node& node) {
+    for (const std::string& name : proto.output()) {
+      const auto [id, is_new] = name.empty() ? std::pair(ValueId(), true) : define(name);
+      node.outputs.push_back(id);
+      if (!is_new) return fail(invalid, "its output \"{}\" is defined twice", name);
+    }
+    return {};
+  }
+
+  Result<Attribute::Data> attribute_data(onnx::AttributeProto& proto) {
+    if (!proto.ref_attr_name().empty()) return fail(invalid, "it refers to an attribute outside any function");
+    switch (proto.type()) {
+      case onnx::AttributeProto::INT:
+        return Attribute::Data(proto.i());
+      case onnx::AttributeProto::FLOAT:
+        return Attribute::Data(proto.f());
+      case onnx::AttributeProto::STRING:
+        return Attribute::Data(proto.s());
+      case onnx::AttributeProto::INTS:
+        return std::vector<std::int64_t>(proto.ints().begin(), proto.ints().end());
+      case onnx::AttributeProto::FLOATS:
+        return std::vector<float>(proto.floats().begin(), proto.floats().end());
+      case onnx::AttributeProto::STRINGS:
+        return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
+      case onnx::AttributeProto::TENSOR:
+        return tensor_from_proto(*proto.mutable_t(), source_.folder);
+      case onnx::AttributeProto::GRAPH:
+        if (scopes_.size() > limits::subgraph_depth) {
+          return fail(Status::limit_exceeded, "nested past the subgraph depth limit of {}", limits::subgraph_depth);
+        }
+        return Attribute::Data(model_.graphs.add({}));
+      case onnx::AttributeProto::SPARSE_TENSOR:
+        return not_plain("sparse tensor");
+      default:
+        return fail(invalid, "its type {} is not supported", onnx::AttributeProto::AttributeType_Name(proto.type()));
+    }
+  }
+
+  // All but its outputs and the insides of its bodies.
+  Result<> fill_node(onnx::NodeProto& proto, Node& node) {
+    if (proto.domain() == "ai.onnx") proto.clear_domain();
+    node.domain = proto.domain();
+    FAKENPU_LET(opset, opset_of(node.domain));
+    FAKENPU_TRY(check_node(proto, opset));
+    for (const std::string& name : proto.input()) {
+      node.inputs.push_back(find(name));
+      if (!name.empty() && !node.inputs.back()) {
+        return fail(invalid, "it reads \"{}\", which no node, input or initializer defines", name);
+      }
+    }
+    for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+      auto data = attribute_data(attribute);
+      if (!data) return std::unexpected(about("attribute", attribute.name(), data.error()));
+      node.attributes.push_back({attribute.name(), std::move(*data)});
+    }
+    return {};
+  }
+
+  Result<> add_nodes(onnx::GraphProto& proto, Graph& graph) {
+    if (model_.nodes.size() + proto.node_size() > limits::nodes) {
+      return source_.at_line(0, fail(Status::limit_exceeded, "past the limit of {} nodes", limits::nodes).error());
+    }
+    // Every output first: a node may read one that is written further down.
+    for (const onnx::NodeProto& node : proto.node()) {
+      const NodeId id = model_.nodes.add({.op = node.op_type(), .name = node.name()});
+      lines_.add(source_.text.empty() ? 0 : static_cast<int>(std::strtol(node.doc_string().c_str(), nullptr, 10)));
+      graph.nodes.push_back(id);
+      FAKENPU_TRY(at_node(id, define_outputs(node, model_.nodes[id])));
+    }
+    for (int i = 0; i < proto.node_size(); ++i) {
+      const NodeId id = graph.nodes[i];
+      onnx::NodeProto& node = *proto.mutable_node(i);
+      FAKENPU_TRY(at_node(id, fill_node(node, model_.nodes[id])));
+      for (int k = 0; k < node.attribute_size(); ++k) {
+        if (const auto* body = std::get_if<GraphId>(&model_.nodes[id].attributes[k].data)) {
+          FAKENPU_TRY(fill_graph(*node.mutable_attribute(k)->mutable_g(), *body));
+        }
+      }
+    }
+    return {};
+  }
+
+  Result<> fill_graph(onnx::GraphProto& proto, GraphId id) {
+    Graph graph{.name = proto.name()};
+    scopes_.emplace_back().reserve(proto.node_size());
+    for (const onnx::SparseTensorProto& sparse : proto.sparse_initializer()) {
+      FAKENPU_TRY(at_value("initializer", sparse.values().name(), not_plain("sparse tensor")));
+    }
+    for (const onnx::ValueInfoProto& input : proto.input()) {
+      FAKENPU_TRY(at_value("input", input.name(), add_input(input, graph)));
+    }
+    for (onnx::TensorProto& tensor : *proto.mutable_initializer()) {
+      FAKENPU_TRY(at_value("initializer", tensor.name(), add_initializer(tensor, graph)));
+    }
+    if (initializers_are_constant_) {
+      std::erase_if(graph.inputs, [&](ValueId input) { return static_cast<bool>(model_.values[input].initializer); });
+    }
+    FAKENPU_TRY(add_nodes(proto, graph));
+    for (const onnx::ValueInfoProto& output : proto.output()) {
+      FAKENPU_TRY(at_value("output", output.name(), add_output(output, graph)));
+    }
+    for (const onnx::ValueInfoProto& hint : proto.value_info()) {
+      FAKENPU_TRY(at_value("value", hint.name(), add_hint(hint)));
+    }
+    scopes_.pop_back();
+    model_.graphs[id] = std::move(graph);
+    return {};
+  }
+
+  const ModelSource& source_;
+  Model model_;
+  bool initializers_are_constant_ = false;
+  std::unordered_map<std::string, int> opsets_;
+  std::vector<Scope> scopes_;
+  IdVector<NodeId, int> lines_;
+};
+
+}  // namespace
+
+Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<std::string>& folder) {
+  FAKENPU_LET(dtype, dtype_of(proto.data_type()));
+  if (dtype == DType::undefined) return fail(invalid, "it has no element type");
+  FAKENPU_TRY(check_rank(proto.dims_size()));
+  const Shape shape(proto.dims().begin(), proto.dims().end());
+  if (std::ranges::any_of(shape, [](std::int64_t dim) { return dim < 0; })) {
+    return fail(invalid, "its shape {} has a negative size", to_string(shape));
+  }
+  const auto bytes = byte_size(dtype, shape);
+  if (!bytes || *bytes > limits::tensor_bytes) {
+    return fail(Status::limit_exceeded, "{}{} {} the tensor size limit of {} bytes", name_of(dtype), to_string(shape),
+                bytes ? "is past" : "overflows, far past", limits::tensor_bytes);
+  }
+  auto tensor = tensor_elements(proto, dtype, shape, *bytes, folder);
+  if (tensor && dtype == DType::boolean) {
+    for (std::uint8_t& element : tensor->writable<std::uint8_t>()) element = element != 0 ? 1 : 0;
+  }
+  return tensor;
+}
+
+Result<Model> model_from_proto(onnx::ModelProto& proto, const ModelSource& source) {
+  return ModelBuilder(source).build(proto);
+}
+
+}  // namespace fakenpu
