@@ -78,8 +78,8 @@ Result<std::vector<int>> scan_node_lines(const ModelSource& source) {
     }
     if (open.size() > brackets_max) {
       return source.at_line(
-          line, fail(Status::limit_exceeded, "nested past the subgraph depth limit of {}", limits::subgraph_depth)
-                    .error());
+          line,
+          fail(Status::limit_exceeded, "nested past the subgraph depth limit of {}", limits::subgraph_depth).error());
     }
     if (node_lines.size() > limits::nodes) {
       return source.at_line(line, fail(Status::limit_exceeded, "past the limit of {} nodes", limits::nodes).error());
