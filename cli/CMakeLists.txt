@@ -1,0 +1,21 @@
+fakenpu_folders(report explain compare)
+
+fakenpu_library(cli USES fakenpu_targets
+                PRIVATE fakenpu_report fakenpu_campaign fakenpu_shrink fakenpu_properties fakenpu_generate
+                        fakenpu_format fakenpu_profile fakenpu_heuristics fakenpu_passes fakenpu_onnx_read
+                        fakenpu_onnx_write CLI11::CLI11
+                        $<TARGET_NAME_IF_EXISTS:fakenpu_explain> $<TARGET_NAME_IF_EXISTS:fakenpu_compare>)
+get_target_property(sources fakenpu_cli SOURCES)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+file(GLOB commands CONFIGURE_DEPENDS "commands/*.cpp")
+set_property(TARGET fakenpu_cli PROPERTY SOURCES ${sources} ${commands})
+
+# Nothing here is hot, and CLI11 takes three times as long to compile with any optimisation.
+target_compile_options(fakenpu_cli PRIVATE -O0)
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS "FAKENPU_VERSION=\"${PROJECT_VERSION}\"")
+
+add_executable(fakenpu main.cpp)
+target_link_libraries(fakenpu PRIVATE fakenpu_cli)
+if(TARGET fakenpu_ort)
+  add_dependencies(fakenpu fakenpu_ort)
+endif()

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cli/cli.h"
+#include "cli/report/output.h"
+#include "cli/usage.h"
+#include "sim/base/result.h"
+#include "sim/ops/operators.h"
+
+namespace fakenpu {
+
+enum class Exit : std::uint8_t { held, finding, bad_input };
+
+struct Context {
+  std::string program;  // as it was called, for commands that reports suggest
+  const Extensions& extensions;
+  const Operators& operators;  // built in and foreign
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // The flags that it declares write to members of this object. Every command also has `--json` and `--help`.
+  virtual Usage usage() = 0;
+
+  // An error is printed, joins the JSON object as `error`, and gives exit status 2.
+  virtual Result<Exit> run(const Context& context, Output& output) = 0;
+};
+
+}  // namespace fakenpu

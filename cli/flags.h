@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "fuzz/campaign/harness.h"
+#include "fuzz/generate/generator.h"
+#include "scenarios/format/scenario.h"
+
+// Groups of flags that several commands share. `declare` adds a group to a command's usage.
+namespace fakenpu {
+
+// --heuristic, --heuristic-cmd
+struct HeuristicFlags {
+  std::string name;
+  std::string command;
+
+  void declare(Usage& usage);
+  // The name that the flags ask for, "external" for a command. Nothing if neither is given.
+  Result<std::optional<std::string>> chosen(const Context& context) const;
+  // Puts that one in the scenario. An error if the scenario names a user's heuristic that is not the one at hand.
+  Result<> apply(Scenario& scenario, const Context& context) const;
+  // The user's own heuristics and the external one, whose process starts on its first use.
+  std::vector<NamedHeuristic> users(const Context& context) const;
+  // A built-in, or one of `users`.
+  Result<Heuristic> find(const std::string& heuristic_name, const Context& context) const;
+};
+
+// --target, --ort-lib, --ep-lib, --ep-option, --optimize, --tolerance, --known-faults, and the heuristic's flags
+struct TargetFlags {
+  std::optional<TargetKind> kind;
+  std::string ort_library;
+  std::string ep_library;
+  std::vector<std::string> ep_options;  // KEY=VALUE
+  bool optimize = false;
+  std::optional<Tolerance> tolerance;
+  bool known_faults = false;  // report them as findings
+  HeuristicFlags heuristic;
+
+  void declare(Usage& usage);
+  // `--target`, or `ort` if a flag implies it.
+  Result<std::optional<TargetKind>> chosen() const;
+  // Puts the target, `--optimize` and the heuristic in the scenario, and says how to check it then.
+  Result<CheckOptions> apply(Scenario& scenario, const Context& context) const;
+  // Loads nothing until it is called. This object and the context must outlive it.
+  TargetFactory factory(const Context& context) const;
+  // The flags that a replay needs and a scenario file cannot hold, quoted for a shell, each after a space.
+  std::string replay_flags() const;
+};
+
+// --device, --bounds, --no-host-cpu, --cpu-devices
+struct DeviceFlags {
+  std::vector<std::string> devices;
+  std::optional<std::string> bounds;
+  bool no_host_cpu = false;
+  std::optional<CpuDevices> cpu_devices;
+
+  void declare(Usage& usage);
+  Result<std::vector<Profile>> profiles() const;
+  // Each flag that was given replaces what the scenario says.
+  Result<> apply(Scenario& scenario) const;
+  // All but the bounds, which belong to a model.
+  Result<> apply(GeneratorOptions& options) const;
+};
+
+// --seed, --cases, --time, --nodes, --device-count, --ops
+struct GeneratorFlags {
+  std::uint64_t seed = 0;  // `declare` picks one, for when the flag is absent
+  std::optional<std::uint64_t> cases;
+  std::optional<double> time;
+  GeneratorOptions options;
+
+  void declare(Usage& usage);
+  // `--time`, or 10 s if neither limit is given.
+  std::optional<double> seconds() const;
+};
+
+// --jobs, --case-timeout, --case-memory
+void declare_worker_flags(Usage& usage, WorkerOptions& options);
+
+}  // namespace fakenpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "cli/flags.h"
+#include "scenarios/format/scenario.h"
+#include "sim/base/result.h"
+
+namespace fakenpu {
+
+// True for .yaml and .yml, in either case.
+bool is_scenario_path(std::string_view path);
+
+// A scenario file, or a model as a scenario with no devices and one run on seeded inputs (no run if such inputs
+// cannot be made); then the flags are applied.
+Result<Scenario> load_model_or_scenario(const std::string& path, const DeviceFlags& flags);
+
+}  // namespace fakenpu

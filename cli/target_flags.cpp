@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include "cli/flags.h"
+#include "cli/report/escape.h"
+#include "sim/partition/heuristics/builtin.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr std::string_view external_name = "external";
+
+// RELATIVE, or RELATIVE,ABSOLUTE.
+Result<Tolerance> read_tolerance(std::string_view text) {
+  const std::size_t comma = text.find(',');
+  FAKENPU_LET(relative, read_number(text.substr(0, comma)));
+  FAKENPU_LET(absolute, read_number(comma == std::string_view::npos ? text : text.substr(comma + 1)));
+  return Tolerance{relative, absolute};
+}
+
+Reader into_options(std::vector<std::string>& options) {
+  return [&options](const std::string& text) -> Result<> {
+    if (!text.contains('=') || text.starts_with('=')) return fail(Status::invalid_input, "expected KEY=VALUE");
+    options.push_back(text);
+    return {};
+  };
+}
+
+}  // namespace
+
+void HeuristicFlags::declare(Usage& usage) {
+  usage.flags.append_range(std::vector<Flag>{
+      {"--heuristic", "NAME", "fewest-steps, greedy or cost", into(name)},
+      {"--heuristic-cmd", "COMMAND", "A heuristic as a program that answers JSON lines", into(command)}});
+}
+
+Result<std::optional<std::string>> HeuristicFlags::chosen(const Context& context) const {
+  if (!command.empty()) {
+    if (name.empty() || name == external_name) return std::string(external_name);
+    return fail(Status::invalid_input, "--heuristic and --heuristic-cmd exclude each other");
+  }
+  if (name.empty()) return std::nullopt;
+  if (const auto found = find(name, context); !found) {
+    return fail(Status::invalid_input, "--heuristic: {}", found.error().message);
+  }
+  return name;
+}
+
+Result<> HeuristicFlags::apply(Scenario& scenario, const Context& context) const {
+  FAKENPU_LET(wanted, chosen(context));
+  if (!builtin_heuristic(scenario.heuristic)) {
+    FAKENPU_TRY(find(scenario.heuristic, context));
+    if (wanted && *wanted != scenario.heuristic) {
+      return fail(Status::invalid_input, "the scenario is about the heuristic \"{}\", and does not run on \"{}\"",
+                  scenario.heuristic, *wanted);
+    }
+  }
+  if (wanted) scenario.heuristic = *wanted;
+  return {};
+}
+
+std::vector<NamedHeuristic> HeuristicFlags::users(const Context& context) const {
+  std::vector<NamedHeuristic> all = context.extensions.heuristics;
+  return all;
+}
+
+Result<Heuristic> HeuristicFlags::find(const std::string& heuristic_name, const Context& context) const {
+  std::string own_names;
+  for (NamedHeuristic& user : users(context)) {
+    if (user.name == heuristic_name) return std::move(user.heuristic);
+    own_names += "; this program also has " + user.name;
+  }
+  if (heuristic_name == external_name) {
+    return fail(Status::invalid_input, "the heuristic is \"external\": give its program with --heuristic-cmd");
+  }
+  Result<Heuristic> builtin = builtin_heuristic(heuristic_name);
+  if (!builtin) builtin.error().message += own_names;
+  return builtin;
+}
+
+void TargetFlags::declare(Usage& usage) {
+  heuristic.declare(usage);
+  usage.flags.append_range(std::vector<Flag>{
+      {"--target", "native|ort", "The runtime under test", into(kind, read_enum<TargetKind>)},
+      {"--ort-lib", "FILE", "A libonnxruntime.so, 1.24 or later", into(ort_library)},
+      {"--optimize", "", "Switch on ONNX Runtime's graph optimisation", into(optimize)},
+      {"--ep-lib", "FILE", "Your own plugin provider, in place of the fake devices", into(ep_library)},
+      {"--ep-option", "KEY=VALUE", "An option for that provider; repeatable", into_options(ep_options), true},
+      {"--tolerance", "REL[,ABS]", "How far that provider's floats may be off", into(tolerance, read_tolerance)},
+      {"--known-faults", "", "Report known faults of ONNX Runtime as findings", into(known_faults)}});
+}
+
+Result<std::optional<TargetKind>> TargetFlags::chosen() const {
+  if (ep_library.empty() && (!ep_options.empty() || tolerance)) {
+    return fail(Status::invalid_input, "{} needs --ep-lib", tolerance ? "--tolerance" : "--ep-option");
+  }
+  if (ep_library.empty()) return kind;
+  if (kind == TargetKind::native) return fail(Status::invalid_input, "--ep-lib needs --target ort");
+  return TargetKind::ort;
+}
+
+Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& context) const {
+  FAKENPU_LET(wanted, chosen());
+  FAKENPU_TRY(heuristic.apply(scenario, context));
+  // Placement and statuses were written for the file's own target and its fake devices.
+  const bool is_another = wanted.value_or(scenario.target) != scenario.target || !ep_library.empty();
+  scenario.target = wanted.value_or(scenario.target);
+  scenario.optimize |= optimize && scenario.target == TargetKind::ort;
+  return CheckOptions{.outputs_only = is_another};
+}
+
+TargetFactory TargetFlags::factory(const Context& context) const {
+  return [this, &context](TargetKind wanted) -> Result<std::unique_ptr<Target>> {
+    if (wanted == TargetKind::ort) return fail(Status::invalid_input, "this build has no target \"ort\"");
+    if (context.extensions.make_target) return context.extensions.make_target();
+    return make_native_target(context.operators, heuristic.users(context));
+  };
+}
+
+std::string TargetFlags::replay_flags() const {
+  std::string text;
+  const auto add = [&text](const std::string& flag, const std::string& value) {
+    if (!value.empty()) text += " " + flag + " " + shell_word(value);
+  };
+  add("--heuristic-cmd", heuristic.command);
+  add("--ort-lib", ort_library);
+  add("--ep-lib", ep_library);
+  for (const std::string& option : ep_options) add("--ep-option", option);
+  if (tolerance) add("--tolerance", fmt::format("{},{}", tolerance->relative, tolerance->absolute));
+  return known_faults ? text + " --known-faults" : text;
+}
+
+}  // namespace fakenpu
