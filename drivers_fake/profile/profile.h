@@ -44,9 +44,29 @@ struct Fault {
 struct AttributeRule {
   using Choice = std::variant<double, std::string, std::vector<double>>;
   std::string name;
-  std::vector<Choice> allowed;
+  std::vector<Choice> allowed;  // if empty, the attribute must be absent
 
   bool operator==(const AttributeRule&) const = default;
+};
+
+struct AxisSize {
+  int axis = 0;
+  std::int64_t size = 0;
+
+  bool operator==(const AxisSize&) const = default;
+};
+
+// What one input must be, where it is present.
+struct InputRule {
+  int input = 0;
+  std::vector<DType> dtypes;
+  std::vector<int> rank;
+  std::vector<AxisSize> dims;  // of those axes that it has
+  Shapes shapes = Shapes::dynamic;
+  std::optional<double> min_value;  // of the elements of a constant
+  std::optional<double> max_value;
+
+  bool operator==(const InputRule&) const = default;
 };
 
 // Everything that is given must hold.
@@ -55,6 +75,9 @@ struct Constraints {
   std::vector<int> rank;      // allowed ranks of input 0
   std::vector<AttributeRule> attributes;
   std::vector<Constraints> any_of;
+  std::vector<InputRule> inputs;
+  std::vector<int> keeps_axes;  // along these, output 0 has the size of input 0
+  int min_opset = 0;
 
   bool operator==(const Constraints&) const = default;
 };
@@ -67,7 +90,7 @@ struct OpRule {
 };
 
 struct Profile : DeviceInfo {
-  bool all_ops = false;  // ops: "*"
+  bool all_ops = false;  // ops: "*". Then `ops` only adds constraints.
   std::vector<OpRule> ops;
   std::vector<std::string> except;
   std::optional<std::vector<std::string>> nodes;  // by label
@@ -78,6 +101,7 @@ struct Profile : DeviceInfo {
   ShapeReports shape_reports = ShapeReports::exact;
   std::vector<Fault> faults;
   bool device_memory = false;  // in ONNX Runtime: its own allocator, whose pointers the host cannot read
+  std::string description;
 
   bool operator==(const Profile&) const = default;
 };

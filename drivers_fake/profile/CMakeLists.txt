@@ -1,0 +1,1 @@
+fakenpu_library(profile USES fakenpu_driver fakenpu_ops)

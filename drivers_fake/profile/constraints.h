@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "drivers_fake/profile/profile.h"
+
+namespace fakenpu {
+
+// The first of an operator's constraints that the node breaks.
+std::optional<Refusal> check_constraints(const Constraints& constraints, const Query& query, const Node& node);
+
+// A refusal unless the value's shape is as static or as bounded as asked.
+std::optional<Refusal> check_shapes(Shapes shapes, const Query& query, ValueId value);
+
+// `"x" is float32[1,?]`, as reasons begin.
+std::string describe(const Query& query, ValueId value);
+
+}  // namespace fakenpu

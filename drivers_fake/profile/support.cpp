@@ -1,0 +1,149 @@
+#include "drivers_fake/profile/support.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "drivers_fake/profile/constraints.h"
+#include "sim/base/enum_names.h"
+#include "sim/graph/walk.h"
+#include "sim/ops/traits.h"
+
+namespace fakenpu {
+namespace {
+
+using Verdict = std::optional<Refusal>;
+
+bool is_op(const Node& node, const std::string& op) {
+  return node.domain.empty() ? node.op == op : op.ends_with(node.op) && qualified_op(node) == op;
+}
+
+class Judge {
+ public:
+  Judge(const Profile& profile, const Query& query)
+      : profile_(profile),
+        query_(query),
+        limits_values_(profile.dtypes || profile.shapes != Shapes::dynamic || profile.max_rank || profile.max_dim ||
+                       !profile.empty_tensors) {
+    if (profile.nodes) {
+      listed_.assign(profile.nodes->begin(), profile.nodes->end());
+      std::ranges::sort(listed_);
+    }
+    if (profile.control_flow != ControlFlow::bodies && query.model.graphs.size() > 1) {
+      in_body_.assign(query.model.nodes.size(), true);
+      for (const NodeId id : query.model.main().nodes) in_body_[id.index()] = false;
+    }
+  }
+
+  Verdict on_its_own(NodeId id) const {
+    if (!in_body_.empty() && in_body_[id.index()]) {
+      return Refusal{"control_flow", profile_.control_flow == ControlFlow::whole
+                                         ? "the device takes a node inside If or Loop only with the whole If or Loop"
+                                         : "the device takes no node inside If or Loop"};
+    }
+    if (profile_.nodes && !std::ranges::binary_search(listed_, label(query_.model, id))) {
+      return Refusal{"nodes", "not in the device's list of nodes"};
+    }
+    return by_operator(query_.model.nodes[id]);
+  }
+
+ private:
+  Verdict by_operator(const Node& node) const {
+    const bool control_flow = node.is_control_flow();
+    if (control_flow && profile_.control_flow != ControlFlow::whole) {
+      return Refusal{"control_flow", profile_.control_flow == ControlFlow::bodies
+                                         ? "the device takes only the nodes inside " + node.op
+                                         : "the device takes no " + node.op};
+    }
+    if (std::ranges::any_of(profile_.except, [&](const std::string& op) { return is_op(node, op); })) {
+      return Refusal{"except", qualified_op(node) + " is not supported"};
+    }
+    const auto rule = std::ranges::find_if(profile_.ops, [&](const OpRule& entry) { return is_op(node, entry.op); });
+    if (rule == profile_.ops.end() && !profile_.all_ops && !control_flow) {
+      return Refusal{"ops", qualified_op(node) + " is not supported"};
+    }
+    if (limits_values_) {
+      if (Verdict refusal = by_values(node)) return refusal;
+    }
+    if (rule != profile_.ops.end()) {
+      if (Verdict refusal = check_constraints(rule->constraints, query_, node)) return refusal;
+    }
+    return control_flow ? by_bodies(node) : std::nullopt;
+  }
+
+  Verdict by_values(const Node& node) const {
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const ValueId input = node.inputs[i];
+      if (!input || (query_.facts[input].constant && is_index_operand(node, i))) continue;
+      if (Verdict refusal = by_value(input)) return refusal;
+    }
+    for (const ValueId captured : node.captures) {
+      // Only the node inside that reads a constant knows whether it is an index operand.
+      if (query_.facts[captured].constant) continue;
+      if (Verdict refusal = by_value(captured)) return refusal;
+    }
+    for (const ValueId output : node.outputs) {
+      if (!output) continue;
+      if (Verdict refusal = by_value(output)) return refusal;
+    }
+    return std::nullopt;
+  }
+
+  Verdict by_value(ValueId value) const {
+    const Facts& facts = query_.facts[value];
+    const auto refuse = [&](const char* rule, const std::string& cause) {
+      return Refusal{rule, describe(query_, value) + cause, value};
+    };
+    if (profile_.dtypes && !std::ranges::contains(*profile_.dtypes, facts.dtype)) {
+      return refuse("dtypes", facts.dtype == DType::undefined
+                                  ? ", and the device must know its type"
+                                  : fmt::format(", and the device takes no {}", name_of(facts.dtype)));
+    }
+    if (Verdict refusal = check_shapes(profile_.shapes, query_, value)) return refusal;
+    if (profile_.max_rank && (!facts.dims || std::cmp_greater(facts.dims->size(), *profile_.max_rank))) {
+      return refuse("max_rank", fmt::format(", and the device needs a rank of at most {}", *profile_.max_rank));
+    }
+    if (!facts.dims) return std::nullopt;
+    for (const Dim& dim : *facts.dims) {
+      if (profile_.max_dim && dim.min > *profile_.max_dim) {
+        return refuse("max_dim", fmt::format(", and the device takes no dimension above {}", *profile_.max_dim));
+      }
+      if (!profile_.empty_tensors && dim.max == 0) {
+        return refuse("empty_tensors", ", and the device takes no empty tensors");
+      }
+    }
+    return std::nullopt;
+  }
+
+  // The refusal keeps the inner node's rule, since that is the one to relax.
+  Verdict by_bodies(const Node& node) const {
+    for (const GraphId body : bodies(node)) {
+      for (const NodeId inner : query_.model.graphs[body].nodes) {
+        if (Verdict refusal = by_operator(query_.model.nodes[inner])) {
+          refusal->reason = fmt::format("node \"{}\" inside: {}", label(query_.model, inner), refusal->reason);
+          return refusal;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Profile& profile_;
+  const Query& query_;
+  bool limits_values_;
+  std::vector<std::string_view> listed_;  // sorted
+  std::vector<bool> in_body_;             // by node; empty where it makes no difference
+};
+
+}  // namespace
+
+std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Query& query) {
+  const Judge judge(profile, query);
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(query.nodes.size());
+  for (const NodeId id : query.nodes) verdicts.push_back(judge.on_its_own(id));
+  return verdicts;
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,1 @@
+fakenpu_library(format USES fakenpu_profile fakenpu_passes)
