@@ -47,6 +47,7 @@ struct Problem {
   std::vector<Node> nodes;  // in topological order
   std::vector<Value> values;
   bool has_host_cpu = false;  // if so, it is the last device
+  int control = -1;           // the position of "control", if the graph has a steered node
 };
 
 // Nodes that one device runs in one go.

@@ -1,0 +1,1 @@
+fakenpu_library(heuristics USES fakenpu_driver PRIVATE fakenpu_boost)

@@ -1,0 +1,91 @@
+#include "sim/partition/heuristics/cost.h"
+
+#include <algorithm>
+
+#include "sim/partition/heuristics/min_cut.h"
+#include "sim/partition/heuristics/resegment.h"
+#include "sim/partition/heuristics/sweep.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr int rounds_max = 3;
+
+struct Priced {
+  Schedule schedule;
+  double cost = 0;
+
+  // True if the other is cheaper, and so is taken.
+  bool take_if_cheaper(Priced other) {
+    if (!(other.cost < cost)) return false;
+    *this = std::move(other);
+    return true;
+  }
+};
+
+class CostSearch {
+ public:
+  explicit CostSearch(const Problem& problem) : problem_(problem), sweeper_(problem) {}
+
+  Schedule run() {
+    const Placement offloaded = first_devices(problem_);
+    Schedule fewest = sweeper_.fewest_steps(offloaded);
+    if (only_compute_costs()) return fewest;
+
+    tried_.push_back(offloaded);
+    best_ = improved(std::move(fewest));
+    start_from(cut_placement(problem_, offloaded));
+    // Launches make it pay to stay on one device, which a cut cannot see. The host CPU is one of these.
+    for (int device = 0; device < std::ssize(problem_.devices); ++device) start_from(mostly_on(device, offloaded));
+    return std::move(best_.schedule);
+  }
+
+ private:
+  bool only_compute_costs() const {
+    return std::ranges::all_of(problem_.devices, [](const Problem::Device& device) {
+      return device.cost.launch == 0 && device.cost.per_byte == 0;
+    });
+  }
+
+  // What the device does not claim goes to the host CPU, or failing that stays.
+  Placement mostly_on(int device, Placement placement) const {
+    for (std::size_t i = 0; i < placement.size(); ++i) {
+      for (const int choice : {host_position(problem_), device}) {
+        if (claims(choice, problem_.nodes[i])) placement[i] = choice;
+      }
+    }
+    return placement;
+  }
+
+  void start_from(Placement placement) {
+    if (std::ranges::contains(tried_, placement)) return;
+    best_.take_if_cheaper(improved(sweeper_.most_urgent_first(placement)));
+    tried_.push_back(std::move(placement));
+  }
+
+  Priced priced(Schedule schedule) const {
+    const double cost = total_cost(problem_, schedule);
+    return {std::move(schedule), cost};
+  }
+
+  // Moving steps leaves nodes of one device that could now run together, and gathering those gives new steps to move.
+  Priced improved(Schedule start) const {
+    Priced best = priced(std::move(start));
+    for (int round = 0; round < rounds_max; ++round) {
+      if (!best.take_if_cheaper(priced(resegment(problem_, best.schedule)))) break;
+      if (!best.take_if_cheaper(priced(sweeper_.most_urgent_first(placement_of(best.schedule))))) break;
+    }
+    return best;
+  }
+
+  const Problem& problem_;
+  Sweeper sweeper_;
+  std::vector<Placement> tried_;
+  Priced best_;
+};
+
+}  // namespace
+
+Schedule cheapest_schedule(const Problem& problem) { return CostSearch(problem).run(); }
+
+}  // namespace fakenpu
