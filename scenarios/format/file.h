@@ -8,6 +8,8 @@
 
 namespace fakenpu {
 
+inline constexpr int scenario_format_version = 1;
+
 // Errors give file, line and cause. Reading runs no command and loads no library.
 Result<Scenario> load_scenario(const std::string& path);
 

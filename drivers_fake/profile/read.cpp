@@ -1,0 +1,261 @@
+#include "drivers_fake/profile/read.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "drivers_fake/profile/attributes.h"
+#include "drivers_fake/profile/load.h"
+#include "drivers_fake/yaml/document.h"
+#include "sim/base/files.h"
+#include "sim/ops/traits.h"
+
+namespace fakenpu {
+namespace {
+
+using yaml::cited;
+using yaml::Kind;
+
+constexpr int bases_max = 8;
+
+int read_index(const yaml::Node& node) { return static_cast<int>(node.integer(0, INT32_MAX)); }
+
+template <class Read>
+auto read_list(const yaml::Node& node, Read read) {
+  std::vector<decltype(read(node))> values;
+  for (const yaml::Node* item : node.list()) values.push_back(read(*item));
+  return values;
+}
+
+// For a list of alternatives, where an empty one would be read as "anything".
+const yaml::Node& not_empty(const yaml::Node& node) {
+  if (node.list().empty()) node.refuse("an empty list allows nothing; leave the key out to allow everything");
+  return node;
+}
+
+double read_finite(const yaml::Node& node) {
+  const double value = node.number();
+  if (!std::isfinite(value)) node.refuse_as_not("a finite number");
+  return value;
+}
+
+// Only the operators of ONNX and of `ssd` are known; those of other domains are taken on trust.
+std::string read_op(const yaml::Node& node) {
+  std::string_view op = node.text();
+  constexpr std::string_view default_domain = "ai.onnx.";
+  if (op.starts_with(default_domain) && !op.substr(default_domain.size()).contains('.')) {
+    op.remove_prefix(default_domain.size());
+  }
+  if (op.contains(',')) node.refuse(fmt::format("unknown operator {}: put a list in square brackets", cited(op)));
+  const std::size_t dot = op.rfind('.');
+  const bool checkable = dot == std::string_view::npos || op.substr(0, dot) == "ssd";
+  if (checkable && !std::ranges::contains(known_operators(), op)) node.refuse_unknown("operator", known_operators());
+  return std::string(op);
+}
+
+AttributeRule::Choice read_choice(const yaml::Node& node) {
+  if (node.kind == Kind::list) return read_list(node, read_finite);
+  if (!node.quoted) {
+    if (node.as_number()) return read_finite(node);
+    if (const std::optional<bool> flag = node.as_boolean()) return *flag ? 1.0 : 0.0;
+  }
+  return node.text();
+}
+
+std::vector<AttributeRule> read_attribute_rules(const yaml::Node& node, std::string_view op) {
+  const std::vector<std::string_view> known = attribute_names(op);
+  std::vector<AttributeRule> rules;
+  for (const auto [name, allowed] : node.entries()) {
+    if (!op.contains('.') && !std::ranges::contains(known, name.scalar)) {
+      name.refuse_unknown(fmt::format("{} attribute", op), known);
+    }
+    if (allowed.kind == Kind::null) allowed.refuse_as_not("a list of allowed values");
+    rules.push_back({name.scalar, read_list(allowed, read_choice)});
+  }
+  return rules;
+}
+
+InputRule read_input_rule(const yaml::Node& index, const yaml::Node& node) {
+  const yaml::Fields fields = node.fields({"dtypes", "rank", "dims", "shapes", "min_value", "max_value"});
+  InputRule rule{.input = read_index(index)};
+  if (const auto* value = fields["dtypes"]) rule.dtypes = read_list(not_empty(*value), read_dtype);
+  if (const auto* value = fields["rank"]) rule.rank = read_list(not_empty(*value), read_index);
+  if (const auto* value = fields["dims"]) {
+    for (const auto [axis, size] : value->entries()) rule.dims.push_back({read_index(axis), size.integer()});
+  }
+  if (const auto* value = fields["shapes"]) rule.shapes = value->choice<Shapes>("value of shapes");
+  if (const auto* value = fields["min_value"]) rule.min_value = read_finite(*value);
+  if (const auto* value = fields["max_value"]) rule.max_value = read_finite(*value);
+  return rule;
+}
+
+Constraints read_constraints(const yaml::Node& node, std::string_view op) {
+  const yaml::Fields fields =
+      node.fields({"constant", "rank", "attributes", "any_of", "inputs", "keeps_axes", "min_opset"});
+  Constraints constraints;
+  if (const auto* value = fields["constant"]) constraints.constant = read_list(*value, read_index);
+  if (const auto* value = fields["rank"]) constraints.rank = read_list(not_empty(*value), read_index);
+  if (const auto* value = fields["attributes"]) constraints.attributes = read_attribute_rules(*value, op);
+  if (const auto* value = fields["any_of"]) {
+    for (const auto* choice : not_empty(*value).list()) constraints.any_of.push_back(read_constraints(*choice, op));
+  }
+  if (const auto* value = fields["inputs"]) {
+    for (const auto [index, rule] : value->entries()) constraints.inputs.push_back(read_input_rule(index, rule));
+  }
+  if (const auto* value = fields["keeps_axes"]) constraints.keeps_axes = read_list(*value, read_index);
+  if (const auto* value = fields["min_opset"]) constraints.min_opset = read_index(*value);
+  return constraints;
+}
+
+void read_ops(const yaml::Node& node, Profile& profile) {
+  profile.all_ops = false;
+  profile.ops.clear();
+  std::map<std::string, std::size_t> positions;
+  const auto add = [&](const yaml::Node& name, const yaml::Node* constraints) {
+    OpRule rule{.op = read_op(name)};
+    if (constraints != nullptr) rule.constraints = read_constraints(*constraints, rule.op);
+    if (const auto [first, fresh] = positions.emplace(rule.op, profile.ops.size());
+        !fresh && profile.ops[first->second] != rule) {
+      name.refuse(fmt::format("operator {} is repeated with other constraints; join them with any_of", cited(rule.op)));
+    }
+    profile.ops.push_back(std::move(rule));
+  };
+  for (const yaml::Node* item : node.list()) {
+    if (item->kind == Kind::map) {
+      for (const auto [name, constraints] : item->entries()) add(name, &constraints);
+    } else if (item->text() == "*") {
+      profile.all_ops = true;
+    } else {
+      add(*item, nullptr);
+    }
+  }
+}
+
+void read_cost(const yaml::Node& node, Cost& cost) {
+  const yaml::Fields fields = node.fields({"compute", "launch", "per_byte"});
+  const auto read = [&](std::string_view key, double& part) {
+    const yaml::Node* value = fields[key];
+    if (value == nullptr) return;
+    part = read_finite(*value);
+    if (part < 0) value->refuse_as_not("a number of at least 0");
+  };
+  read("compute", cost.compute);
+  read("launch", cost.launch);
+  read("per_byte", cost.per_byte);
+}
+
+Fault read_fault(const yaml::Node& node) {
+  const yaml::Fields fields = node.fields({"at", "kind", "call", "op"});
+  Fault fault{fields.required("at").choice<Phase>("phase"), fields.required("kind").choice<FaultKind>("fault kind")};
+  if (const auto* value = fields["call"]) fault.call = value->integer(1);
+  if (const auto* value = fields["op"]) fault.op = read_op(*value);
+  if (fault.at != Phase::execute && (fault.kind == FaultKind::never_enough || fault.kind == FaultKind::corrupt)) {
+    node.refuse(fmt::format("a fault of kind {} can only be at execute", name_of(fault.kind)));
+  }
+  return fault;
+}
+
+// Each key that is given replaces what the profile had.
+void read_support(const yaml::Fields& fields, Profile& profile) {
+  if (const auto* value = fields["ops"]) read_ops(*value, profile);
+  if (const auto* value = fields["except"]) profile.except = read_list(*value, read_op);
+  if (const auto* value = fields["nodes"]) profile.nodes = value->texts();
+  if (const auto* value = fields["dtypes"]) profile.dtypes = read_list(*value, read_dtype);
+  if (const auto* value = fields["shapes"]) profile.shapes = value->choice<Shapes>("value of shapes");
+  if (const auto* value = fields["max_rank"]) profile.max_rank = read_index(*value);
+  if (const auto* value = fields["max_dim"]) profile.max_dim = value->integer();
+  if (const auto* value = fields["empty_tensors"]) profile.empty_tensors = value->boolean();
+  if (const auto* value = fields["control_flow"])
+    profile.control_flow = value->choice<ControlFlow>("value of control_flow");
+}
+
+void read_behaviour(const yaml::Fields& fields, Profile& profile) {
+  if (const auto* value = fields["name"]) profile.name = value->text();
+  if (const auto* value = fields["description"]) profile.description = value->text();
+  if (const auto* value = fields["kind"]) profile.kind = value->choice<DeviceKind>("device kind");
+  if (const auto* value = fields["shape_reports"]) {
+    profile.shape_reports = value->choice<ShapeReports>("value of shape_reports");
+  }
+  if (const auto* value = fields["cost"]) read_cost(*value, profile.cost);
+  if (const auto* value = fields["faults"]) profile.faults = read_list(*value, read_fault);
+  if (const auto* value = fields["device_memory"]) profile.device_memory = value->boolean();
+}
+
+// `max_dim: null` lifts a limit of the base profile.
+void lift_limits(const yaml::Node& node, Profile& profile) {
+  for (const auto [key, value] : node.entries()) {
+    if (value.kind != Kind::null) continue;
+    if (key.scalar == "nodes") profile.nodes.reset();
+    if (key.scalar == "dtypes") profile.dtypes.reset();
+    if (key.scalar == "max_rank") profile.max_rank.reset();
+    if (key.scalar == "max_dim") profile.max_dim.reset();
+  }
+}
+
+Profile read_over_base(const yaml::Node& node, std::string_view name, int bases);
+
+Profile read_base(const yaml::Node& reference, int bases) {
+  if (bases == bases_max) {
+    reference.refuse(fmt::format("past the limit of {} profiles that build on each other; is this a cycle?", bases_max),
+                     Status::limit_exceeded);
+  }
+  std::vector<std::string_view> names;
+  for (const auto [name, text] : bundled_profiles()) {
+    if (name == reference.text()) return read_over_base(yaml::Document(text, name).root(), name, bases + 1);
+    names.push_back(name);
+  }
+  if (reference.scalar.find_first_of("./") == std::string::npos) reference.refuse_unknown("profile", names);
+  const std::string path = reference.file();
+  const yaml::Document document(yaml::or_refuse(reference, read_file(path, limits::yaml_file_bytes)), path);
+  return read_over_base(document.root(), stem_of(path), bases + 1);
+}
+
+Profile read_over_base(const yaml::Node& node, std::string_view name, int bases) {
+  const yaml::Fields fields =
+      node.fields({"profile", "name", "description", "kind", "ops", "except", "nodes", "dtypes", "shapes", "max_rank",
+                   "max_dim", "empty_tensors", "control_flow", "shape_reports", "cost", "faults", "device_memory"});
+  Profile profile;
+  if (const auto* base = fields["profile"]) {
+    profile = read_base(*base, bases);
+    lift_limits(node, profile);
+  } else {
+    if (fields["ops"] == nullptr && fields["nodes"] == nullptr) {
+      node.refuse("\"ops\" is missing: a device needs `ops` ('*' for all), `nodes` or `profile`");
+    }
+    profile.name = name;
+    profile.all_ops = true;
+  }
+  read_support(fields, profile);
+  read_behaviour(fields, profile);
+  return profile;
+}
+
+}  // namespace
+
+Profile read_profile(const yaml::Node& node, std::string_view name) {
+  Profile profile = node.kind == Kind::scalar ? read_base(node, 0) : read_over_base(node, name, 0);
+  const yaml::Node* given = node.find("name");
+  const yaml::Node& place = given != nullptr ? *given : node;
+  if (profile.name.empty()) place.refuse("a device's name cannot be empty");
+  if (profile.name == host_name || profile.name == control_name) {
+    place.refuse(fmt::format("the name {} is reserved for {}; give the device another", cited(profile.name),
+                             profile.name == host_name ? "the host CPU" : "the runtime's own control flow"));
+  }
+  return profile;
+}
+
+DType read_dtype(const yaml::Node& node) {
+  static constexpr auto names = enum_names(DType{});
+  const DType dtype = from_name<DType>(node.text()).value_or(DType::undefined);
+  if (dtype == DType::undefined) node.refuse_unknown("dtype", std::span(names).subspan(1));
+  return dtype;
+}
+
+std::string_view stem_of(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path.substr(0, path.rfind('.'));
+}
+
+}  // namespace fakenpu

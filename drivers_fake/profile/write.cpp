@@ -1,0 +1,125 @@
+#include "drivers_fake/profile/write.h"
+
+#include <functional>
+
+#include "drivers_fake/profile/load.h"
+#include "drivers_fake/yaml/write.h"
+#include "sim/base/enum_names.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr std::size_t line_width = 110;
+
+std::string number_yaml(double number) { return yaml::number(number); }
+
+std::string indices_yaml(const std::vector<int>& indices) { return yaml::list(indices, number_yaml); }
+
+std::string dtypes_yaml(const std::vector<DType>& dtypes) { return yaml::list(dtypes, name_of<DType>); }
+
+std::string choice_yaml(const AttributeRule::Choice& choice) {
+  if (const auto* text = std::get_if<std::string>(&choice)) return yaml::quote(*text);
+  if (const auto* number = std::get_if<double>(&choice)) return yaml::number(*number);
+  return yaml::list(std::get<std::vector<double>>(choice), number_yaml);
+}
+
+std::string input_rule_yaml(const InputRule& rule) {
+  yaml::Map map;
+  if (!rule.dtypes.empty()) map.add("dtypes", dtypes_yaml(rule.dtypes));
+  if (!rule.rank.empty()) map.add("rank", indices_yaml(rule.rank));
+  yaml::Map dims;
+  for (const auto [axis, size] : rule.dims) dims.add(axis, std::to_string(size));
+  map.add_flow("dims", dims);
+  if (rule.shapes != Shapes::dynamic) map.add("shapes", name_of(rule.shapes));
+  if (rule.min_value) map.add("min_value", yaml::number(*rule.min_value));
+  if (rule.max_value) map.add("max_value", yaml::number(*rule.max_value));
+  return map.flow();
+}
+
+std::string constraints_yaml(const Constraints& constraints) {
+  yaml::Map map;
+  if (constraints.min_opset != 0) map.add("min_opset", std::to_string(constraints.min_opset));
+  if (!constraints.constant.empty()) map.add("constant", indices_yaml(constraints.constant));
+  if (const std::vector<int>& rank = constraints.rank; !rank.empty()) {
+    map.add("rank", rank.size() == 1 ? std::to_string(rank[0]) : indices_yaml(rank));
+  }
+  yaml::Map attributes;
+  for (const AttributeRule& rule : constraints.attributes)
+    attributes.add(rule.name, yaml::list(rule.allowed, choice_yaml));
+  map.add_flow("attributes", attributes);
+  yaml::Map inputs;
+  for (const InputRule& rule : constraints.inputs) inputs.add(rule.input, input_rule_yaml(rule));
+  map.add_flow("inputs", inputs);
+  if (!constraints.keeps_axes.empty()) map.add("keeps_axes", indices_yaml(constraints.keeps_axes));
+  if (!constraints.any_of.empty()) map.add("any_of", yaml::list(constraints.any_of, constraints_yaml));
+  return map.flow();
+}
+
+std::string ops_yaml(const Profile& profile, bool one_line) {
+  if (profile.all_ops && profile.ops.empty()) return yaml::quote("*");
+  std::vector<std::string> entries;
+  if (profile.all_ops) entries.push_back(yaml::quote("*"));
+  bool constrained = false;
+  for (const OpRule& rule : profile.ops) {
+    if (rule.constraints == Constraints()) {
+      entries.push_back(yaml::quote(rule.op));
+      continue;
+    }
+    constrained = true;
+    yaml::Map entry;
+    entry.add(rule.op, constraints_yaml(rule.constraints));
+    entries.push_back(one_line ? entry.flow() : entry.lines());
+  }
+  return one_line || !constrained ? yaml::list(entries, std::identity()) : yaml::items(entries);
+}
+
+std::string fault_yaml(const Fault& fault) {
+  yaml::Map map;
+  map.add("at", name_of(fault.at));
+  map.add("kind", name_of(fault.kind));
+  if (fault.call) map.add("call", std::to_string(*fault.call));
+  if (!fault.op.empty()) map.add("op", yaml::quote(fault.op));
+  return map.flow();
+}
+
+yaml::Map cost_map(const Cost& cost) {
+  const Cost usual;
+  yaml::Map map;
+  if (cost.compute != usual.compute) map.add("compute", yaml::number(cost.compute));
+  if (cost.launch != usual.launch) map.add("launch", yaml::number(cost.launch));
+  if (cost.per_byte != usual.per_byte) map.add("per_byte", yaml::number(cost.per_byte));
+  return map;
+}
+
+yaml::Map profile_map(const Profile& profile, bool one_line) {
+  const Profile usual;
+  yaml::Map map;
+  map.add("name", yaml::quote(profile.name));
+  if (!profile.description.empty()) map.add("description", yaml::quote(profile.description));
+  if (profile.kind != usual.kind) map.add("kind", name_of(profile.kind));
+  if (!profile.nodes || !profile.all_ops || !profile.ops.empty()) map.add("ops", ops_yaml(profile, one_line));
+  if (!profile.except.empty()) map.add("except", yaml::list(profile.except, yaml::quote));
+  if (profile.nodes) map.add("nodes", yaml::list(*profile.nodes, yaml::quote));
+  if (profile.dtypes) map.add("dtypes", dtypes_yaml(*profile.dtypes));
+  if (profile.shapes != usual.shapes) map.add("shapes", name_of(profile.shapes));
+  if (profile.max_rank) map.add("max_rank", std::to_string(*profile.max_rank));
+  if (profile.max_dim) map.add("max_dim", std::to_string(*profile.max_dim));
+  if (profile.empty_tensors != usual.empty_tensors) map.add("empty_tensors", yaml::flag(profile.empty_tensors));
+  if (profile.control_flow != usual.control_flow) map.add("control_flow", name_of(profile.control_flow));
+  if (profile.shape_reports != usual.shape_reports) map.add("shape_reports", name_of(profile.shape_reports));
+  map.add_flow("cost", cost_map(profile.cost));
+  if (!profile.faults.empty()) map.add("faults", yaml::list(profile.faults, fault_yaml));
+  if (profile.device_memory != usual.device_memory) map.add("device_memory", yaml::flag(profile.device_memory));
+  return map;
+}
+
+}  // namespace
+
+std::string to_yaml(const Profile& profile) { return profile_map(profile, false).lines() + '\n'; }
+
+std::string to_yaml_entry(const Profile& profile) {
+  std::string line = profile_map(profile, true).flow();
+  return line.size() <= line_width ? line : profile_map(profile, false).lines();
+}
+
+}  // namespace fakenpu
