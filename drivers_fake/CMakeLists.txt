@@ -1,1 +1,2 @@
 fakenpu_folders(yaml profile onnxruntime)
+fakenpu_library(fake USES fakenpu_profile fakenpu_driver fakenpu_ops TESTS_USE fakenpu_passes fakenpu_onnx_read)

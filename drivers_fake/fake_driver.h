@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "drivers_fake/journal.h"
 #include "drivers_fake/profile/profile.h"
@@ -16,11 +17,15 @@ namespace fakenpu {
 std::unique_ptr<Driver> make_fake_driver(const Profile& profile, DeviceId id, const Operators& operators,
                                          const Options& options, Journal& journal);
 
+// Notes the calls to any driver in the journal, as a fake does its own.
+std::unique_ptr<Driver> make_recorded_driver(std::unique_ptr<Driver> driver, DeviceId id, Journal& journal);
+
 // The fakes of some profiles, followed by a host CPU that takes everything and never fails.
 class FakeDevices {
  public:
   FakeDevices(std::span<const Profile> profiles, const Operators& operators, const Options& options, Journal& journal);
 
+  void replace(DeviceId id, std::unique_ptr<Driver> driver);
   const Drivers& drivers() const { return drivers_; }
 
  private:

@@ -19,6 +19,7 @@ struct Call {
   Status model_status = Status::ok;  // with `model_failed`
   std::optional<FaultKind> fault;    // the one that took effect
   std::vector<NodeId> nodes;         // query: those it claimed; compile: those of the step
+  std::size_t nodes_asked = 0;       // query
   std::size_t compiled_by = 0;       // execute: the position of its compile call in the journal
   int buffers_alive = 0;             // of `Journal::allocate`, when the call came
 };

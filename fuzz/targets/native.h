@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -22,8 +23,16 @@ struct NamedHeuristic {
   Heuristic heuristic;
 };
 
+// A real driver in the place of the scenario's device of this name. The profile must state the same DeviceInfo.
+struct SubstituteDriver {
+  std::string device;
+  std::function<std::unique_ptr<Driver>()> make;
+  std::optional<Tolerance> tolerance;
+};
+
 // Our own runtime on fake devices. A scenario that names neither a built-in heuristic nor one of `heuristics` is
 // skipped. `operators` must outlive the target.
-std::unique_ptr<Target> make_native_target(const Operators& operators, std::vector<NamedHeuristic> heuristics = {});
+std::unique_ptr<Target> make_native_target(const Operators& operators, std::vector<NamedHeuristic> heuristics = {},
+                                           std::optional<SubstituteDriver> substitute = {});
 
 }  // namespace fakenpu

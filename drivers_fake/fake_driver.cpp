@@ -1,0 +1,210 @@
+#include "drivers_fake/fake_driver.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "drivers_fake/contract.h"
+#include "drivers_fake/interpreter.h"
+#include "drivers_fake/outputs.h"
+#include "drivers_fake/profile/support.h"
+#include "sim/base/enum_names.h"
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr double deadline = 1000;  // in simulated time
+
+bool has_operator(const Model& model, std::span<const NodeId> nodes, std::string_view op) {
+  return std::ranges::any_of(nodes, [&](NodeId id) {
+    return qualified_op(model.nodes[id]) == op || std::ranges::any_of(bodies(model.nodes[id]), [&](GraphId body) {
+             return has_operator(model, model.graphs[body].nodes, op);
+           });
+  });
+}
+
+// A call from its arrival to its entry in the journal.
+struct Visit {
+  Call call;
+  std::int64_t number = 0;
+  std::optional<Reply> failure;  // what a fault or a breach has already decided
+};
+
+class FakeDriver final : public Driver {
+ public:
+  FakeDriver(const Profile& profile, DeviceId id, const Operators& operators, const Options& options, Journal& journal,
+             bool is_host)
+      : profile_(profile), id_(id), operators_(operators), options_(options), journal_(journal), is_host_(is_host) {}
+
+  const DeviceInfo& info() const override { return profile_; }
+
+  QueryReply query(const Query& query) override {
+    Visit visit = arrive(Phase::query, query.model, query.nodes);
+    visit.call.nodes_asked = query.nodes.size();
+    QueryReply reply{visit.failure.value_or(Reply())};
+    if (visit.call.fault == FaultKind::bad_reply) {
+      // Claims of everything, one too many or too few.
+      reply.refusals.resize(query.nodes.size() % 2 == 0 ? query.nodes.size() + 1 : query.nodes.size() - 1);
+    } else if (!visit.failure) {
+      reply.refusals =
+          is_host_ ? std::vector<std::optional<Refusal>>(query.nodes.size()) : judge_nodes(profile_, query);
+      visit.call.nodes.reserve(query.nodes.size());
+      for (std::size_t i = 0; i < query.nodes.size(); ++i) {
+        if (!reply.refusals[i]) visit.call.nodes.push_back(query.nodes[i]);
+      }
+      std::ranges::sort(visit.call.nodes);
+      const std::scoped_lock lock(mutex_);
+      claimed_[&query.model] = visit.call.nodes;
+    }
+    leave(visit, reply);
+    return reply;
+  }
+
+  CompileReply compile(const CompileRequest& request) override {
+    Visit visit = arrive(Phase::compile, request.model, request.nodes);
+    visit.call.nodes.assign_range(request.nodes);
+    {
+      const std::scoped_lock lock(mutex_);
+      refuse_on(breach_in(request, claimed_[&request.model]), visit);
+    }
+    CompileReply reply{visit.failure.value_or(Reply())};
+    const bool succeeds = !visit.failure && visit.call.fault != FaultKind::bad_reply;
+    const std::size_t position = leave(visit, reply);
+    if (succeeds) reply.executable = std::make_unique<Compiled>(*this, request, position);
+    return reply;
+  }
+
+ private:
+  class Compiled final : public Executable {
+   public:
+    Compiled(FakeDriver& driver, const CompileRequest& request, std::size_t compiled_by)
+        : driver_(driver),
+          model_(request.model),
+          facts_(request.facts),
+          interpreter_(request, driver.profile_, driver.operators_, driver.options_),
+          output_count_(request.outputs.size()),
+          compiled_by_(compiled_by) {
+      ++driver_.journal_.executables_alive;
+    }
+    Compiled(const Compiled&) = delete;
+    Compiled& operator=(const Compiled&) = delete;
+    ~Compiled() override { --driver_.journal_.executables_alive; }
+
+    Reply execute(std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) override {
+      Visit visit = driver_.arrive(Phase::execute, model_, interpreter_.nodes());
+      visit.call.compiled_by = compiled_by_;
+      driver_.refuse_on(breach_in(inputs, interpreter_.inputs(), model_, facts_, driver_.profile_), visit);
+      if (slots.size() != output_count_) driver_.refuse_on("missing output: the number of buffers is wrong", visit);
+      Reply reply = visit.failure ? *visit.failure : compute(visit, inputs, slots);
+      driver_.leave(visit, reply);
+      return reply;
+    }
+
+   private:
+    Reply compute(Visit& visit, std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) const {
+      std::optional<FaultKind>& fault = visit.call.fault;
+      if (fault == FaultKind::never_enough) {
+        for (OutputSlot& slot : slots) slot.too_small = true;
+        return {DriverStatus::too_small};
+      }
+      auto [reply, outputs] = interpreter_.run(inputs);
+      if (reply.status != DriverStatus::ok) {
+        fault.reset();
+      } else if (fault == FaultKind::bad_reply) {
+        report_impossible_shape(outputs, static_cast<std::size_t>(visit.number) + outputs[0].size(), slots);
+      } else {
+        if (fault == FaultKind::corrupt) corrupt_outputs(outputs);
+        reply.status = deliver_outputs(outputs, driver_.profile_.shape_reports, slots);
+      }
+      return reply;
+    }
+
+    FakeDriver& driver_;
+    const Model& model_;
+    const ValueFacts& facts_;
+    Interpreter interpreter_;
+    std::size_t output_count_;
+    std::size_t compiled_by_;
+  };
+
+  Visit arrive(Phase phase, const Model& model, std::span<const NodeId> nodes) {
+    const std::scoped_lock lock(mutex_);
+    Visit visit{{.device = id_, .phase = phase}, ++calls_[static_cast<std::size_t>(phase)]};
+    if (dead_) {
+      refuse_on(fmt::format("work after death: a call to {}", name_of(phase)), visit);
+      visit.failure->status = DriverStatus::dead;
+      return visit;
+    }
+    const auto fault = std::ranges::find_if(profile_.faults, [&](const Fault& candidate) {
+      return candidate.at == phase && candidate.call.value_or(visit.number) == visit.number &&
+             (candidate.op.empty() || has_operator(model, nodes, candidate.op));
+    });
+    if (fault == profile_.faults.end()) return visit;
+
+    visit.call.fault = fault->kind;
+    const std::string message = fmt::format("injected fault \"{}\" in call {}", name_of(fault->kind), visit.number);
+    if (fault->kind == FaultKind::error) visit.failure = {DriverStatus::error, message};
+    if (fault->kind == FaultKind::timeout)
+      visit.failure = {.status = DriverStatus::timeout, .message = message, .duration = deadline};
+    if (fault->kind == FaultKind::dead) visit.failure = {DriverStatus::dead, message};
+    dead_ = fault->kind == FaultKind::dead;
+    return visit;
+  }
+
+  void refuse_on(const std::optional<std::string>& breach, Visit& visit) {
+    if (!breach) return;
+    journal_.record_breach(fmt::format("{} (device \"{}\")", *breach, profile_.name));
+    if (!visit.failure) visit.failure = {DriverStatus::error, *breach};
+  }
+
+  std::size_t leave(Visit& visit, const Reply& reply) {
+    visit.call.status = reply.status;
+    if (reply.status == DriverStatus::model_failed) visit.call.model_status = reply.model_status;
+    return journal_.record(std::move(visit.call));
+  }
+
+  const Profile& profile_;
+  DeviceId id_;
+  const Operators& operators_;
+  Options options_;
+  Journal& journal_;
+  bool is_host_;
+
+  std::mutex mutex_;
+  std::array<std::int64_t, 3> calls_{};
+  bool dead_ = false;
+  std::map<const Model*, std::vector<NodeId>> claimed_;
+};
+
+const Profile& host_profile() {
+  static const Profile host{{.name = std::string(host_name), .kind = DeviceKind::cpu, .cost = {.compute = 1}}};
+  return host;
+}
+
+}  // namespace
+
+std::unique_ptr<Driver> make_fake_driver(const Profile& profile, DeviceId id, const Operators& operators,
+                                         const Options& options, Journal& journal) {
+  return std::make_unique<FakeDriver>(profile, id, operators, options, journal, false);
+}
+
+FakeDevices::FakeDevices(std::span<const Profile> profiles, const Operators& operators, const Options& options,
+                         Journal& journal)
+    : owned_(profiles.size() + 1), drivers_(profiles.size() + 1) {
+  for (const DeviceId id : drivers_.ids()) {
+    const bool is_host = id == host_of(drivers_);
+    replace(id, std::make_unique<FakeDriver>(is_host ? host_profile() : profiles[id.index()], id, operators, options,
+                                             journal, is_host));
+  }
+}
+
+void FakeDevices::replace(DeviceId id, std::unique_ptr<Driver> driver) {
+  drivers_[id] = driver.get();
+  owned_[id.index()] = std::move(driver);
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,129 @@
+#include "drivers_fake/interpreter.h"
+
+#include <algorithm>
+
+#include "sim/base/fail.h"
+#include "sim/driver/control_flow.h"
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+namespace {
+
+void collect_values(const Model& model, std::span<const NodeId> nodes, SmallVector<ValueId, 16>& values) {
+  const auto add = [&](ValueId value) { values.push_back(value); };
+  for (const NodeId id : nodes) {
+    const Node& node = model.nodes[id];
+    std::ranges::for_each(node.outputs, add);
+    for_each_read(node, add);
+    if (!node.is_control_flow()) continue;
+    for (const GraphId body : bodies(node)) {
+      std::ranges::for_each(model.graphs[body].inputs, add);
+      std::ranges::for_each(model.graphs[body].outputs, add);
+      collect_values(model, model.graphs[body].nodes, values);
+    }
+  }
+}
+
+}  // namespace
+
+class Interpreter::Execution final : Steering {
+ public:
+  explicit Execution(const Interpreter& step)
+      : Steering(step.model_, step.loop_iterations_max_), step_(step), slots_(step.values_.size()) {}
+
+  Outcome run(std::span<const Tensor* const> inputs) {
+    double bytes = 0;
+    for (const Constant& constant : step_.constants_) write(constant.value, constant.tensor);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      write(step_.inputs_[i], *inputs[i]);
+      bytes += static_cast<double>(inputs[i]->bytes().size());
+    }
+
+    Outcome outcome;
+    if (auto done = run_nodes(step_.nodes_); !done) {
+      const Status status = done.error().status;
+      outcome.reply = {status == Status::out_of_bounds ? DriverStatus::shape_refused : DriverStatus::model_failed,
+                       std::move(done.error().message), status};
+    } else {
+      outcome.outputs.reserve(step_.outputs_.size());
+      for (const ValueId output : step_.outputs_) {
+        outcome.outputs.push_back(read(output));
+        bytes += static_cast<double>(outcome.outputs.back().bytes().size());
+      }
+    }
+    outcome.reply.duration = step_.device_.cost.of_step(elements_, bytes);
+    return outcome;
+  }
+
+ private:
+  const Tensor& read(ValueId value) override { return slots_[step_.slot(value)]; }
+  void write(ValueId value, Tensor tensor) override { slots_[step_.slot(value)] = std::move(tensor); }
+  Result<> run_graph(GraphId graph) override { return run_nodes(step_.model_.graphs[graph].nodes); }
+
+  Result<> run_nodes(std::span<const NodeId> nodes) {
+    for (const NodeId id : nodes) {
+      const Node& node = step_.model_.nodes[id];
+      FAKENPU_TRY(node.is_control_flow() ? steer(id) : compute(id));
+      for (const ValueId output : node.outputs) {
+        if (output) FAKENPU_TRY(account_for(output));
+      }
+    }
+    return {};
+  }
+
+  Result<> compute(NodeId id) {
+    const Node& node = step_.model_.nodes[id];
+    SmallVector<const Tensor*, 4> inputs;
+    for (const ValueId input : node.inputs) inputs.push_back(input ? &read(input) : nullptr);
+    for (const ValueId captured : node.captures) inputs.push_back(&read(captured));
+    results_.clear();
+    results_.resize(node.outputs.size());
+    if (auto done = step_.operators_.compute({step_.model_, node, inputs, results_, step_.tensor_bytes_max_}); !done) {
+      return fail(done.error().status, "{}: {}", describe(step_.model_, id), done.error().message);
+    }
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) write(node.outputs[i], std::move(results_[i]));
+    return {};
+  }
+
+  Result<> account_for(ValueId value) {
+    const Tensor& tensor = read(value);
+    elements_ += static_cast<double>(tensor.size());
+    const auto objection = shape_objection(step_.device_, tensor.shape());
+    if (!objection) return {};
+    return fail(Status::out_of_bounds, "\"{}\" {}", step_.model_.values[value].name, *objection);
+  }
+
+  const Interpreter& step_;
+  std::vector<Tensor> slots_;
+  std::vector<Tensor> results_;
+  double elements_ = 0;
+};
+
+Interpreter::Interpreter(const CompileRequest& request, const DeviceInfo& device, const Operators& operators,
+                         const Options& options)
+    : model_(request.model),
+      device_(device),
+      operators_(operators),
+      // A lower `max_tensor_bytes` limits the runtime's buffers, not the device's own memory.
+      tensor_bytes_max_(std::max(options.max_tensor_bytes, limits::tensor_bytes)),
+      loop_iterations_max_(options.max_loop_iterations),
+      nodes_(request.nodes.begin(), request.nodes.end()),
+      inputs_(request.inputs.begin(), request.inputs.end()),
+      outputs_(request.outputs.begin(), request.outputs.end()),
+      constants_(request.constants.begin(), request.constants.end()),
+      values_(inputs_.begin(), inputs_.end()) {
+  for (const Constant& constant : constants_) values_.push_back(constant.value);
+  collect_values(model_, nodes_, values_);
+  std::ranges::sort(values_);
+  values_.erase(std::unique(values_.begin(), values_.end()), values_.end());
+}
+
+std::size_t Interpreter::slot(ValueId value) const {
+  return std::ranges::lower_bound(values_, value) - values_.begin();
+}
+
+Interpreter::Outcome Interpreter::run(std::span<const Tensor* const> inputs) const {
+  return Execution(*this).run(inputs);
+}
+
+}  // namespace fakenpu

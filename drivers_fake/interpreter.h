@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/driver/driver.h"
+#include "sim/ops/operators.h"
+#include "sim/partition/options.h"
+
+namespace fakenpu {
+
+// What a fake makes of a step: its nodes, run one after another. Immutable, so executions may be concurrent.
+class Interpreter {
+ public:
+  struct Outcome {
+    Reply reply;                  // ok, shape_refused or model_failed
+    std::vector<Tensor> outputs;  // if ok
+  };
+
+  Interpreter(const CompileRequest& request, const DeviceInfo& device, const Operators& operators,
+              const Options& options);
+
+  Outcome run(std::span<const Tensor* const> inputs) const;
+
+  std::span<const ValueId> inputs() const { return inputs_; }
+  std::span<const NodeId> nodes() const { return nodes_; }
+
+ private:
+  class Execution;
+
+  // Every value of the step has one, so an execution costs nothing for the rest of the model.
+  std::size_t slot(ValueId value) const;
+
+  const Model& model_;
+  const DeviceInfo& device_;
+  const Operators& operators_;
+  std::size_t tensor_bytes_max_;
+  std::int64_t loop_iterations_max_;
+  std::vector<NodeId> nodes_;
+  ValueIds inputs_;
+  ValueIds outputs_;
+  std::vector<Constant> constants_;
+  SmallVector<ValueId, 16> values_;  // sorted
+};
+
+}  // namespace fakenpu

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "drivers_fake/profile/profile.h"
+
+// How a fake hands its results to the caller, honestly or not.
+namespace fakenpu {
+
+// Fills the slots if everything fits. If not, says so as `reports` prescribes and returns `too_small`.
+DriverStatus deliver_outputs(std::span<const Tensor> outputs, ShapeReports reports, std::span<OutputSlot> slots);
+
+// Changes the first element of each output.
+void corrupt_outputs(std::span<Tensor> outputs);
+
+// Reports a shape that no caller may believe: one that overflows, is negative, is missing, or outgrows its buffer.
+// `variety` picks the lie.
+void report_impossible_shape(std::span<const Tensor> outputs, std::size_t variety, std::span<OutputSlot> slots);
+
+}  // namespace fakenpu
