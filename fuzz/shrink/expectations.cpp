@@ -1,0 +1,118 @@
+#include "fuzz/shrink/expectations.h"
+
+#include <algorithm>
+
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+namespace {
+
+NodeId node_called(const Specimen& specimen, std::string_view name) {
+  const auto found = std::ranges::find(specimen.nodes, name, [&](NodeId id) { return label(specimen.model(), id); });
+  return found == specimen.nodes.end() ? NodeId() : *found;
+}
+
+const Profile* device_called(const Specimen& specimen, std::string_view name) {
+  const auto found = std::ranges::find(specimen.scenario.devices, name, &Profile::name);
+  return found == specimen.scenario.devices.end() ? nullptr : &*found;
+}
+
+// All that decides where a node can go, as text to compare: its operator, whether it is needed or folded, and
+// whether the device claims it or else by which rule it refuses.
+std::string standing(const Specimen& specimen, NodeId id, const Profile* device) {
+  if (!id) return "absent";
+  const Node& node = specimen.model().nodes[id];
+  std::string text = qualified_op(node) + (specimen.needed.nodes[id] ? " needed" : " dead");
+  for (const ValueId output : node.outputs) text += output && specimen.facts[output].constant ? " folded" : "";
+  if (device != nullptr) text += " on " + specimen.refusals(*device)[id].value_or(Refusal{"it"}).rule;
+  return text;
+}
+
+std::string standing(const Specimen& specimen, std::string_view node, std::string_view device) {
+  return standing(specimen, node_called(specimen, node), device_called(specimen, device));
+}
+
+// Which operands are constant or of a fixed shape.
+std::string foldability(const Specimen& specimen, std::string_view name) {
+  const NodeId id = node_called(specimen, name);
+  std::string text = standing(specimen, id, nullptr);
+  if (!id) return text;
+  for_each_read(specimen.model().nodes[id], [&](ValueId value) {
+    text += specimen.facts[value].constant ? 'c' : specimen.facts[value].is_fixed() ? 'f' : 'd';
+  });
+  return text;
+}
+
+// The model must go on computing the very tensor that the expected values were written for.
+bool computes_the_same(const Specimen& before, std::size_t run_before, const Specimen& after, std::size_t run_after,
+                       const ExpectedOutput& expected) {
+  const auto output_in = [&](const Specimen& specimen) {
+    const auto& outputs = specimen.model().main().outputs;
+    const auto found =
+        std::ranges::find(outputs, expected.name, [&](ValueId id) { return specimen.model().values[id].name; });
+    return found == outputs.end() ? ValueId() : *found;
+  };
+  const ValueId was = output_in(before);
+  const ValueId is = output_in(after);
+  if (!was || !is) return !was && !is;
+  const Tensor& old_tensor = before.recorded[run_before][was];
+  const Tensor& new_tensor = after.recorded[run_after][is];
+  return standing(before, before.producer[was], nullptr) == standing(after, after.producer[is], nullptr) &&
+         (expected.values ? old_tensor == new_tensor : old_tensor.shape() == new_tensor.shape());
+}
+
+bool is_failure(std::optional<Status> status) { return status && status != Status::ok; }
+
+// A failure or a fallback is expected because of the devices, the options and the inputs, so these must stay.
+bool has_same_setup(const Scenario& before, const Scenario& after) {
+  const auto same_run = [](const Run& a, const Run& b) {
+    const auto is_kept = [&](const Input& input) {
+      const auto old = std::ranges::find(a.inputs, input.name, &Input::name);
+      return old == a.inputs.end() || old->tensor == input.tensor;
+    };
+    return a.output_capacity == b.output_capacity && std::ranges::all_of(b.inputs, is_kept);
+  };
+  return before.devices == after.devices && before.options == after.options &&
+         std::equal(after.runs.begin(), after.runs.end(), before.runs.begin(), same_run);
+}
+
+bool run_keeps_its_meaning(const Specimen& before, const Specimen& after, std::size_t position) {
+  const RunExpectation& expect = after.scenario.runs[position].expect;
+  const bool wants_trouble = is_failure(expect.status) || !expect.message.empty() || expect.fallbacks > 0;
+  if (wants_trouble && !has_same_setup(before.scenario, after.scenario)) return false;
+  return std::ranges::all_of(expect.outputs, [&](const ExpectedOutput& output) {
+    // Earlier runs may have gone.
+    for (std::size_t old = position; old < before.scenario.runs.size(); ++old) {
+      if (std::ranges::contains(before.scenario.runs[old].expect.outputs, output) &&
+          computes_the_same(before, old, after, position, output)) {
+        return true;
+      }
+    }
+    return false;
+  });
+}
+
+}  // namespace
+
+bool expectations_keep_their_meaning(const Specimen& before, const Specimen& after) {
+  const PrepareExpectation& expect = after.scenario.expect;
+  if (before.scenario.expect != expect) return true;  // the edit dropped some, and did nothing else
+  if ((is_failure(expect.status) || !expect.message.empty()) && !has_same_setup(before.scenario, after.scenario)) {
+    return false;
+  }
+  for (const auto& [node, device] : expect.placement) {
+    if (standing(before, node, device) != standing(after, node, device)) return false;
+  }
+  for (const auto& [device, count] : expect.steps) {
+    if (device_called(before, device) != nullptr && device_called(after, device) == nullptr) return false;
+  }
+  for (const std::string& node : expect.folded) {
+    if (foldability(before, node) != foldability(after, node)) return false;
+  }
+  for (std::size_t run = 0; run < after.scenario.runs.size(); ++run) {
+    if (!run_keeps_its_meaning(before, after, run)) return false;
+  }
+  return true;
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,172 @@
+#include <algorithm>
+
+#include "fuzz/shrink/edits.h"
+#include "fuzz/shrink/plain.h"
+
+namespace fakenpu {
+namespace {
+
+// Proposes to drop a list's first half, its second half, their halves, and so on down to each entry.
+template <class Find>
+void propose_drops(std::size_t size, Find list_in, Edits& edits) {
+  for (std::size_t stretch = std::bit_ceil(size); stretch > 0; stretch /= 2) {
+    for (std::size_t first = 0; first < size; first += stretch) {
+      edits.emplace_back([=](Draft& draft) {
+        auto& list = list_in(draft.scenario);
+        const auto begin = std::next(list.begin(), static_cast<std::ptrdiff_t>(first));
+        list.erase(begin, std::next(begin, static_cast<std::ptrdiff_t>(std::min(stretch, size - first))));
+      });
+    }
+  }
+}
+
+void drop_all_expectations(Draft& draft) {
+  draft.scenario.expect = {};
+  for (Run& run : draft.scenario.runs) run.expect = {};
+}
+
+// Faults count calls, and a run that goes takes some with it.
+void drop_run(Draft& draft, std::size_t position, std::int64_t calls) {
+  draft.scenario.runs.erase(draft.scenario.runs.begin() + static_cast<std::ptrdiff_t>(position));
+  for (Profile& device : draft.scenario.devices) {
+    for (Fault& fault : device.faults) {
+      if (fault.at == Phase::execute && fault.call > calls) *fault.call -= calls;
+    }
+  }
+}
+
+void keep_rules_in_use(const Model& model, Profile& device) {
+  std::vector<std::string> used;
+  for (const Node& node : model.nodes) {
+    if (std::string op = qualified_op(node); !std::ranges::contains(used, op)) used.push_back(std::move(op));
+  }
+  std::erase_if(device.ops, [&](const OpRule& rule) { return !std::ranges::contains(used, rule.op); });
+  std::erase_if(device.except, [&](const std::string& op) { return !std::ranges::contains(used, op); });
+}
+
+// Only what the device takes and how it fails, so that keys which have no reset of their own go too.
+void keep_lists_only(Profile& device) {
+  Profile plain{.all_ops = device.all_ops, .except = device.except, .nodes = device.nodes, .faults = device.faults};
+  plain.name = device.name;
+  for (const OpRule& rule : device.ops) plain.ops.push_back({rule.op});
+  device = std::move(plain);
+}
+
+void take_all_operators(Profile& device) {
+  device.all_ops = true;
+  device.ops.clear();
+  device.except.clear();
+}
+
+}  // namespace
+
+Edits drop_expectations(const Specimen& specimen) {
+  const PrepareExpectation& expect = specimen.scenario.expect;
+  Edits edits{drop_all_expectations, [](Draft& draft) { draft.scenario.expect = {}; }};
+  propose_drops(expect.placement.size(), [](Scenario& s) -> auto& { return s.expect.placement; }, edits);
+  propose_drops(expect.steps.size(), [](Scenario& s) -> auto& { return s.expect.steps; }, edits);
+  propose_drops(expect.folded.size(), [](Scenario& s) -> auto& { return s.expect.folded; }, edits);
+  propose_drops(expect.message.size(), [](Scenario& s) -> auto& { return s.expect.message; }, edits);
+  edits.emplace_back([](Draft& draft) { draft.scenario.expect.status.reset(); });
+  for (std::size_t i = 0; i < specimen.scenario.runs.size(); ++i) {
+    const RunExpectation& of_run = specimen.scenario.runs[i].expect;
+    if (of_run == RunExpectation()) continue;
+    edits.emplace_back([=](Draft& draft) { draft.scenario.runs[i].expect = {}; });
+    propose_drops(of_run.outputs.size(), [=](Scenario& s) -> auto& { return s.runs[i].expect.outputs; }, edits);
+    propose_drops(of_run.message.size(), [=](Scenario& s) -> auto& { return s.runs[i].expect.message; }, edits);
+    edits.emplace_back([=](Draft& draft) { draft.scenario.runs[i].expect.fallbacks.reset(); });
+    edits.emplace_back([=](Draft& draft) { draft.scenario.runs[i].expect.status.reset(); });
+  }
+  return edits;
+}
+
+Edits drop_runs(const Specimen& specimen) {
+  constexpr std::int64_t calls_max = 3;
+  Edits edits;
+  const std::size_t count = specimen.scenario.runs.size();
+  if (count < 2) return edits;
+  for (std::size_t i = 0; i < count; ++i) {
+    edits.emplace_back([=](Draft& draft) { draft.scenario.runs = {draft.base.scenario.runs[i]}; });
+  }
+  for (std::int64_t calls = 0; calls <= calls_max; ++calls) {
+    for (std::size_t i = 0; i < count; ++i) edits.emplace_back([=](Draft& draft) { drop_run(draft, i, calls); });
+  }
+  return edits;
+}
+
+Edits drop_devices(const Specimen& specimen) {
+  Edits edits;
+  propose_drops(specimen.scenario.devices.size(), [](Scenario& s) -> auto& { return s.devices; }, edits);
+  return edits;
+}
+
+Edits simplify_faults(const Specimen& specimen) {
+  Edits edits;
+  for (std::size_t device = 0; device < specimen.scenario.devices.size(); ++device) {
+    const std::vector<Fault>& faults = specimen.scenario.devices[device].faults;
+    propose_drops(faults.size(), [=](Scenario& s) -> auto& { return s.devices[device].faults; }, edits);
+    for (std::size_t i = 0; i < faults.size(); ++i) {
+      const auto propose = [&](const Fault& simpler) {
+        edits.emplace_back([=](Draft& draft) { draft.scenario.devices[device].faults[i] = simpler; });
+      };
+      const auto& [at, kind, call, op] = faults[i];
+      propose({at, kind, std::nullopt, op});
+      propose({at, kind, call, ""});
+      propose({at, FaultKind::error, call, op});
+      if (call <= 1) continue;
+      for (const std::int64_t earlier : {std::int64_t{1}, *call / 2, *call - 1}) propose({at, kind, earlier, op});
+    }
+  }
+  return edits;
+}
+
+Edits simplify_profiles(const Specimen& specimen) {
+  Edits edits;
+  for (std::size_t i = 0; i < specimen.scenario.devices.size(); ++i) {
+    const Profile& device = specimen.scenario.devices[i];
+    const auto propose = [&](const std::function<void(Profile&)>& change) {
+      edits.emplace_back([=](Draft& draft) { change(draft.scenario.devices[i]); });
+    };
+    edits.emplace_back([=](Draft& draft) { keep_rules_in_use(draft.model, draft.scenario.devices[i]); });
+    propose(keep_lists_only);
+    propose(take_all_operators);
+    propose([](Profile& changed) { changed.nodes.reset(); });
+    for (const auto reset : profile_resets()) propose(reset);
+    for (std::size_t rule = 0; rule < device.ops.size(); ++rule) {
+      propose([=](Profile& changed) { changed.ops[rule].constraints = {}; });
+    }
+    propose_drops(device.ops.size(), [=](Scenario& s) -> auto& { return s.devices[i].ops; }, edits);
+    propose_drops(device.except.size(), [=](Scenario& s) -> auto& { return s.devices[i].except; }, edits);
+    if (device.nodes) {
+      propose_drops(device.nodes->size(), [=](Scenario& s) -> auto& { return *s.devices[i].nodes; }, edits);
+    }
+    if (device.max_dim > 1) {
+      propose([](Profile& changed) { changed.max_dim = 1; });
+      propose([](Profile& changed) { *changed.max_dim /= 2; });
+    }
+  }
+  return edits;
+}
+
+Edits simplify_options(const Specimen& specimen) {
+  Edits edits{[](Draft& draft) {
+    draft.bounds.clear();
+    draft.scenario.options.bounds.clear();
+  }};
+  for (const auto reset : option_resets()) edits.emplace_back([=](Draft& draft) { reset(draft.scenario); });
+  for (const InputBounds& bounds : bounds_of(specimen.scenario)) {
+    edits.emplace_back([=](Draft& draft) { std::erase(draft.bounds, bounds); });
+  }
+  for (std::size_t i = 0; i < specimen.scenario.runs.size(); ++i) {
+    const auto& capacities = specimen.scenario.runs[i].output_capacity;
+    propose_drops(capacities.size(), [=](Scenario& s) -> auto& { return s.runs[i].output_capacity; }, edits);
+    for (const auto& [name, bytes] : capacities) {
+      for (const std::size_t fewer : {std::size_t{0}, bytes / 2}) {
+        edits.emplace_back([=](Draft& draft) { draft.scenario.runs[i].output_capacity[name] = fewer; });
+      }
+    }
+  }
+  return edits;
+}
+
+}  // namespace fakenpu

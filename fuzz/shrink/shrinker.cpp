@@ -1,0 +1,174 @@
+#include "fuzz/shrink/shrinker.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "fuzz/shrink/complexity.h"
+#include "fuzz/shrink/edits.h"
+#include "fuzz/shrink/expectations.h"
+#include "fuzz/shrink/plain.h"
+
+namespace fakenpu {
+namespace {
+
+using Pass = std::function<Edits(const Specimen&)>;
+
+// Boldest first, and the graph before all that is costly to try on a large one.
+std::vector<Pass> passes_for(const Model& model) {
+  std::vector<Pass> passes{drop_expectations, drop_runs, drop_unused};
+  for (std::size_t stretch = std::bit_floor(model.main().outputs.size()); stretch > 0; stretch /= 2) {
+    passes.emplace_back([=](const Specimen& specimen) { return drop_outputs(specimen, stretch); });
+  }
+  for (std::size_t stretch = model.main().nodes.size(); stretch > 1;) {
+    stretch = (stretch + 1) / 2;
+    passes.emplace_back([=](const Specimen& specimen) { return cut_nodes(specimen, stretch); });
+  }
+  passes.insert(passes.end(),
+                {replace_weights, drop_devices, simplify_faults, reduce_to_skeleton, simplify_control_flow,
+                 bypass_nodes, simplify_operators, rewire_operands, simplify_options, simplify_profiles,
+                 claim_by_operator, simplify_inputs, shrink_shapes, simplify_values});
+  return passes;
+}
+
+struct Candidate {
+  Specimen specimen;
+  Complexity complexity;
+};
+
+// Turns edits of one scenario into candidates: sound, simpler, and each offered once.
+class Candidates {
+ public:
+  Candidates(Scenario scenario, const Operators& operators)
+      : base_{Specimen(std::move(scenario), operators), complexity_of(base_.specimen.scenario)},
+        operators_(operators) {}
+
+  const Specimen& base() const { return base_.specimen; }
+
+  void move_to(Candidate candidate) {
+    base_ = std::move(candidate);
+    seen_.clear();
+  }
+
+  std::optional<Candidate> make(const Edit& edit) {
+    Draft draft(base());
+    edit(draft);
+    std::optional<Scenario> scenario = draft.finish();
+    if (!scenario || *scenario == base().scenario) return std::nullopt;
+    const Complexity complexity = complexity_of(*scenario);
+    if (complexity >= base_.complexity || !is_new(complexity, *scenario)) return std::nullopt;
+    Specimen specimen(std::move(*scenario), operators_);
+    if ((specimen.flaws & ~base().flaws) != 0 || !redeclare(specimen)) return std::nullopt;
+    if (!expectations_keep_their_meaning(base(), specimen)) return std::nullopt;
+    return Candidate{std::move(specimen), complexity};
+  }
+
+ private:
+  // Different edits often give the same scenario. Large ones are not worth the memory.
+  bool is_new(const Complexity& complexity, const Scenario& scenario) {
+    for (const auto& [seen_complexity, seen] : seen_) {
+      if (seen_complexity == complexity && seen == scenario) return false;
+    }
+    constexpr std::size_t seen_max = 256;
+    if (seen_.size() == seen_max || complexity.nodes > 4 * small_graph_nodes) seen_.clear();
+    seen_.emplace_back(complexity, scenario);
+    return true;
+  }
+
+  Candidate base_;
+  const Operators& operators_;
+  std::vector<std::pair<Complexity, Scenario>> seen_;
+};
+
+class Search {
+ public:
+  Search(Scenario failing, const StillFails& still_fails, const Operators& operators, const ShrinkOptions& options)
+      : candidates_(std::move(failing), operators), still_fails_(still_fails), options_(options) {}
+
+  void run() {
+    for (bool gained = true; gained;) {
+      gained = false;
+      for (const Pass& pass : passes_for(best().model)) gained |= run_pass(pass);
+    }
+    while (run_pass(tidy_names)) {
+    }
+  }
+
+  const Scenario& best() const { return candidates_.base().scenario; }
+  bool stopped() const { return stopped_; }
+
+ private:
+  // After a gain, the pass goes on where it was: what came before has just been tried in vain.
+  bool run_pass(const Pass& pass) {
+    bool gained = false;
+    Edits edits = stopped_ ? Edits() : pass(candidates_.base());
+    for (std::size_t next = 0; next < edits.size() && !stopped_;) {
+      std::vector<Candidate> batch;
+      std::vector<std::size_t> positions;
+      for (; next < edits.size() && batch.size() < batch_size() && !should_stop(); ++next) {
+        auto candidate = candidates_.make(edits[next]);
+        if (!candidate) continue;
+        batch.push_back(std::move(*candidate));
+        positions.push_back(next);
+      }
+      const auto failing = batch.empty() || should_stop() ? std::nullopt : first_failing(batch);
+      if (!failing) continue;
+      candidates_.move_to(std::move(batch[*failing]));
+      edits = pass(candidates_.base());
+      next = positions[*failing];
+      gained = true;
+    }
+    return gained;
+  }
+
+  std::size_t batch_size() const { return options_.first_failing ? std::max<std::size_t>(options_.batch, 1) : 1; }
+
+  std::optional<std::size_t> first_failing(const std::vector<Candidate>& batch) const {
+    if (!options_.first_failing) {
+      return still_fails_(batch.front().specimen.scenario) ? std::optional<std::size_t>(0) : std::nullopt;
+    }
+    std::vector<Scenario> scenarios;
+    for (const Candidate& candidate : batch) scenarios.push_back(candidate.specimen.scenario);
+    return options_.first_failing(scenarios);
+  }
+
+  bool should_stop() { return stopped_ = stopped_ || options_.should_stop(); }
+
+  Candidates candidates_;
+  const StillFails& still_fails_;
+  const ShrinkOptions& options_;
+  bool stopped_ = false;
+};
+
+bool has_original_weights(const Model& model) {
+  for (const Node& node : model.nodes) {
+    const auto* tensor = node.attribute<Tensor>("value");
+    if (tensor != nullptr && tensor->dtype() != DType::int64 && !is_stand_in(*tensor)) return true;
+  }
+  return std::ranges::any_of(weights_of(model), [&](ValueId id) { return !is_stand_in(model.values[id].initializer); });
+}
+
+}  // namespace
+
+Shrunk shrink(Scenario failing, const StillFails& still_fails, const Operators& operators,
+              const ShrinkOptions& options) {
+  if (failing.model_error) return {std::move(failing)};
+  Search search(std::move(failing), still_fails, operators, options);
+  search.run();
+  return {search.best(), has_original_weights(search.best().model), search.stopped()};
+}
+
+std::vector<Scenario> shrink_candidates(const Scenario& scenario, const Operators& operators) {
+  if (scenario.model_error) return {};
+  Candidates candidates(scenario, operators);
+  std::vector<Pass> passes = passes_for(scenario.model);
+  passes.emplace_back(tidy_names);
+  std::vector<Scenario> found;
+  for (const Pass& pass : passes) {
+    for (const Edit& edit : pass(candidates.base())) {
+      if (auto candidate = candidates.make(edit)) found.push_back(std::move(candidate->specimen.scenario));
+    }
+  }
+  return found;
+}
+
+}  // namespace fakenpu
