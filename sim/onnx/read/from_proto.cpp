@@ -106,25 +106,6 @@ Result<Tensor> tensor_elements(onnx::TensorProto& proto, DType dtype, const Shap
   }
 }
 
-Result<> declare_type(const onnx::TypeProto& type, Value& value) {
-  if (type.has_sequence_type()) return not_plain("sequence");
-  if (type.has_map_type()) return not_plain("map");
-  if (type.has_optional_type()) return not_plain("value of optional type");
-  if (type.has_sparse_tensor_type()) return not_plain("sparse tensor");
-  FAKENPU_LET(dtype, dtype_of(type.tensor_type().elem_type()));
-  if (dtype == DType::undefined || value.dtype != DType::undefined) return {};  // the first declaration stands
-  value.dtype = dtype;
-  if (!type.tensor_type().has_shape()) return {};
-  FAKENPU_TRY(check_rank(type.tensor_type().shape().dim_size()));
-  value.dims.emplace();
-  for (const auto& dim : type.tensor_type().shape().dim()) {
-    // Some exporters write -1 for a size that they do not know.
-    const bool sized = dim.has_dim_value() && dim.dim_value() >= 0;
-    value.dims->push_back({sized ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
-  }
-  return {};
-}
-
 Result<> check_main_input(const Value& input) {
   if (input.dtype == DType::undefined) return fail(invalid, "it has no element type");
   if (input.initializer && input.initializer.dtype() != input.dtype) {
@@ -372,6 +353,25 @@ class ModelBuilder {
 };
 
 }  // namespace
+
+Result<> declare_type(const onnx::TypeProto& type, Value& value) {
+  if (type.has_sequence_type()) return not_plain("sequence");
+  if (type.has_map_type()) return not_plain("map");
+  if (type.has_optional_type()) return not_plain("value of optional type");
+  if (type.has_sparse_tensor_type()) return not_plain("sparse tensor");
+  FAKENPU_LET(dtype, dtype_of(type.tensor_type().elem_type()));
+  if (dtype == DType::undefined || value.dtype != DType::undefined) return {};  // the first declaration stands
+  value.dtype = dtype;
+  if (!type.tensor_type().has_shape()) return {};
+  FAKENPU_TRY(check_rank(type.tensor_type().shape().dim_size()));
+  value.dims.emplace();
+  for (const auto& dim : type.tensor_type().shape().dim()) {
+    // Some exporters write -1 for a size that they do not know.
+    const bool sized = dim.has_dim_value() && dim.dim_value() >= 0;
+    value.dims->push_back({sized ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
+  }
+  return {};
+}
 
 Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<std::string>& folder) {
   FAKENPU_LET(dtype, dtype_of(proto.data_type()));

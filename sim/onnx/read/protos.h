@@ -1,16 +1,24 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sim/base/result.h"
 #include "sim/graph/model.h"
 #include "sim/onnx/read/source.h"
 
+namespace google::protobuf {
+template <class Element>
+class RepeatedPtrField;
+}  // namespace google::protobuf
+
 namespace onnx {
 class ModelProto;
 class NodeProto;
 class TensorProto;
+class TypeProto;
 }  // namespace onnx
 
 // What the few files that include protobuf share.
@@ -19,6 +27,14 @@ namespace fakenpu {
 inline constexpr int opset_min = 7;
 inline constexpr int opset_max = 25;
 
+using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
+
+// Each node, followed by those of its bodies.
+void for_each_node(NodeProtos& nodes, const std::function<void(onnx::NodeProto&)>& visit);
+
+// Replaces each call of a local function by its nodes. It throws what libonnx throws.
+Result<> inline_functions(onnx::ModelProto& model);
+
 // Takes the weights out of `proto`, whose functions are already inlined. The nodes of a text model carry their line
 // as their `doc_string`.
 Result<Model> model_from_proto(onnx::ModelProto& proto, const ModelSource& source);
@@ -26,9 +42,17 @@ Result<Model> model_from_proto(onnx::ModelProto& proto, const ModelSource& sourc
 // Takes the elements out of `proto`. Messages speak of "it": callers name the tensor.
 Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<std::string>& folder);
 
+// Sets the element type and dimensions of a value that has none yet. Refuses all but tensors of numbers.
+Result<> declare_type(const onnx::TypeProto& type, Value& value);
+
 // Holds a node against its operator's schema in this version of its domain, and turns whole numbers that were
 // typed for a float attribute into floats. Operators of domains that nothing here knows pass.
 Result<> check_node(onnx::NodeProto& node, int opset);
+
+bool has_schema(const Node& node, int opset);
+
+// The outputs of a serialised model, as libonnx infers them.
+Result<std::vector<Value>> infer_output_types(const std::string& model_bytes);
 
 // The newest version of the default domain that libonnx knows.
 int newest_known_opset();

@@ -4,14 +4,11 @@
 #include <fmt/format.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <onnx/defs/parser.h>
-#include <onnx/defs/schema.h>
-#include <onnx/inliner/inliner.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <map>
 
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
@@ -23,184 +20,6 @@ namespace fakenpu {
 namespace {
 
 constexpr auto invalid = Status::invalid_model;
-
-// ---- Schemas
-
-// ONNX Runtime defines these in the default domain, at opsets where ONNX does not.
-constexpr std::string_view runtime_extras[] = {"Affine",
-                                               "Crop",
-                                               "DynamicSlice",
-                                               "ImageScaler",
-                                               "LayerNormalization",
-                                               "MeanVarianceNormalization",
-                                               "MemcpyFromHost",
-                                               "MemcpyToHost",
-                                               "ParametricSoftplus",
-                                               "Scale",
-                                               "ScaledTanh",
-                                               "SimplifiedLayerNormalization",
-                                               "ThresholdedRelu"};
-
-constexpr std::string_view ssd_operators[] = {"PriorBox", "DensityPriorBox", "BoxCoder"};
-
-Result<> check_without_schema(const onnx::NodeProto& node, int opset) {
-  const std::string& op = node.op_type();
-  if (op.empty()) return fail(invalid, "it has no operator");
-  if (node.domain() == "ssd" && !std::ranges::contains(ssd_operators, op)) {
-    return fail(invalid, "unknown operator \"ssd.{}\"{}", op, did_you_mean(op, ssd_operators));
-  }
-  if (!node.domain().empty() || std::ranges::contains(runtime_extras, op)) return {};
-  for (int later = opset + 1; later <= newest_known_opset(); ++later) {
-    if (onnx::OpSchemaRegistry::Schema(op, later, "") != nullptr) {
-      return fail(invalid, "{} needs opset {}, but the model imports opset {}", op, later, opset);
-    }
-  }
-  const std::vector<onnx::OpSchema> schemas = onnx::OpSchemaRegistry::get_all_schemas();
-  std::vector<std::string_view> known;
-  for (const onnx::OpSchema& schema : schemas) {
-    if (schema.domain().empty()) known.push_back(schema.Name());
-  }
-  std::ranges::sort(known);
-  return fail(invalid, "unknown operator \"{}\"{}", op, did_you_mean(op, known));
-}
-
-Result<> check_attribute(onnx::AttributeProto& attribute, const onnx::OpSchema& schema) {
-  const auto declared = schema.attributes().find(attribute.name());
-  if (declared == schema.attributes().end()) {
-    if (attribute.name().starts_with("__")) return {};  // ONNX reserves these for tools
-    std::vector<std::string_view> known;
-    for (const auto& entry : schema.attributes()) known.push_back(entry.first);
-    std::ranges::sort(known);
-    return fail(invalid, "{} has no attribute \"{}\" in this opset{}", schema.Name(), attribute.name(),
-                did_you_mean(attribute.name(), known));
-  }
-  const auto expected = declared->second.type;
-  if (expected == onnx::AttributeProto::FLOAT && attribute.type() == onnx::AttributeProto::INT) {
-    attribute.set_f(static_cast<float>(attribute.i()));
-    attribute.set_type(expected);
-  } else if (expected == onnx::AttributeProto::FLOATS && attribute.type() == onnx::AttributeProto::INTS) {
-    for (const std::int64_t number : attribute.ints()) attribute.add_floats(static_cast<float>(number));
-    attribute.set_type(expected);
-  }
-  return {};
-}
-
-bool can_be_plain(const onnx::OpSchema::FormalParameter& parameter) {
-  return std::ranges::any_of(parameter.GetTypes(), [](const std::string* type) {
-    return type->starts_with("tensor(") && *type != "tensor(string)";
-  });
-}
-
-// ---- Local functions
-
-template <class Visit>
-void for_each_node(onnx::NodeList& nodes, const Visit& visit) {
-  for (onnx::NodeProto& node : nodes) {
-    visit(node);
-    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_g()) for_each_node(*attribute.mutable_g()->mutable_node(), visit);
-    }
-  }
-}
-
-// libonnx's inliner recurses without limit, knows no default attributes, and passes over a function whose opset
-// differs from the model's. This walk settles all three before it starts.
-class CallPreparer {
- public:
-  explicit CallPreparer(onnx::ModelProto& model) {
-    for (onnx::OperatorSetIdProto& imported : *model.mutable_opset_import()) {
-      if (imported.domain() == "ai.onnx") imported.set_domain("");
-      opsets_.emplace(imported.domain(), imported.version());
-    }
-    for (onnx::FunctionProto& function : *model.mutable_functions()) {
-      callees_[{function.domain(), function.name(), function.overload()}].function = &function;
-      for (onnx::OperatorSetIdProto& imported : *function.mutable_opset_import()) {
-        if (imported.domain() == "ai.onnx") imported.set_domain("");
-        if (opsets_.emplace(imported.domain(), imported.version()).second) *model.add_opset_import() = imported;
-      }
-    }
-  }
-
-  struct Extent {
-    std::size_t nodes = 0;  // once inlined, and the calls themselves
-    std::size_t depth = 0;  // of calls
-  };
-
-  Result<Extent> prepare(onnx::NodeList& list, std::size_t depth) {
-    std::vector<onnx::NodeProto*> nodes;
-    for_each_node(list, [&](onnx::NodeProto& node) { nodes.push_back(&node); });
-    Extent extent{.nodes = nodes.size()};
-    for (onnx::NodeProto* node : nodes) {
-      const auto found = callees_.find({node->domain(), node->op_type(), node->overload()});
-      if (found == callees_.end()) continue;
-      FAKENPU_LET(inner, prepare_callee(found->second, depth + 1));
-      add_defaults(*found->second.function, *node);
-      extent = {extent.nodes + inner.nodes, std::max(extent.depth, inner.depth + 1)};
-      if (extent.nodes > limits::nodes) {
-        return fail(Status::limit_exceeded, "its functions expand past the limit of {} nodes", limits::nodes);
-      }
-    }
-    return extent;
-  }
-
- private:
-  struct Callee {
-    onnx::FunctionProto* function = nullptr;
-    bool entered = false;
-    std::optional<Extent> extent;
-  };
-
-  Result<Extent> prepare_callee(Callee& callee, std::size_t depth) {
-    if (depth + callee.extent.value_or(Extent{}).depth > limits::subgraph_depth) {
-      return fail(Status::limit_exceeded, "function calls are nested past the subgraph depth limit of {}",
-                  limits::subgraph_depth);
-    }
-    if (callee.extent) return *callee.extent;
-    if (std::exchange(callee.entered, true)) {
-      return fail(invalid, "function \"{}\" calls itself, which is a cycle", callee.function->name());
-    }
-    FAKENPU_TRY(adopt_model_opsets(*callee.function));
-    FAKENPU_LET(extent, prepare(*callee.function->mutable_node(), depth));
-    callee.extent = extent;
-    return extent;
-  }
-
-  Result<> adopt_model_opsets(onnx::FunctionProto& function) const {
-    Result<> result;
-    for (onnx::OperatorSetIdProto& imported : *function.mutable_opset_import()) {
-      const std::int64_t version = opsets_.at(imported.domain());
-      const auto schema = [&](const onnx::NodeProto& node, std::int64_t at) {
-        return onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(at), node.domain());
-      };
-      for_each_node(*function.mutable_node(), [&](const onnx::NodeProto& node) {
-        if (node.domain() != imported.domain() || schema(node, version) == schema(node, imported.version())) return;
-        result = fail(invalid, "function \"{}\" takes {} from opset {}, but it differs in the model's opset {}",
-                      function.name(), node.op_type(), imported.version(), version);
-      });
-      imported.set_version(version);
-    }
-    return result;
-  }
-
-  static void add_defaults(const onnx::FunctionProto& function, onnx::NodeProto& call) {
-    for (const onnx::AttributeProto& fallback : function.attribute_proto()) {
-      const auto same_name = [&](const onnx::AttributeProto& given) { return given.name() == fallback.name(); };
-      if (std::ranges::none_of(call.attribute(), same_name)) *call.add_attribute() = fallback;
-    }
-  }
-
-  std::map<std::string, std::int64_t> opsets_;
-  std::map<std::array<std::string, 3>, Callee> callees_;
-};
-
-Result<> inline_functions(onnx::ModelProto& model) {
-  if (model.functions().empty()) return {};
-  FAKENPU_TRY(CallPreparer(model).prepare(*model.mutable_graph()->mutable_node(), 0));
-  onnx::inliner::InlineLocalFunctions(model);
-  return {};
-}
-
-// ---- Parsing
 
 class TextParser : public onnx::OnnxParser {
  public:
@@ -303,27 +122,13 @@ std::string folder_of(const std::string& path) {
 
 }  // namespace
 
-int newest_known_opset() { return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second; }
-
-Result<> check_node(onnx::NodeProto& node, int opset) {
-  const std::string& op = node.op_type();
-  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op, opset, node.domain());
-  if (schema == nullptr) return check_without_schema(node, opset);
-  if (const int nearest = std::clamp(opset, opset_min, opset_max);
-      node.domain().empty() && nearest != opset && schema != onnx::OpSchemaRegistry::Schema(op, nearest, "")) {
-    return fail(invalid, "{} of opset {} is not supported: only opsets {} to {} are", op, opset, opset_min, opset_max);
+void for_each_node(NodeProtos& nodes, const std::function<void(onnx::NodeProto&)>& visit) {
+  for (onnx::NodeProto& node : nodes) {
+    visit(node);
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) for_each_node(*attribute.mutable_g()->mutable_node(), visit);
+    }
   }
-  if (schema->Deprecated()) return fail(invalid, "{} was removed in opset {}", op, schema->SinceVersion());
-  if (!std::ranges::all_of(schema->outputs(), can_be_plain)) {
-    return fail(invalid, "{} makes a sequence, map, optional or string, and only tensors of numbers are supported", op);
-  }
-  for (onnx::AttributeProto& attribute : *node.mutable_attribute()) FAKENPU_TRY(check_attribute(attribute, *schema));
-  try {
-    schema->Verify(node);
-  } catch (const std::runtime_error& error) {
-    return fail(invalid, "{}", error.what());
-  }
-  return {};
 }
 
 Result<Model> load_model(const std::string& path) {

@@ -1,0 +1,1 @@
+fakenpu_library(onnx_write USES fakenpu_graph)
