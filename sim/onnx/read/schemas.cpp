@@ -173,7 +173,8 @@ class CallPreparer {
 // libonnx wraps the cause in the names of the node and of the exception.
 std::string_view cause_of(std::string_view message) {
   for (const std::string_view wrapper : {"InferenceError] ", "): "}) {
-    if (const auto at = message.rfind(wrapper); at != std::string_view::npos) message.remove_prefix(at + wrapper.size());
+    if (const auto at = message.rfind(wrapper); at != std::string_view::npos)
+      message.remove_prefix(at + wrapper.size());
   }
   return message.substr(0, message.find('\n'));
 }

@@ -32,7 +32,8 @@ bool is_out_of_memory(const Error& error) {
 // Without the name of our one node, and the folders of the machine that built the library.
 std::unexpected<Error> reworded(Status status, std::string_view message) {
   constexpr std::string_view preamble = "Status Message: ";
-  if (const auto at = message.rfind(preamble); at != std::string_view::npos) message.remove_prefix(at + preamble.size());
+  if (const auto at = message.rfind(preamble); at != std::string_view::npos)
+    message.remove_prefix(at + preamble.size());
   if (message.starts_with('/')) message.remove_prefix(message.rfind('/', message.find(':')) + 1);
   return fail(status, "ONNX Runtime: {}", message);
 }

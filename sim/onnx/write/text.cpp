@@ -111,7 +111,9 @@ class TextWriter {
 
   // The syntax gives the narrow floats as their bits, and the packed types by the byte.
   void elements(const Tensor& tensor) {
-    const auto integers = [&](const auto& values) { list(values, [&](auto value) { text_ += fmt::to_string(value); }); };
+    const auto integers = [&](const auto& values) {
+      list(values, [&](auto value) { text_ += fmt::to_string(value); });
+    };
     const DType dtype = tensor.dtype();
     text_ += '{';
     if (dtype == DType::float32 || dtype == DType::complex64) {
