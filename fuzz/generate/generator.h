@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "scenarios/format/scenario.h"
@@ -16,7 +18,8 @@ struct CountRange {
 };
 
 struct GeneratorOptions {
-  CountRange nodes{1, 24};  // those in bodies count too
+  // Those in bodies count too. If absent: 1 to 24, mostly few; up to 40 for a given `heuristic`.
+  std::optional<CountRange> nodes;
   CountRange devices{1, 3};
   // For `ort`: arithmetic that is exact on any kernel, and only what that target can express.
   TargetKind target = TargetKind::native;
@@ -33,5 +36,11 @@ struct GeneratorOptions {
 
 // Case `index` of a campaign. It depends on nothing but these arguments, on any platform.
 Scenario generate(std::uint64_t seed, std::uint64_t index, const GeneratorOptions& options, const Operators& operators);
+
+// The case that a coverage-guided fuzzer's bytes stand for. Any bytes give a valid one.
+Scenario generate(std::span<const std::uint8_t> bytes, const GeneratorOptions& options, const Operators& operators);
+
+// What `ops` may hold, sorted, and spelled as in profiles.
+std::vector<std::string_view> generated_operators();
 
 }  // namespace fakenpu

@@ -1,0 +1,92 @@
+#include "fuzz/generate/features.h"
+
+namespace fakenpu::generation {
+namespace {
+
+constexpr unsigned bit(Family family) { return 1U << static_cast<int>(family); }
+
+int draw_node_count(Choices& choices, const GeneratorOptions& options, bool plain_dag) {
+  if (options.nodes) return choices.between(options.nodes->min, options.nodes->max);
+  // Faults of runtimes need few nodes. Those of partitioners need a rare pattern, which large graphs hold more often.
+  if (plain_dag && options.heuristic) return 41 - choices.mostly_low(1, 39);
+  return choices.mostly_low(1, 24);
+}
+
+unsigned draw_families(Choices& choices, bool ort) {
+  unsigned families = 0;
+  const auto draw = [&](Family family, std::size_t percent) { families |= choices.percent(percent) ? bit(family) : 0; };
+  draw(Family::arithmetic, 90);
+  draw(Family::logic, 25);
+  draw(Family::constants, 20);
+  draw(Family::layout, 50);
+  draw(Family::reduction, 30);
+  draw(Family::data_dependent, 35);
+  draw(Family::shape_arithmetic, 25);
+  draw(Family::control_flow, 25);
+  draw(Family::quantised, 15);
+  // Each network operator costs an ONNX Runtime session, which only that target pays for anyway.
+  draw(ort ? Family::network : Family::ssd, ort ? 6 : 15);
+  return families;
+}
+
+void draw_graph(Choices& choices, Features& features) {
+  features.opset = choices.one_of({21, 21, 21, 21, 21, 21, 18, 14});
+  features.families = draw_families(choices, features.ort);
+  features.constant_operands = choices.one_in(5);
+  features.overridable = choices.one_in(5);
+  features.fed_indices = choices.one_in(10);
+  features.dead_nodes = choices.one_in(6);
+  features.odd_outputs = choices.one_in(8);
+  features.nested_names = choices.one_in(5);
+  features.named_nodes = choices.one_in(8);
+  if (!features.ort && features.has(Family::control_flow) && choices.one_in(6)) {
+    features.iterations_max = choices.between(3, 4);
+  }
+}
+
+void draw_inputs(Choices& choices, Features& features) {
+  features.runs = choices.one_of({1, 1, 2, 2, 2, 3, 4});
+  features.dynamic_inputs = choices.one_in(2);
+  features.bounds = choices.percent(features.dynamic_inputs ? 55 : 5);
+  features.point_bounds = features.bounds && choices.one_in(5);
+  features.strays = features.bounds && choices.one_in(2);
+  features.empty_tensors = choices.one_in(5);
+  features.large_tensors = choices.one_in(10);
+  features.zeros = choices.percent(features.has(Family::data_dependent) ? 50 : 5);
+  features.misfits = !features.ort && choices.one_in(20);
+  features.caller_buffers = !features.ort && choices.one_in(5);
+}
+
+void draw_environment(Choices& choices, Features& features) {
+  features.faults = choices.percent(features.ort ? 15 : 40);
+  features.costs = choices.one_in(3);
+  features.cpu_modes = choices.one_in(features.ort ? 8 : 4);
+  features.shape_rules = choices.percent(40);
+  features.device_limits = choices.one_in(features.ort ? 10 : 5);
+  features.operand_rules = choices.one_in(6);
+}
+
+}  // namespace
+
+Features draw_features(Choices& choices, const GeneratorOptions& options) {
+  Features features;
+  features.ort = options.target == TargetKind::ort;
+  features.plain_dag = !options.around && choices.percent(options.heuristic ? 75 : 6);
+  features.nodes = draw_node_count(choices, options, features.plain_dag);
+  features.branch_count = choices.between(2, 4);
+  features.inner_outputs = choices.one_in(features.plain_dag ? 4 : 2);
+  features.device_memory = features.ort && choices.one_in(2);
+  if (features.plain_dag) {
+    features.form = choices.one_of({Form::local, Form::local, Form::wide, Form::wide, Form::branches, Form::chain});
+    features.families = bit(Family::arithmetic);
+    features.costs = choices.one_in(8);
+    return features;
+  }
+  features.form = choices.one_of({Form::chain, Form::chain, Form::branches, Form::branches, Form::local, Form::wide});
+  draw_graph(choices, features);
+  draw_inputs(choices, features);
+  draw_environment(choices, features);
+  return features;
+}
+
+}  // namespace fakenpu::generation

@@ -1,0 +1,110 @@
+#include "fuzz/generate/generator.h"
+
+#include <algorithm>
+
+#include "fuzz/generate/around.h"
+#include "fuzz/generate/devices.h"
+#include "fuzz/generate/grower.h"
+
+namespace fakenpu {
+namespace generation {
+namespace {
+
+// Short, exact or ample. Where the data decides the size, a guess inside its range stands for exact.
+std::size_t draw_capacity(Builder& builder, const Operand& output, int run) {
+  Choices& choices = builder.choices;
+  const Extents dims =
+      Sizes::can_feed(output.dims) ? extents_of(builder.sizes.shape_in_run(output.dims, run)) : output.dims;
+  const auto element_bytes = static_cast<std::size_t>(bits_of(output.dtype) / 8);
+  const auto most = static_cast<int>(elements_max(dims));
+  const auto least = static_cast<int>(elements_min(dims));
+  const std::size_t exact = element_bytes * static_cast<std::size_t>(choices.between(least, most));
+  const std::size_t ample = element_bytes * static_cast<std::size_t>(most) + 8;
+  return choices.one_of<std::size_t>(
+      {exact, exact, exact, ample, ample, ample, exact - (exact > 0 ? 1 : 0), exact / 4});
+}
+
+void draw_caller_buffers(Builder& builder, std::span<const Operand> outputs, Scenario& scenario) {
+  for (int run = 0; run < builder.features.runs; ++run) {
+    for (int left = builder.choices.between(0, 2); left > 0; --left) {
+      const Operand& output = builder.choices.element(outputs);
+      const std::size_t capacity = draw_capacity(builder, output, run);
+      scenario.runs[run].output_capacity[scenario.model.values[output.id].name] = capacity;
+    }
+  }
+}
+
+// Gives one input of one run a wrong rank, or a wrong size where the model fixes it.
+void draw_misfit(Choices& choices, Scenario& scenario) {
+  std::vector<Input>& inputs = choices.element(scenario.runs).inputs;
+  if (inputs.empty()) return;
+  Input& input = choices.element(inputs);
+  const auto declared = std::ranges::find(scenario.model.values, input.name, &Value::name);
+  Shape shape = input.tensor.shape();
+  const std::size_t axis = choices.below(shape.size() + 1);
+  if (axis < shape.size() && (*declared->dims)[axis].size) {
+    shape[axis] += shape[axis] > 1 && choices.one_in(2) ? -1 : 1;
+  } else {
+    shape.push_back(1);
+  }
+  input = {input.name, filled_tensor(input.tensor.dtype(), shape, choices.seed(), Fill::distinct, /*whole=*/false)};
+}
+
+void draw_model(Choices& choices, const Features& features, const GeneratorOptions& options, Scenario& scenario) {
+  Builder builder(choices, features, options.ops, scenario);
+  if (features.plain_dag && options.ops.empty()) {
+    for (int left = choices.between(1, 3); left > 0; --left) builder.input(DType::float32, {Extent::fixed(3)});
+  } else if (features.nodes == 0) {
+    builder.input({});
+  }
+  Grower(builder, options).grow(features.nodes);
+  const std::vector<Operand> outputs = builder.finish();
+  if (features.caller_buffers) draw_caller_buffers(builder, outputs, scenario);
+  if (features.misfits) draw_misfit(choices, scenario);
+  if (features.iterations_max != 0) scenario.options.max_loop_iterations = features.iterations_max;
+  // No tensor has more than 512 elements of 8 bytes.
+  const bool too_few_bytes = !features.ort && !features.plain_dag && choices.one_in(32);
+  scenario.options.max_tensor_bytes =
+      too_few_bytes ? choices.one_of({16, 40, 64, 100, 256}) : choices.one_of({4096, 4096, 5000, 16384});
+}
+
+Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const Operators& operators) {
+  const Features features = draw_features(choices, options);
+  Scenario scenario;
+  scenario.target = options.target;
+  scenario.optimize = options.optimize;
+  if (options.around) {
+    const Options& given = options.around->options;
+    scenario.model = options.around->model;
+    scenario.options = {.max_tensor_bytes = given.max_tensor_bytes,
+                        .max_loop_iterations = given.max_loop_iterations,
+                        .bounds = given.bounds};
+    scenario.runs = draw_runs_around(choices, features, *options.around, operators);
+  } else {
+    draw_model(choices, features, options, scenario);
+  }
+  draw_devices(choices, features, options, scenario);
+  return scenario;
+}
+
+}  // namespace
+}  // namespace generation
+
+Scenario generate(std::uint64_t seed, std::uint64_t index, const GeneratorOptions& options,
+                  const Operators& operators) {
+  return generation::draw_scenario(generation::Choices(seed, index), options, operators);
+}
+
+Scenario generate(std::span<const std::uint8_t> bytes, const GeneratorOptions& options, const Operators& operators) {
+  return generation::draw_scenario(generation::Choices(bytes), options, operators);
+}
+
+std::vector<std::string_view> generated_operators() {
+  std::vector<std::string_view> ops;
+  for (const generation::Recipe& recipe : generation::all_recipes()) ops.push_back(recipe.op);
+  std::ranges::sort(ops);
+  ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
+  return ops;
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,73 @@
+#include "fuzz/generate/grower.h"
+
+namespace fakenpu::generation {
+namespace {
+
+bool is_usable(const Recipe& recipe, const Features& features, bool optimize) {
+  if (!features.has(recipe.family) || recipe.use == Use::on_request) return false;
+  if (!features.ort) return true;
+  return recipe.use == Use::always || (recipe.use == Use::unoptimised && !optimize);
+}
+
+}  // namespace
+
+const std::vector<Recipe>& all_recipes() {
+  static const std::vector<Recipe> recipes = [] {
+    std::vector<Recipe> joined;
+    for (const auto table : {elementwise_recipes, layout_recipes, reduction_recipes, dynamic_shape_recipes,
+                             control_flow_recipes, quantised_recipes, ssd_recipes, network_recipes}) {
+      for (const Recipe& recipe : table()) joined.push_back(recipe);
+    }
+    return joined;
+  }();
+  return recipes;
+}
+
+Grower::Grower(Builder& builder, const GeneratorOptions& options) : builder_(builder) {
+  const Features& features = builder.features;
+  const auto is_offered = [&](const Recipe& recipe) {
+    if (options.ops.empty()) return is_usable(recipe, features, options.optimize);
+    return builder.allows(recipe.op) && !(features.ort && recipe.family == Family::ssd);
+  };
+  for (const Recipe& recipe : all_recipes()) {
+    if (!is_offered(recipe)) continue;
+    offer(recipe, recipe.weight * (features.plain_dag ? 1 : builder.choices.one_of({0, 1, 1, 2})));
+  }
+  if (!menu_.empty()) return;
+  for (const Recipe& recipe : all_recipes()) {
+    if (options.ops.empty() ? recipe.op == "Neg" || recipe.op == "Add" : is_offered(recipe)) offer(recipe, 1);
+  }
+}
+
+void Grower::offer(const Recipe& recipe, int weight) {
+  menu_.resize(menu_.size() + static_cast<std::size_t>(weight), &recipe);
+  may_round_ |= builder_.features.ort && (recipe.use == Use::native || recipe.use == Use::on_request);
+}
+
+void Grower::grow(int nodes) {
+  const int end = builder_.node_count() + nodes;
+  for (int failures = 0; builder_.node_count() < end;) {
+    const int before = builder_.node_count();
+    try_recipe(end - before, failures);
+    failures = builder_.node_count() == before ? failures + 1 : 0;
+  }
+}
+
+// The more tries have failed, the less it insists on joining the graph that is there. The last resort is for lists of
+// operators that cannot fill the room, such as If alone.
+void Grower::try_recipe(int room, int failures) {
+  Choices& choices = builder_.choices;
+  if (menu_.empty() || failures >= 64) {
+    std::optional<Operand> x = builder_.pick({});
+    if (!x) x = builder_.input({});
+    builder_.emit("Identity", {x->id}, *x);
+    return;
+  }
+  const Recipe& recipe = *choices.element(menu_);
+  const bool starved = failures >= 12 && failures % 4 == 0;
+  std::optional<Operand> x = starved ? std::nullopt : builder_.pick(recipe.want);
+  if (!x && (starved || builder_.node_count() == 0 || choices.one_in(8))) x = builder_.input(recipe.want);
+  if (x) recipe.add({builder_, choices, *this, recipe.op, *x, room});
+}
+
+}  // namespace fakenpu::generation
