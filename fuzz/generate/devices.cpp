@@ -209,7 +209,7 @@ std::string draw_heuristic(Choices& choices, const Features& features) {
 void draw_devices(Choices& choices, const Features& features, const GeneratorOptions& options, Scenario& scenario) {
   draw_switches(choices, features, options, scenario.options);
   scenario.heuristic = options.heuristic ? *options.heuristic : draw_heuristic(choices, features);
-  scenario.devices = options.fixed_devices;
+  scenario.devices = std::vector(options.fixed_devices);  // GCC 15 warns falsely about the copy assignment
   if (!scenario.devices.empty()) return;
 
   // Many partitioners know one accelerator only, and see all others as the CPU.
