@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <algorithm>
+#include <csignal>
 #include <exception>
 #include <span>
 
@@ -14,6 +15,8 @@ namespace {
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_fuzz_command());
+  commands.push_back(make_replay_command());
   commands.push_back(make_devices_command());
   return commands;
 }
@@ -39,6 +42,7 @@ Result<Exit> parse_and_run(std::span<const char* const> words, const Extensions&
 }  // namespace
 
 int run_cli(int argc, const char* const* argv, const Extensions& extensions) {
+  std::signal(SIGCHLD, SIG_DFL);  // if our caller ignores it, workers would vanish without a status
   const std::span words(argv, static_cast<std::size_t>(argc));
   // Known before parsing, so that a bad flag is reported as JSON too.
   Output output(std::ranges::any_of(words, [](std::string_view word) { return word == "--json"; }));

@@ -13,6 +13,8 @@
 // Groups of flags that several commands share. `declare` adds a group to a command's usage.
 namespace fakenpu {
 
+inline constexpr std::string_view external_heuristic_name = "external";
+
 // --heuristic, --heuristic-cmd
 struct HeuristicFlags {
   std::string name;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/flags.h"
 #include "scenarios/format/scenario.h"
@@ -10,6 +11,9 @@ namespace fakenpu {
 
 // True for .yaml and .yml, in either case.
 bool is_scenario_path(std::string_view path);
+
+// The path itself or, of a folder, the scenario files in and below it, sorted. A folder with none is an error.
+Result<std::vector<std::string>> scenario_files(const std::string& path);
 
 // A scenario file, or a model as a scenario with no devices and one run on seeded inputs (no run if such inputs
 // cannot be made); then the flags are applied.

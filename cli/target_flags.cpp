@@ -7,8 +7,6 @@
 namespace fakenpu {
 namespace {
 
-constexpr std::string_view external_name = "external";
-
 // RELATIVE, or RELATIVE,ABSOLUTE.
 Result<Tolerance> read_tolerance(std::string_view text) {
   const std::size_t comma = text.find(',');
@@ -35,7 +33,7 @@ void HeuristicFlags::declare(Usage& usage) {
 
 Result<std::optional<std::string>> HeuristicFlags::chosen(const Context& context) const {
   if (!command.empty()) {
-    if (name.empty() || name == external_name) return std::string(external_name);
+    if (name.empty() || name == external_heuristic_name) return std::string(external_heuristic_name);
     return fail(Status::invalid_input, "--heuristic and --heuristic-cmd exclude each other");
   }
   if (name.empty()) return std::nullopt;
@@ -69,7 +67,7 @@ Result<Heuristic> HeuristicFlags::find(const std::string& heuristic_name, const 
     if (user.name == heuristic_name) return std::move(user.heuristic);
     own_names += "; this program also has " + user.name;
   }
-  if (heuristic_name == external_name) {
+  if (heuristic_name == external_heuristic_name) {
     return fail(Status::invalid_input, "the heuristic is \"external\": give its program with --heuristic-cmd");
   }
   Result<Heuristic> builtin = builtin_heuristic(heuristic_name);

@@ -34,10 +34,8 @@ void Output::write(std::string_view text) {
 }
 
 void Output::error(const Error& error) {
-  // `invalid_input` is the status of every bad file and flag, so it would tell the reader nothing.
-  const std::string status = error.status == Status::invalid_input ? "" : fmt::format("{}: ", name_of(error.status));
-  print_note(fmt::format("error: {}{}", status, error.message));
-  json.set("error", Json::object({{"status", name_of(error.status)}, {"message", error.message}}));
+  print_error(error);
+  json.set("error", to_json(error));
 }
 
 bool Output::finish() {
@@ -49,5 +47,15 @@ bool Output::finish() {
 }
 
 void print_note(std::string_view text) { std::fputs((printable_lines(text) + "\n").c_str(), stderr); }
+
+void print_error(const Error& error) {
+  // `invalid_input` is the status of every bad file and flag, so it would tell the reader nothing.
+  const std::string status = error.status == Status::invalid_input ? "" : fmt::format("{}: ", name_of(error.status));
+  print_note(fmt::format("error: {}{}", status, error.message));
+}
+
+Json to_json(const Error& error) {
+  return Json::object({{"status", name_of(error.status)}, {"message", error.message}});
+}
 
 }  // namespace fakenpu

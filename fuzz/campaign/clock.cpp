@@ -10,11 +10,13 @@ volatile std::sig_atomic_t interrupt_seen = 0;
 
 }  // namespace
 
-double seconds_now() {
+double read_clock(int clock) {
   timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
 }
+
+double seconds_now() { return read_clock(CLOCK_MONOTONIC); }
 
 void catch_interrupts() {
   const auto note = [](int) { interrupt_seen = 1; };

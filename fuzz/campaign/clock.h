@@ -6,6 +6,9 @@ namespace fakenpu {
 
 inline constexpr double never = std::numeric_limits<double>::infinity();
 
+// In seconds; `clock` is as for clock_gettime.
+double read_clock(int clock);
+
 // A steady clock that all processes of the machine share. Deadlines are readings of it.
 double seconds_now();
 

@@ -18,7 +18,8 @@ struct ShrunkFinding {
 
 // The simplest scenario that shows the same cause, which may be a crash, a hang or a memory blow-up. The shrinker
 // itself runs in a worker, since it calls kernels. Once `is_over(deadline)`, the best so far is the result.
+// `slowest_seconds`, the longest that a healthy case is known to take, speeds up the shrinking of a hang.
 ShrunkFinding shrink_isolated(const Scenario& failing, const Finding& finding, const Harness& harness,
-                              const CheckOptions& options = {}, double deadline = never);
+                              const CheckOptions& options = {}, double deadline = never, double slowest_seconds = 0);
 
 }  // namespace fakenpu

@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+
+#include "cli/campaign_report.h"
+#include "cli/commands/commands.h"
+#include "cli/input.h"
+#include "cli/report/progress.h"
+#include "fuzz/campaign/isolated.h"
+#include "sim/base/files.h"
+
+namespace fakenpu {
+namespace {
+
+Result<Shard> read_shard(std::string_view text) {
+  constexpr std::uint64_t shards_max = std::uint64_t{1} << 40;
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos) return fail(Status::invalid_input, "expected I/N, as in 0/4");
+  FAKENPU_LET(index, read_integer(text.substr(0, slash), 0, shards_max));
+  FAKENPU_LET(count, read_integer(text.substr(slash + 1), 0, shards_max));
+  if (index >= count) return fail(Status::invalid_input, "I counts from 0, so it must be less than N");
+  return Shard{index, count};
+}
+
+// A model that no case can prepare is refused at once, and not after a campaign of skips.
+Result<> check_model(const Scenario& around, const Harness& harness) {
+  if (around.model_error) return std::unexpected(*around.model_error);
+  const Scenario plain{.model = around.model, .options = {.bounds = around.options.bounds}};
+  FAKENPU_LET(checked, IsolatedChecker(harness).check(plain, {.deterministic = false}));
+  if (checked.verdict.bad_input) return std::unexpected(*checked.verdict.bad_input);
+  return {};
+}
+
+class FuzzCommand final : public Command {
+ public:
+  Usage usage() override {
+    Usage usage{.name = "fuzz",
+                .summary = "Check the properties on random scenarios, and shrink what fails",
+                .examples = {"fuzz --time 1m", "fuzz --heuristic-cmd 'python3 mine.py' --fail-fast",
+                             "fuzz --model net.onnx --bounds 'x[1..8,3,224,224]'",
+                             "fuzz --target ort --seed 7 --cases 100000 --shard 0/4"}};
+    generator_.declare(usage);
+    usage.flags.append_range(std::vector<Flag>{
+        {"--shard", "I/N", "Only every Nth case, from case I; I counts from 0", into(options_.shard, read_shard)},
+        {"--fail-fast", "", "Stop at the first finding", into(options_.fail_fast)},
+        {"--model", "FILE", "Keep to this model, or to that of this scenario", into(model_)},
+        {"--out", "DIR", "Where shrunk findings go (default: findings)", into(out_)},
+        {"--junit", "FILE", "Write a JUnit report", into(junit_)}});
+    devices_.declare(usage);
+    target_.declare(usage);
+    declare_worker_flags(usage, workers_);
+    return usage;
+  }
+
+  Result<Exit> run(const Context& context, Output& output) override {
+    catch_interrupts();
+    const Harness harness{target_.factory(context), context.operators, workers_};
+    FAKENPU_TRY(complete_options(harness, context));
+    output.print("Fuzzing with seed {}\n\n", options_.seed);
+    FAKENPU_LET(tally, search_and_save(harness, context, output));
+
+    const CampaignReport report{options_, tally, saved_};
+    output.print("{}", report.text());
+    output.json = report.json();
+    if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, report.junit()));
+    if (!tally.discoveries.empty()) return Exit::finding;
+    // More shards than cases leave some with nothing to do, which is no fault.
+    const bool has_cases = options_.shard.index < options_.cases.value_or(UINT64_MAX);
+    if (tally.cases > tally.skipped || !has_cases) return Exit::held;
+    return fail(Status::invalid_input, "no case was checked{}",
+                tally.skip_reasons.empty() ? "" : ": " + tally.skip_reasons.begin()->first);
+  }
+
+ private:
+  Result<> complete_options(const Harness& harness, const Context& context) {
+    options_.seed = generator_.seed;
+    options_.cases = generator_.cases;
+    options_.seconds = generator_.seconds();
+    options_.known_faults = target_.known_faults;
+    GeneratorOptions& generator = options_.generator = generator_.options;
+    FAKENPU_TRY(devices_.apply(generator));
+
+    FAKENPU_LET(kind, target_.chosen());
+    FAKENPU_LET(heuristic, target_.heuristic.chosen(context));
+    generator.target = kind.value_or(TargetKind::native);
+    generator.optimize = target_.optimize;
+    generator.heuristic = heuristic;
+    const std::vector<NamedHeuristic>& own = context.extensions.heuristics;
+    if (!heuristic && !own.empty()) generator.heuristic = own.front().name;
+    if (generator.target != TargetKind::ort && (target_.optimize || !target_.ort_library.empty())) {
+      return fail(Status::invalid_input, "{} needs --target ort", target_.optimize ? "--optimize" : "--ort-lib");
+    }
+
+    if (model_.empty()) {
+      if (devices_.bounds) return fail(Status::invalid_input, "--bounds needs --model");
+      return {};
+    }
+    FAKENPU_LET(around, load_model_or_scenario(model_, devices_));
+    if (const Result<> usable = check_model(around, harness); !usable) {
+      return fail(usable.error().status, "{}: {}", model_, usable.error().message);
+    }
+    generator.around = std::move(around);
+    return {};
+  }
+
+  Result<Tally> search_and_save(const Harness& harness, const Context& context, Output& output) {
+    ProgressLine progress;
+    const auto on_progress = [&](const Tally& tally) { progress.show(tally.seconds, describe_progress(tally)); };
+    const auto on_discovery = [&](const Tally& /*tally*/, const Discovery& discovery) {
+      progress.clear();
+      saved_.push_back(discovery.scenario ? save_finding(*discovery.scenario, discovery.finding, out_, target_, context)
+                                          : how_to_repeat(discovery.index));
+      output.print("{}\n", describe_discovery(discovery, saved_.back()));
+    };
+    return run_campaign(options_, harness, {on_progress, on_discovery});
+  }
+
+  SavedFinding how_to_repeat(std::uint64_t index) const {
+    return {.text = fmt::format("  It has no scenario. To repeat it, use --seed {} --cases {} --shard {}/{}\n",
+                                options_.seed, index + 1, index, index + 1)};
+  }
+
+  GeneratorFlags generator_;
+  DeviceFlags devices_;
+  TargetFlags target_;
+  WorkerOptions workers_;
+  CampaignOptions options_;
+  std::string model_;
+  std::string out_ = "findings";
+  std::string junit_;
+  std::vector<SavedFinding> saved_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_fuzz_command() { return std::make_unique<FuzzCommand>(); }
+
+}  // namespace fakenpu

@@ -1,0 +1,191 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands/commands.h"
+#include "cli/findings.h"
+#include "cli/input.h"
+#include "cli/report/junit.h"
+#include "fuzz/campaign/isolated.h"
+#include "scenarios/format/file.h"
+#include "sim/base/files.h"
+
+namespace fakenpu {
+namespace {
+
+using Outcome = JunitCase::Outcome;
+
+struct Replayed {
+  std::string path;
+  std::string target;
+  std::vector<Finding> findings;
+  std::vector<std::string> known_faults;
+  std::optional<std::string> skipped;
+  std::optional<Error> error;
+  double began = 0;
+  std::optional<double> seconds;  // once it is done
+
+  Outcome outcome() const {
+    if (skipped) return Outcome::skipped;
+    if (error) return Outcome::error;
+    return findings.empty() ? Outcome::passed : Outcome::failure;
+  }
+
+  std::string causes() const {
+    std::string lines = skipped ? *skipped + "\n" : error ? error->message + "\n" : "";
+    for (const Finding& finding : findings) lines += finding.property + ": " + finding.message + "\n";
+    return lines;
+  }
+};
+
+Error in_file(const std::string& path, const Error& error) { return {error.status, path + ": " + error.message}; }
+
+void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults) {
+  Verdict& verdict = checked.verdict;
+  replayed.target = std::move(checked.target);
+  replayed.skipped = std::move(verdict.skipped);
+  if (verdict.bad_input) replayed.error = in_file(replayed.path, *verdict.bad_input);
+  for (Finding& finding : verdict.findings) {
+    const std::string& id = finding.known_fault;
+    if (!id.empty() && !std::ranges::contains(replayed.known_faults, id)) replayed.known_faults.push_back(id);
+    if (id.empty() || report_known_faults) replayed.findings.push_back(std::move(finding));
+  }
+  if (replayed.outcome() == Outcome::passed && !replayed.known_faults.empty()) {
+    replayed.skipped = fmt::format("it shows the known fault {} of {}; --known-faults makes that a failure",
+                                   replayed.known_faults.front(), replayed.target);
+  }
+}
+
+Json to_json(const Replayed& replayed) {
+  Json findings = Json::array();
+  for (const Finding& finding : replayed.findings) findings.push(to_json(finding));
+  Json json = Json::object({{"path", replayed.path},
+                            {"passed", replayed.outcome() == Outcome::passed},
+                            {"skipped", replayed.skipped},
+                            {"findings", findings},
+                            {"known_faults", replayed.known_faults},
+                            {"target", replayed.target}});
+  if (replayed.error) json.set("error", to_json(*replayed.error));
+  return json;
+}
+
+void print(const Replayed& replayed, Output& output) {
+  constexpr std::string_view labels[] = {"pass", "FAIL", "ERROR", "skip"};
+  const Outcome outcome = replayed.outcome();
+  const bool is_plain = replayed.target.empty() || replayed.target == name_of(TargetKind::native);
+  output.print("{:<6}{}{}\n", labels[static_cast<int>(outcome)], replayed.path,
+               is_plain ? "" : " (" + replayed.target + ")");
+  if (replayed.error) print_error(*replayed.error);
+  if (!replayed.error) output.print("{}", indented(replayed.causes(), 6));
+}
+
+class ReplayCommand final : public Command {
+ public:
+  Usage usage() override {
+    Usage usage{.name = "replay",
+                .summary = "Check scenario files against the properties and their own expectations",
+                .examples = {"replay scenarios", "replay findings --heuristic-cmd 'python3 mine.py'",
+                             "replay scenarios --target ort --junit report.xml"},
+                .flags = {{"PATH", "", "Scenario files, or folders of them", into(paths_), true, true},
+                          {"--junit", "FILE", "Write a JUnit report", into(junit_)}}};
+    devices_.declare(usage);
+    target_.declare(usage);
+    declare_worker_flags(usage, workers_);
+    return usage;
+  }
+
+  Result<Exit> run(const Context& context, Output& output) override {
+    // A bad flag is one error, and not one for each file.
+    FAKENPU_TRY(target_.chosen());
+    FAKENPU_TRY(target_.heuristic.chosen(context));
+    FAKENPU_TRY(devices_.profiles());
+    catch_interrupts();
+    list_files();
+    replay_all(context, output);
+    return report(output);
+  }
+
+ private:
+  void list_files() {
+    for (const std::string& path : paths_) {
+      const Result<std::vector<std::string>> files = scenario_files(path);
+      if (!files) results_.push_back({.path = path, .error = files.error(), .seconds = 0});
+      for (const std::string& file : files.value_or(std::vector<std::string>())) results_.push_back({.path = file});
+    }
+  }
+
+  Result<Job> load(Replayed& replayed, const Context& context) const {
+    FAKENPU_LET(scenario, load_scenario(replayed.path));
+    const Result<CheckOptions> options =
+        devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
+    if (options) return Job{std::move(scenario), *options};
+    // The file is sound, so ctest should show a skip. The exit status still says that a flag is missing.
+    if (scenario.heuristic == external_heuristic_name && target_.heuristic.command.empty()) {
+      replayed.skipped = options.error().message;
+    }
+    return std::unexpected(in_file(replayed.path, options.error()));
+  }
+
+  void replay_all(const Context& context, Output& output) {
+    std::size_t printed = 0;
+    const auto print_done = [&] {
+      while (printed < results_.size() && results_[printed].seconds) print(results_[printed++], output);
+    };
+    const auto done = [&](std::size_t i, Result<Checked> checked) {
+      Replayed& replayed = results_[i];
+      if (checked) take_verdict(replayed, std::move(*checked), target_.known_faults);
+      if (!checked) replayed.error = checked.error();
+      replayed.seconds = replayed.began > 0 ? seconds_now() - replayed.began : 0;
+      print_done();
+    };
+    const auto job = [&](std::size_t i) -> std::optional<Job> {
+      if (results_[i].seconds) return std::nullopt;
+      results_[i].began = seconds_now();
+      Result<Job> loaded = load(results_[i], context);
+      if (loaded) return std::move(*loaded);
+      done(i, std::unexpected(loaded.error()));
+      return std::nullopt;
+    };
+    workers_.echo = true;
+    IsolatedChecker({target_.factory(context), context.operators, workers_}).check_each(results_.size(), job, done);
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      if (!results_[i].seconds) done(i, fail(Status::invalid_input, "{}: interrupted", results_[i].path));
+    }
+    print_done();
+  }
+
+  Result<Exit> report(Output& output) const {
+    Json scenarios = Json::array();
+    std::vector<JunitCase> cases;
+    for (const Replayed& replayed : results_) {
+      scenarios.push(to_json(replayed));
+      const std::string causes = replayed.causes();
+      cases.push_back({replayed.path, replayed.outcome(), causes.substr(0, causes.find('\n')),
+                       causes + "target: " + replayed.target, *replayed.seconds});
+    }
+    output.json.set("scenarios", std::move(scenarios));
+
+    // cmake/add_scenarios.cmake reads this line.
+    const auto count = [&](Outcome outcome) { return std::ranges::count(cases, outcome, &JunitCase::outcome); };
+    output.print("{} passed, {} failed, {} skipped{}\n", count(Outcome::passed), count(Outcome::failure),
+                 count(Outcome::skipped),
+                 count(Outcome::error) > 0 ? fmt::format(", {} with errors", count(Outcome::error)) : "");
+    if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, to_junit("fakenpu replay", cases)));
+    if (std::ranges::any_of(results_, [](const Replayed& one) { return one.error.has_value(); }))
+      return Exit::bad_input;
+    return count(Outcome::failure) > 0 ? Exit::finding : Exit::held;
+  }
+
+  std::vector<std::string> paths_;
+  std::string junit_;
+  DeviceFlags devices_;
+  TargetFlags target_;
+  WorkerOptions workers_;
+  std::vector<Replayed> results_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_replay_command() { return std::make_unique<ReplayCommand>(); }
+
+}  // namespace fakenpu

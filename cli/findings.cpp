@@ -1,0 +1,66 @@
+#include "cli/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "cli/report/escape.h"
+#include "scenarios/format/file.h"
+#include "sim/onnx/write/writer.h"
+
+namespace fakenpu {
+namespace {
+
+std::string file_stem(const Scenario& scenario, const Finding& finding) {
+  std::string name = finding.property;  // a user's target may have made it up
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  const std::string identity = scenario.description + scenario.heuristic + finding.rule + to_onnx_bytes(scenario.model);
+  return fmt::format("{}-{:08x}", name, static_cast<std::uint32_t>(std::hash<std::string>()(identity)));
+}
+
+std::string model_preview(const Model& model) {
+  constexpr std::size_t nodes_max = 40;
+  constexpr std::size_t size_max = 4000;
+  if (model.nodes.size() > nodes_max) return {};
+  const Result<std::string> text = to_onnx_text(model);
+  return text && text->size() <= size_max ? indented(*text, 2) : "";
+}
+
+}  // namespace
+
+SavedFinding save_finding(const Scenario& scenario, const Finding& finding, const std::string& folder,
+                          const TargetFlags& flags, const Context& context) {
+  const std::string stem = folder + (folder.ends_with('/') ? "" : "/") + file_stem(scenario, finding);
+  const std::string path = stem + ".yaml";
+  if (const Result<> saved = save_scenario(scenario, path); !saved) {
+    print_note("warning: " + saved.error().message);
+    const Result<std::string> yaml = to_yaml(scenario);
+    if (!yaml) return {.text = fmt::format("It could be neither saved nor printed: {}\n", yaml.error().message)};
+    return {.text = "It could not be saved. This is its scenario file:\n---\n" + *yaml + "...\n"};
+  }
+  std::string text = model_preview(scenario.model);
+  if (scenario.finding) {
+    for (const std::string& group : scenario.finding->grouping) text += "group " + group + "\n";
+  }
+  text += fmt::format("replay: {} replay {}{}\n", shell_word(context.program), shell_word(path), flags.replay_flags());
+  return {path, text};
+}
+
+Json to_json(const Finding& finding) {
+  Json json = Json::object({{"property", finding.property}, {"message", finding.message}, {"rule", finding.rule}});
+  if (!finding.known_fault.empty()) json.set("known_fault", finding.known_fault);
+  return json;
+}
+
+std::string indented(std::string_view text, std::size_t spaces) {
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    lines.append(spaces, ' ').append(text.substr(0, end)).push_back('\n');
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+}  // namespace fakenpu

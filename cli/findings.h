@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/flags.h"
+
+namespace fakenpu {
+
+// A shrunk finding as the user gets it.
+struct SavedFinding {
+  std::optional<std::string> path;  // absent if the file could not be written
+  std::string text;                 // the model and the command that replays it or, without a file, the whole scenario
+};
+
+// Writes FOLDER/PROPERTY-HASH.yaml and, for ONNX Runtime, a model and a script beside it that reproduce the finding.
+// The hash is of the scenario, so campaigns and shards can share a folder.
+SavedFinding save_finding(const Scenario& scenario, const Finding& finding, const std::string& folder,
+                          const TargetFlags& flags, const Context& context);
+
+// `property`, `message`, `rule` and, if it is one, `known_fault`.
+Json to_json(const Finding& finding);
+
+// Each line of the text after so many spaces, and a line break at the end.
+std::string indented(std::string_view text, std::size_t spaces);
+
+}  // namespace fakenpu

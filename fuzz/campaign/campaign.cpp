@@ -1,0 +1,247 @@
+#include "fuzz/campaign/campaign.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "fuzz/campaign/guarded.h"
+#include "fuzz/campaign/messages.h"
+#include "fuzz/campaign/search.h"
+#include "fuzz/campaign/shared_memory.h"
+#include "sim/base/fail.h"
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+namespace {
+
+// How long a timed campaign may go on after its time, to shrink what it found last.
+constexpr double grace_seconds = 2;
+constexpr std::size_t skip_reasons_max = 200;
+
+struct Seat {
+  std::shared_ptr<Desk> desk = make_process_shared<Desk>();
+  std::unique_ptr<Worker> worker;  // null once its work is done
+};
+
+double cpu_seconds_of_ended_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+}
+
+class Campaign {
+ public:
+  Campaign(const CampaignOptions& options, const Harness& harness, const CampaignListener& listener)
+      : options_(options),
+        harness_(harness),
+        listener_(listener),
+        deadline_(began_ + options.seconds.value_or(never)) {}
+
+  Result<Tally> run() {
+    const std::uint64_t share = options_.cases.value_or(UINT64_MAX) / options_.shard.count;
+    seats_.resize(std::clamp<std::uint64_t>(share, 1, harness_.workers.jobs));
+    for (Seat& seat : seats_) start_worker(seat);
+    while (!workers().empty() && !must_stop()) {
+      // Read before the messages: a worker reports a case before it takes the next.
+      const std::uint64_t settled_below = lowest_open_index();
+      wait_for_any(workers());
+      for (Seat& seat : seats_) FAKENPU_TRY(attend_to(seat));
+      update_tally();
+      listener_.on_progress(tally_);
+      if (open_.empty() || open_.front().index >= settled_below) continue;
+      if (options_.fail_fast) break;
+      // Half of the time at most, since more may come. The workers go on meanwhile.
+      if (!is_over(deadline_)) settle_first(deadline_ + grace_seconds, open_.size() + 1);
+    }
+
+    for (Seat& seat : seats_) seat.worker.reset();
+    update_tally();
+    if (options_.fail_fast && !open_.empty()) open_.resize(1);
+    const double end = std::max(deadline_, seconds_now()) + grace_seconds;
+    while (!open_.empty()) settle_first(end, open_.size());
+    update_tally();
+    return std::move(tally_);
+  }
+
+ private:
+  std::vector<Worker*> workers() const {
+    std::vector<Worker*> all;
+    for (const Seat& seat : seats_) {
+      if (seat.worker) all.push_back(seat.worker.get());
+    }
+    return all;
+  }
+
+  // A case that is under way when the time is up may be a hang, so it runs to its end. Not so one on a large model,
+  // which may rightly take minutes.
+  bool must_stop() const {
+    const std::optional<Scenario>& around = options_.generator.around;
+    return interrupted() || (is_over(deadline_ + grace_seconds) && tally_.cases > 0 && around &&
+                             limits_for(*around, harness_.workers).free_seconds > 0);
+  }
+
+  std::uint64_t lowest_open_index() const {
+    std::uint64_t lowest = UINT64_MAX;
+    for (const Seat& seat : seats_) {
+      if (seat.worker) lowest = std::min<std::uint64_t>(lowest, seat.desk->index);
+    }
+    return lowest;
+  }
+
+  // Calls `visit` on each discovery, shrunk or not.
+  template <class Visit>
+  void for_each_discovery(Visit visit) {
+    std::ranges::for_each(tally_.discoveries, visit);
+    std::ranges::for_each(open_, visit);
+  }
+
+  void start_worker(Seat& seat, std::optional<Finding> failure = {}) {
+    SearchOrder order{options_, harness_, deadline_, *cases_taken_, *seat.desk, std::move(failure)};
+    for_each_discovery([&](const Discovery& known) {
+      if (known.index < seat.desk->index) order.causes_known.push_back(known.finding);
+    });
+    seat.desk->stage = DeskStage::starting;
+    seat.worker = std::make_unique<Worker>([&](Link& link) { search(order, link); }, harness_.workers.echo);
+  }
+
+  Result<> attend_to(Seat& seat) {
+    if (!seat.worker) return {};
+    while (const auto message = seat.worker->next_message()) {
+      WorkerReply reply = decode<WorkerReply>(*message);
+      if (auto* error = std::get_if<Error>(&reply)) return std::unexpected(std::move(*error));
+      if (auto* started = std::get_if<TargetStarted>(&reply)) tally_.target = started->name;
+      if (auto* sighting = std::get_if<Sighting>(&reply)) record(std::move(*sighting));
+      if (auto* skip = std::get_if<Skip>(&reply)) record(*skip);
+    }
+    if (seat.worker->has_ended()) return replace_worker(seat);
+    // Later hangs only add to the count of the first, so they get no long wait.
+    if (seat.desk->stage == DeskStage::checking && seat.desk->index > first_hang_) {
+      seat.worker->hurry(brief_wait(slowest_seconds()));
+    } else {
+      seat.worker->hurry(never);
+    }
+    return {};
+  }
+
+  Result<> replace_worker(Seat& seat) {
+    std::optional<Finding> failure = seat.worker->failure();
+    seat.worker.reset();
+    if (!failure) return {};
+    const DeskStage stage = seat.desk->stage;
+    if (stage == DeskStage::starting) return std::unexpected(start_error(*failure));
+    if (stage == DeskStage::checking) {
+      if (failure->property == hang_property) first_hang_ = std::min<std::uint64_t>(first_hang_, seat.desk->index);
+      start_worker(seat, std::move(failure));
+      return {};
+    }
+    // No scenario is to blame. Outside a case, that was the end of the worker's last one.
+    const bool in_generator = stage == DeskStage::generating;
+    failure->rule = in_generator ? "generator" : "shutdown";
+    failure->message.insert(0, in_generator ? "while the case was generated, " : "while the target shut down, ");
+    add_discovery({seat.desk->index, std::move(*failure)});
+    if (in_generator) ++not_passed_, start_worker(seat);
+    return {};
+  }
+
+  void record(const Skip& skip) {
+    ++not_passed_;
+    ++tally_.skipped;
+    auto& reasons = tally_.skip_reasons;
+    ++reasons[reasons.size() < skip_reasons_max || reasons.contains(skip.reason) ? skip.reason : "other reasons"];
+  }
+
+  void record(Sighting sighting) {
+    ++not_passed_;
+    const std::string& known_fault = sighting.finding.known_fault;
+    if (!known_fault.empty()) ++tally_.known_faults[known_fault];
+    if (known_fault.empty() || options_.known_faults) add_discovery(std::move(sighting));
+  }
+
+  void add_discovery(Sighting sighting) {
+    Discovery* discovery = nullptr;
+    for_each_discovery([&](Discovery& known) {
+      if (same_cause(known.finding, sighting.finding)) discovery = &known;
+    });
+    if (discovery == nullptr)
+      discovery = &open_.emplace_back(Discovery{.index = UINT64_MAX, .cpu_seconds = cpu_seconds()});
+    ++discovery->cases;
+    if (sighting.index >= discovery->index) return;
+    discovery->index = sighting.index;
+    discovery->finding = std::move(sighting.finding);
+    discovery->scenario = std::move(sighting.scenario);
+    std::ranges::sort(open_, {}, &Discovery::index);
+  }
+
+  // Shrinks and announces the open discovery with the lowest index, in its share of the time until `end`.
+  void settle_first(double end, std::size_t shares) {
+    Discovery& discovery = tally_.discoveries.emplace_back(std::move(open_.front()));
+    open_.erase(open_.begin());
+    if (discovery.scenario) {
+      const double now = seconds_now();
+      shrink_discovery(discovery, now + (end - now) / static_cast<double>(shares));
+      discovery.scenario->description =
+          fmt::format("Case {} of seed {}, on {}.", discovery.index, options_.seed, tally_.target);
+    }
+    listener_.on_discovery(tally_, discovery);
+  }
+
+  void shrink_discovery(Discovery& discovery, double deadline) const {
+    discovery.nodes_before = nested_nodes(discovery.scenario->model).size();
+    if (discovery.finding.property == generator_property) return;  // only valid scenarios can be shrunk
+    Harness alone = harness_;
+    alone.workers.jobs = 1;  // each further worker would start an external heuristic anew
+    ShrunkFinding result = shrink_isolated(*discovery.scenario, discovery.finding, alone,
+                                           options_of_case(discovery.index), deadline, slowest_seconds());
+    discovery.scenario = std::move(result.shrunk.scenario);
+    discovery.finding = std::move(result.finding);
+    discovery.recurs = result.recurs;
+    discovery.is_fully_shrunk = !result.shrunk.stopped_early;
+  }
+
+  double slowest_seconds() const {
+    double slowest = 0;
+    for (const Seat& seat : seats_) slowest = std::max<double>(slowest, seat.desk->slowest_seconds);
+    return slowest;
+  }
+
+  double cpu_seconds() const {
+    double total = read_clock(CLOCK_PROCESS_CPUTIME_ID) + cpu_seconds_of_ended_children() - cpu_seconds_before_;
+    for (const Worker* worker : workers()) total += worker->cpu_seconds();
+    return total;
+  }
+
+  void update_tally() {
+    tally_.cases = not_passed_;
+    tally_.marks.assign(mark_names().size(), 0);
+    for (const Seat& seat : seats_) {
+      tally_.cases += seat.desk->passed;
+      for (std::size_t mark = 0; mark < tally_.marks.size(); ++mark) tally_.marks[mark] += seat.desk->marks[mark];
+    }
+    tally_.seconds = seconds_now() - began_;
+    tally_.cpu_seconds = cpu_seconds();
+  }
+
+  const CampaignOptions& options_;
+  const Harness& harness_;
+  const CampaignListener& listener_;
+  const double began_ = seconds_now();
+  const double deadline_;
+  const double cpu_seconds_before_ = read_clock(CLOCK_PROCESS_CPUTIME_ID) + cpu_seconds_of_ended_children();
+  const std::shared_ptr<std::atomic<std::uint64_t>> cases_taken_ = make_process_shared<std::atomic<std::uint64_t>>();
+  std::vector<Seat> seats_;
+  Tally tally_;
+  std::vector<Discovery> open_;  // not yet shrunk, since a lower index may still take their place; by index
+  std::uint64_t not_passed_ = 0;
+  std::uint64_t first_hang_ = UINT64_MAX;
+};
+
+}  // namespace
+
+Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harness, const CampaignListener& listener) {
+  return Campaign(options, harness, listener).run();
+}
+
+}  // namespace fakenpu

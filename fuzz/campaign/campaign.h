@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fuzz/campaign/harness.h"
+#include "fuzz/generate/generator.h"
+
+namespace fakenpu {
+
+// The cases whose index leaves this remainder.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+};
+
+struct CampaignOptions {
+  std::uint64_t seed = 0;
+  std::optional<std::uint64_t> cases;  // of all shards together
+  std::optional<double> seconds;
+  Shard shard;
+  GeneratorOptions generator;
+  bool fail_fast = false;     // end at the first finding
+  bool known_faults = false;  // make findings of them
+};
+
+// One cause, and the case with the lowest index that shows it.
+struct Discovery {
+  Finding finding;
+  std::optional<Scenario> scenario;  // shrunk; absent if the generator itself failed
+  std::uint64_t index = 0;
+  std::uint64_t cases = 0;  // that had this cause
+  double cpu_seconds = 0;   // of all processes, until it was seen
+  std::size_t nodes_before = 0;
+  bool recurs = true;  // as in ShrunkFinding
+  bool is_fully_shrunk = false;
+};
+
+struct Tally {
+  std::string target;       // its name and version
+  std::uint64_t cases = 0;  // all that ended, in whatever way
+  std::uint64_t skipped = 0;
+  std::vector<std::uint64_t> marks;  // cases for each of `mark_names`
+  std::map<std::string, std::uint64_t> skip_reasons;
+  std::map<std::string, std::uint64_t> known_faults;
+  std::vector<Discovery> discoveries;  // in the order of their indices
+  double seconds = 0;
+  double cpu_seconds = 0;
+};
+
+struct CampaignListener {
+  std::function<void(const Tally&)> on_progress = [](const Tally&) {};
+  // Once for each, in order, as soon as it is shrunk. Its `cases` may still grow.
+  std::function<void(const Tally&, const Discovery&)> on_discovery = [](const Tally&, const Discovery&) {};
+};
+
+// Generates, checks and shrinks in worker processes. An interrupt ends it early, with all that was found.
+// An error if the target cannot be made.
+Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harness,
+                           const CampaignListener& listener = {});
+
+}  // namespace fakenpu

@@ -1,0 +1,52 @@
+#include "fuzz/campaign/guarded.h"
+
+#include "fuzz/campaign/messages.h"
+
+namespace fakenpu {
+
+Finding exception_finding() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return crash(memory_rule, "the case ran out of memory");
+  } catch (const std::exception& exception) {
+    return crash("exception", std::string("uncaught exception: ") + exception.what());
+  } catch (...) {
+    return crash("exception", "uncaught exception");
+  }
+}
+
+Error start_error(const Finding& failure) {
+  return {Status::invalid_input, "the target did not start: " + failure.message};
+}
+
+std::unique_ptr<Target> start_target(TargetKind kind, const Harness& harness, Link& link) {
+  // The user's limits are for cases, and may be far too tight for loading a runtime.
+  link.begin_case(limits_for(0, 0, WorkerOptions{}));
+  Result<std::unique_ptr<Target>> target;
+  try {
+    target = harness.make_target(kind);
+  } catch (...) {
+    target = std::unexpected(start_error(exception_finding()));
+  }
+  link.send(encode(target ? WorkerReply(TargetStarted{(*target)->name()}) : WorkerReply(target.error())));
+  return target ? std::move(*target) : nullptr;
+}
+
+Verdict check_guarded(const Scenario& scenario, Target& target, const CheckOptions& options, const Harness& harness,
+                      Link& link) {
+  link.begin_case(limits_for(scenario, harness.workers));
+  Verdict verdict;
+  try {
+    verdict = check(scenario, target, harness.operators, options);
+  } catch (...) {
+    verdict.findings.push_back(exception_finding());
+  }
+  for (Finding& finding : verdict.findings) {
+    if (finding.known_fault.empty()) finding.known_fault = target.known_fault(scenario, finding);
+  }
+  link.end_case();
+  return verdict;
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,130 @@
+#include "fuzz/campaign/isolated.h"
+
+#include <map>
+#include <utility>
+
+#include "fuzz/campaign/guarded.h"
+#include "fuzz/campaign/messages.h"
+#include "sim/base/fail.h"
+
+namespace fakenpu {
+namespace {
+
+[[noreturn]] void serve(const Harness& harness, Link& link) {
+  std::map<TargetKind, std::unique_ptr<Target>> targets;
+  while (true) {
+    CheckRequest request = decode<CheckRequest>(link.receive());
+    std::unique_ptr<Target>& target = targets[request.scenario.target];
+    if (!target) target = start_target(request.scenario.target, harness, link);
+    if (!target) continue;
+    if (request.failure) request.failure->known_fault = target->known_fault(request.scenario, *request.failure);
+    link.send(encode(WorkerReply(request.failure
+                                     ? Verdict{.findings = {*request.failure}}
+                                     : check_guarded(request.scenario, *target, request.options, harness, link))));
+  }
+}
+
+}  // namespace
+
+// One worker, and those that replace it, with the job in hand.
+class IsolatedChecker::Station {
+ public:
+  explicit Station(const Harness& harness) : harness_(harness) {}
+
+  bool is_busy() const { return request_.has_value(); }
+  std::size_t number() const { return number_; }
+  Worker* worker() { return worker_.get(); }
+
+  void start(std::size_t number, Job job) {
+    number_ = number;
+    request_ = CheckRequest{std::move(job.scenario), job.options};
+    send_request();
+  }
+
+  void abandon() {
+    worker_.reset();
+    request_.reset();
+  }
+
+  // Nothing while the job is under way.
+  std::optional<Result<Checked>> take_result() {
+    std::optional<Result<Checked>> result = read_replies();
+    if (!result && worker_->has_ended()) result = handle_failure(worker_->failure().value());
+    if (result) request_.reset();
+    return result;
+  }
+
+ private:
+  void send_request() {
+    if (!worker_ || worker_->has_ended()) {
+      target_names_.clear();
+      worker_ = std::make_unique<Worker>([this](Link& link) { serve(harness_, link); }, harness_.workers.echo);
+    }
+    worker_->send(encode(*request_));
+  }
+
+  std::optional<Result<Checked>> read_replies() {
+    while (const auto message = worker_->next_message()) {
+      WorkerReply reply = decode<WorkerReply>(*message);
+      if (auto* error = std::get_if<Error>(&reply)) return std::unexpected(std::move(*error));
+      std::string& name = target_names_[request_->scenario.target];
+      if (auto* verdict = std::get_if<Verdict>(&reply)) return Checked{std::move(*verdict), name};
+      name = std::get<TargetStarted>(reply).name;
+    }
+    return std::nullopt;
+  }
+
+  // Only a target can say whether a crash is a known fault, so the next worker is asked.
+  std::optional<Result<Checked>> handle_failure(const Finding& failure) {
+    const auto name = target_names_.find(request_->scenario.target);
+    if (name == target_names_.end()) return std::unexpected(start_error(failure));
+    if (request_->failure) return Checked{{.findings = {*request_->failure}}, name->second};
+    request_->failure = failure;
+    send_request();
+    return std::nullopt;
+  }
+
+  const Harness& harness_;
+  std::unique_ptr<Worker> worker_;
+  std::map<TargetKind, std::string> target_names_;  // of those that this worker has started
+  std::optional<CheckRequest> request_;
+  std::size_t number_ = 0;
+};
+
+IsolatedChecker::IsolatedChecker(Harness harness) : harness_(std::move(harness)) {
+  while (stations_.size() < harness_.workers.jobs) stations_.push_back(std::make_unique<Station>(harness_));
+}
+
+IsolatedChecker::~IsolatedChecker() = default;
+
+Result<Checked> IsolatedChecker::check(const Scenario& scenario, const CheckOptions& options, double deadline) {
+  Result<Checked> result = fail(Status::timeout, "stopped before the scenario was checked");
+  check_each(
+      1, [&](std::size_t) { return Job{scenario, options}; },
+      [&](std::size_t, Result<Checked> checked) { result = std::move(checked); }, deadline);
+  return result;
+}
+
+void IsolatedChecker::check_each(std::size_t count, const std::function<std::optional<Job>(std::size_t)>& job,
+                                 const std::function<void(std::size_t, Result<Checked>)>& done, double deadline) {
+  for (std::size_t next = 0; !is_over(deadline);) {
+    std::vector<Worker*> busy;
+    for (const auto& station : stations_) {
+      for (; !station->is_busy() && next < count; ++next) {
+        if (std::optional<Job> given = job(next)) station->start(next, std::move(*given));
+      }
+      if (station->is_busy()) busy.push_back(station->worker());
+    }
+    if (busy.empty()) return;
+    wait_for_any(busy);
+    for (const auto& station : stations_) {
+      if (!station->is_busy()) continue;
+      if (auto result = station->take_result()) done(station->number(), std::move(*result));
+    }
+  }
+  for (const auto& station : stations_) {
+    if (station->is_busy()) station->abandon();
+  }
+}
+
+}  // namespace fakenpu

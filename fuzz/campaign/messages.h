@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "fuzz/campaign/shrink_isolated.h"
+#include "fuzz/properties/check.h"
+
+// What workers and their parents send each other. Both sides are one program, so the bytes need no stable form.
+namespace fakenpu {
+
+// To a worker of an IsolatedChecker.
+struct CheckRequest {
+  Scenario scenario;
+  CheckOptions options;
+  std::optional<Finding> failure;  // if given, the scenario just ended a worker so: only look for a known fault
+};
+
+struct TargetStarted {
+  std::string name;
+};
+
+// A case of a campaign that failed. Those that pass send nothing.
+struct Sighting {
+  std::uint64_t index = 0;
+  Finding finding;
+  std::optional<Scenario> scenario;  // left out if the parent has an earlier one with this cause
+};
+
+struct Skip {
+  std::string reason;
+};
+
+// From a worker that has a target. An error says why it has none.
+using WorkerReply = std::variant<Error, TargetStarted, Verdict, Sighting, Skip>;
+
+// For CheckRequest, WorkerReply, ShrunkFinding and Result<std::string>. `decode` throws if the bytes are damaged.
+template <class Message>
+std::string encode(const Message& message);
+template <class Message>
+Message decode(std::string_view bytes);
+
+}  // namespace fakenpu

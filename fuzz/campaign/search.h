@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/worker.h"
+
+// A campaign's workers: what they do, and the memory through which they share out cases and count them.
+namespace fakenpu {
+
+// What a generated case breaks if it is not a valid scenario.
+inline constexpr std::string_view generator_property = "valid-case";
+
+enum class DeskStage : std::uint8_t { starting, generating, checking, between_cases };
+
+// One worker writes it, and then each that replaces it.
+struct Desk {
+  std::atomic<DeskStage> stage;
+  std::atomic<std::uint64_t> index;  // of its latest case
+  std::atomic<std::uint64_t> passed;
+  std::atomic<double> slowest_seconds;
+  std::array<std::atomic<std::uint64_t>, Coverage().size()> marks;
+};
+
+struct SearchOrder {
+  const CampaignOptions& options;
+  const Harness& harness;
+  double deadline;
+  std::atomic<std::uint64_t>& cases_taken;  // by all workers
+  Desk& desk;
+  // How the last worker at this desk ended. The new one reports it, since that takes the scenario and a target.
+  std::optional<Finding> failure;
+  std::vector<Finding> causes_known;  // for which the parent needs no further scenario
+};
+
+// `deterministic` triples the work of a case, so one in eight checks it. A hash picks them, so that every shard does.
+CheckOptions options_of_case(std::uint64_t index);
+
+// The body of a worker: checks cases until none is left or the time is up.
+void search(SearchOrder order, Link& link);
+
+}  // namespace fakenpu

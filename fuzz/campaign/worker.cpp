@@ -1,0 +1,272 @@
+#include "fuzz/campaign/worker.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+#include "fuzz/campaign/messages.h"
+#include "fuzz/campaign/shared_memory.h"
+#include "sim/base/fail.h"
+
+namespace fakenpu {
+
+// What a worker tells its parent through shared memory.
+struct Pulse {
+  std::atomic<std::uint64_t> cases_begun;
+  std::atomic<bool> in_case;
+  std::atomic<bool> is_warm;  // it has been through a case, so its target and heuristic have started
+  std::atomic<bool> has_returned;
+  std::atomic<double> seconds;
+  std::atomic<double> free_seconds;
+  std::atomic<std::uint64_t> bytes;
+};
+
+namespace {
+
+using MessageSize = std::uint64_t;
+
+constexpr std::size_t printed_bytes_kept = 1500;
+
+int or_throw(int result) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+  return result;
+}
+
+void close_once(int& descriptor) {
+  if (descriptor >= 0) close(std::exchange(descriptor, -1));
+}
+
+void send_bytes(int socket, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return;  // the other side has ended, which its parent will see
+    if (sent > 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
+  }
+}
+
+void send_message(int socket, std::string_view message) {
+  const MessageSize size = message.size();
+  send_bytes(socket, {reinterpret_cast<const char*>(&size), sizeof size});
+  send_bytes(socket, message);
+}
+
+void receive_bytes(int socket, void* bytes, std::size_t size) {
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = read(socket, static_cast<char*>(bytes) + done, size - done);
+    if (count == 0 || (count < 0 && errno != EINTR)) kill(0, SIGKILL);
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+}
+
+// Appends what can be read now, though not for ever, and closes the descriptor at its end.
+void read_into(int& descriptor, std::string& bytes) {
+  char block[1 << 16];
+  pollfd request{.fd = descriptor, .events = POLLIN};
+  for (int i = 0; i < 64 && descriptor >= 0 && poll(&request, 1, 0) > 0; ++i) {
+    const ssize_t count = read(descriptor, block, sizeof block);
+    if (count > 0) bytes.append(block, static_cast<std::size_t>(count));
+    if (count == 0 || (count < 0 && errno != EINTR)) close_once(descriptor);
+  }
+}
+
+// Even if the parent gets SIGKILL, the kernel sends this process a signal, and it takes its children along.
+void end_with(int parent) {
+  setpgid(0, 0);
+  const int number = SIGRTMIN + 4;
+  std::signal(number, [](int) { kill(0, SIGKILL); });
+  prctl(PR_SET_PDEATHSIG, number);
+  if (getppid() != parent) _exit(0);
+}
+
+// Thousands of crashes must not fill the disk, and a machine out of memory must lose a worker first.
+void become_expendable() {
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+  if (std::FILE* score = std::fopen("/proc/self/oom_score_adj", "we")) {
+    std::fputs("1000", score);
+    std::fclose(score);
+  }
+}
+
+// An exception must not unwind into the copy of the parent's stack.
+[[noreturn]] void run_body(const std::function<void(Link&)>& body, int socket, Pulse& pulse) noexcept {
+  Link link(socket, pulse);
+  body(link);
+  pulse.has_returned = true;
+  // A full exit, so that coverage and profile data are written.
+  link.begin_case({.seconds = 1, .bytes = UINT64_MAX});
+  std::exit(0);
+}
+
+Finding finding_of(int wait_status) {
+  if (WIFEXITED(wait_status)) {
+    return crash("exit", fmt::format("the process exited with status {}", WEXITSTATUS(wait_status)));
+  }
+  const int number = WTERMSIG(wait_status);
+  const std::string cause = fmt::format("signal {} ({})", number, strsignal(number));
+  return crash(cause, "the process died of " + cause);
+}
+
+}  // namespace
+
+void Link::begin_case(const CaseLimits& limits) {
+  constexpr auto relaxed = std::memory_order_relaxed;
+  pulse_.seconds.store(limits.seconds, relaxed);
+  pulse_.free_seconds.store(limits.free_seconds, relaxed);
+  pulse_.bytes.store(limits.bytes, relaxed);
+  pulse_.cases_begun.store(pulse_.cases_begun.load(relaxed) + 1, relaxed);
+  pulse_.in_case.store(true, std::memory_order_release);
+}
+
+void Link::end_case() {
+  pulse_.in_case.store(false, std::memory_order_relaxed);
+  pulse_.is_warm.store(true, std::memory_order_relaxed);
+}
+
+void Link::send(std::string_view message) const { send_message(socket_, message); }
+
+std::string Link::receive() const {
+  MessageSize size = 0;
+  receive_bytes(socket_, &size, sizeof size);
+  std::string message(size, '\0');
+  receive_bytes(socket_, message.data(), size);
+  return message;
+}
+
+Worker::Worker(const std::function<void(Link&)>& body, bool echo) : pulse_(make_process_shared<Pulse>()), echo_(echo) {
+  int line[2];
+  int printed[2];
+  or_throw(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line));
+  or_throw(pipe2(printed, O_CLOEXEC));
+  std::fflush(nullptr);
+  const int parent = getpid();
+  pid_ = or_throw(fork());
+  if (pid_ == 0) {
+    end_with(parent);
+    become_expendable();
+    close(line[0]);
+    close(printed[0]);
+    dup2(printed[1], STDOUT_FILENO);
+    dup2(printed[1], STDERR_FILENO);
+    std::setvbuf(stdout, nullptr, _IONBF, 0);
+    run_body(body, line[1], *pulse_);
+  }
+  setpgid(pid_, pid_);  // here too, so that the group exists whichever of us runs first
+  close(line[1]);
+  close(printed[1]);
+  socket_ = line[0];
+  printed_pipe_ = printed[0];
+}
+
+Worker::~Worker() {
+  if (!has_ended_) end_group();
+  close_once(socket_);
+  close_once(printed_pipe_);
+}
+
+void Worker::send(std::string_view message) {
+  printed_.clear();
+  send_message(socket_, message);
+}
+
+std::optional<std::string> Worker::next_message() {
+  const std::string_view unread = std::string_view(inbox_).substr(inbox_read_);
+  MessageSize size = 0;
+  if (unread.size() >= sizeof size) std::memcpy(&size, unread.data(), sizeof size);
+  if (unread.size() < sizeof size || unread.size() - sizeof size < size) {
+    inbox_.erase(0, std::exchange(inbox_read_, 0));
+    return std::nullopt;
+  }
+  inbox_read_ += sizeof size + size;
+  return std::string(unread.substr(sizeof size, size));
+}
+
+double Worker::cpu_seconds() const {
+  clockid_t clock = 0;
+  return !has_ended_ && clock_getcpuclockid(pid_, &clock) == 0 ? read_clock(clock) : 0;
+}
+
+void Worker::read_available() {
+  read_into(socket_, inbox_);
+  const std::size_t known = printed_.size();
+  read_into(printed_pipe_, printed_);
+  if (echo_) std::fwrite(printed_.data() + known, 1, printed_.size() - known, stderr);
+  if (printed_.size() > printed_bytes_kept) printed_.erase(0, printed_.size() - printed_bytes_kept);
+}
+
+std::optional<Finding> Worker::watch() {
+  if (!pulse_->in_case) return std::nullopt;
+  const std::uint64_t current = pulse_->cases_begun;
+  if (std::exchange(watched_case_, current) != current) watchdog_.emplace(pid_);
+  CaseLimits limits{std::min<double>(pulse_->seconds, seconds_max_), pulse_->free_seconds, pulse_->bytes};
+  if (!pulse_->is_warm) limits.free_seconds += limits.seconds;
+  const std::optional<Finding> finding = watchdog_->look(limits);
+  return pulse_->in_case && pulse_->cases_begun == current ? finding : std::nullopt;
+}
+
+// The leader is reaped last: until then no other process can take the group's number.
+int Worker::end_group() {
+  kill(-pid_, SIGKILL);
+  int status = 0;
+  waitpid(pid_, &status, 0);
+  has_ended_ = true;
+  return status;
+}
+
+void Worker::update() {
+  if (has_ended_) return;
+  read_available();
+  siginfo_t exited{};
+  const bool is_gone = waitid(P_PID, pid_, &exited, WEXITED | WNOHANG | WNOWAIT) != 0 || exited.si_pid != 0;
+  const std::optional<Finding> past_limit = is_gone ? std::nullopt : watch();
+  if (!is_gone && !past_limit) return;
+
+  const int status = end_group();
+  read_available();
+  if (pulse_->has_returned) return;
+  failure_ = past_limit.value_or(finding_of(status));
+  printed_.erase(printed_.find_last_not_of("\n ") + 1);
+  if (!printed_.empty()) failure_->message += "; its last output:\n" + printed_;
+}
+
+void wait_for_any(std::span<Worker* const> workers) {
+  int milliseconds = 30;
+  std::vector<pollfd> requests;
+  for (const Worker* worker : workers) {
+    if (worker->has_ended_) continue;
+    if (worker->socket_ < 0) milliseconds = 1;  // it is on its way out
+    requests.push_back({.fd = worker->socket_, .events = POLLIN});
+    requests.push_back({.fd = worker->printed_pipe_, .events = POLLIN});
+  }
+  if (!requests.empty()) poll(requests.data(), requests.size(), milliseconds);
+  for (Worker* worker : workers) worker->update();
+}
+
+Result<std::string> call_in_worker(const std::function<Result<std::string>()>& work, const CaseLimits& limits,
+                                   double deadline) {
+  const auto body = [&](Link& link) {
+    link.begin_case(limits);
+    link.send(encode(work()));
+  };
+  Worker worker(body, false);
+  while (!worker.has_ended() && !is_over(deadline)) {
+    wait_for_any(std::array{&worker});
+    if (const auto message = worker.next_message()) return decode<Result<std::string>>(*message);
+  }
+  if (!worker.failure()) return fail(Status::timeout, "stopped before the end");
+  return fail(Status::device_failed, "{}", worker.failure()->message);
+}
+
+}  // namespace fakenpu
