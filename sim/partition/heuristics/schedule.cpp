@@ -40,6 +40,15 @@ std::vector<Group> groups_of(const Schedule& schedule) {
   return groups;
 }
 
+Schedule schedule_of(const Problem& problem, const std::vector<Group>& ordered) {
+  Schedule schedule{.group_of = std::vector<int>(problem.nodes.size())};
+  for (const Group& group : ordered) {
+    for (const int node : group.nodes) schedule.group_of[node] = static_cast<int>(schedule.devices.size());
+    schedule.devices.push_back(group.device);
+  }
+  return schedule;
+}
+
 StepCount count_steps(const Problem& problem, const Schedule& schedule) {
   StepCount count;
   for (const int device : schedule.devices) {

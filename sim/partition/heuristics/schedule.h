@@ -34,6 +34,7 @@ bool claims(int device, const Problem::Node& node);
 Placement first_devices(const Problem& problem);
 Placement placement_of(const Schedule& schedule);
 std::vector<Group> groups_of(const Schedule& schedule);
+Schedule schedule_of(const Problem& problem, const std::vector<Group>& ordered);  // each node must be in one
 StepCount count_steps(const Problem& problem, const Schedule& schedule);
 
 // Per group: the bytes that it reads from elsewhere, and those it writes that are needed elsewhere.

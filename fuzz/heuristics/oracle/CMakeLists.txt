@@ -1,0 +1,1 @@
+fakenpu_library(oracle USES fakenpu_heuristics TESTS_USE fakenpu_partition)
