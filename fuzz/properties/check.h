@@ -16,11 +16,14 @@ struct CheckOptions {
   bool deterministic = true;
   // Of the expectations, check `outputs` alone: the scenario was written for another target.
   bool outputs_only = false;
+  // A person wrote the scenario, so a run that hits a limit is bad input unless `expect` names that status.
+  // Generated cases hit limits on purpose, as do the findings saved from them.
+  bool from_file = false;
 };
 
 struct Verdict {
   std::optional<std::string> skipped;
-  // The scenario is at fault, not the target: an invalid model or an exceeded limit that `expect` does not name.
+  // The scenario is at fault, not the target: an invalid model, bad bounds or an exceeded limit.
   std::optional<Error> bad_input;
   std::vector<Finding> findings;  // at most one per property, the most telling first; then unmet expectations
   Coverage coverage;

@@ -1,0 +1,1 @@
+fakenpu_library(properties USES fakenpu_targets TESTS_USE fakenpu_onnx_read)

@@ -1,0 +1,36 @@
+#include "fuzz/properties/compare.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace fakenpu {
+namespace {
+
+bool is_close(double actual, double expected, const Tolerance& tolerance) {
+  if (!std::isfinite(expected)) return actual == expected || (std::isnan(actual) && std::isnan(expected));
+  return std::abs(actual - expected) <= tolerance.absolute + tolerance.relative * std::abs(expected);
+}
+
+std::string element(const Tensor& tensor, std::size_t i) {
+  if (!is_float(tensor.dtype())) return fmt::to_string(tensor.integer(i));
+  if (tensor.dtype() == DType::float64) return fmt::to_string(tensor.number(i));
+  return fmt::to_string(static_cast<float>(tensor.number(i)));
+}
+
+}  // namespace
+
+std::optional<std::string> first_difference(const Tensor& actual, const Tensor& expected,
+                                            const std::optional<Tolerance>& tolerance) {
+  if (actual == expected) return std::nullopt;
+  const bool floats = is_float(actual.dtype()) || is_float(expected.dtype());
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    const bool same = floats ? is_close(actual.number(i), expected.number(i), tolerance.value_or(Tolerance()))
+                             : actual.integer(i) == expected.integer(i);
+    if (!same) return fmt::format("element {} is {}, expected {}", i, element(actual, i), element(expected, i));
+  }
+  if (tolerance) return std::nullopt;
+  return "equal numbers differ in their bits";
+}
+
+}  // namespace fakenpu

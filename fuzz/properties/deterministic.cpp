@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include "fuzz/properties/properties.h"
+#include "sim/passes/bounds.h"
+
+namespace fakenpu {
+namespace {
+
+// Keeps distinct names distinct, and changes their order, their lengths and which is a prefix of which.
+void rename(std::string& name) {
+  if (name.empty()) return;
+  std::uint32_t scrambled = 0;
+  for (const char c : name) scrambled = (scrambled + static_cast<unsigned char>(c)) * 2654435761U;
+  name = fmt::format("r{:x}_{}_", scrambled >> 20, name);
+}
+
+void rename_all(Scenario& scenario) {
+  for (Value& value : scenario.model.values) rename(value.name);
+  for (Node& node : scenario.model.nodes) rename(node.name);
+  for (Profile& device : scenario.devices) {
+    if (device.nodes) std::ranges::for_each(*device.nodes, rename);
+  }
+  Bounds bounds = parse_bounds(scenario.options.bounds).value_or(Bounds());
+  for (InputBounds& input : bounds) rename(input.name);
+  scenario.options.bounds = to_string(bounds);
+}
+
+bool same_plan(const Observation& a, const Observation& b) {
+  if (status_of(a.prepare_error) != status_of(b.prepare_error)) return false;
+  if (!a.internals || !b.internals) return a.steps == b.steps;
+  const Planning& first = *a.internals->planning;
+  const Planning& second = *b.internals->planning;
+  return first.plan == second.plan && first.program.folded == second.program.folded &&
+         a.internals->placement == b.internals->placement;
+}
+
+}  // namespace
+
+Judgement deterministic(const Evidence& evidence, Target& target) {
+  Scenario prepare_only = evidence.scenario;
+  prepare_only.runs.clear();
+  if (!same_plan(evidence.observation, target.observe(prepare_only)))
+    return broken("second prepare", "a second prepare gives another plan");
+  if (!evidence.records) return std::nullopt;
+  rename_all(prepare_only);
+  if (!same_plan(evidence.observation, target.observe(prepare_only)))
+    return broken("renaming", "renaming the values changes the plan");
+  return std::nullopt;
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,264 @@
+#include "fuzz/properties/properties.h"
+#include "sim/graph/walk.h"
+#include "sim/ops/traits.h"
+
+// Judges a plan from the operands of its nodes alone, without the planner's captures, problems or validator.
+namespace fakenpu {
+namespace {
+
+using Values = SmallVector<ValueId, 16>;
+
+void sort_unique(Values& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+Values sorted(const std::vector<ValueId>& values) {
+  Values copy(values.begin(), values.end());
+  std::ranges::sort(copy);
+  return copy;
+}
+
+// The operands of a node, and whatever its bodies read without defining it.
+ValueIds needs_of(const Model& model, const Node& node) {
+  ValueIds needs;
+  for (const ValueId input : node.inputs) {
+    if (input) needs.push_back(input);
+  }
+  for (const GraphId id : bodies(node)) {
+    const Graph& body = model.graphs[id];
+    Values defined(body.inputs.begin(), body.inputs.end());
+    Values read(body.outputs.begin(), body.outputs.end());
+    for (const ValueId value : body.initializers) defined.push_back(value);
+    for (const NodeId inner : body.nodes) {
+      for (const ValueId value : model.nodes[inner].outputs) defined.push_back(value);
+      for (const ValueId value : needs_of(model, model.nodes[inner])) read.push_back(value);
+    }
+    sort_unique(defined);
+    for (const ValueId value : read) {
+      if (!std::ranges::binary_search(defined, value)) needs.push_back(value);
+    }
+  }
+  return needs;
+}
+
+class PlanChecker {
+ public:
+  explicit PlanChecker(const Records& records)
+      : records_(records), model_(records.program.model), placed_(model_.nodes.size()), values_(model_.values.size()) {}
+
+  Judgement run() {
+    for (const ValueId input : model_.main().inputs) values_[input].available = true;
+    if (auto finding = walk(main_graph)) return finding;
+    if (steps_seen_ != records_.plan.steps.size()) return broken("unreachable step", "a step is in no stage");
+    for (const StepId step : records_.plan.steps.ids()) {
+      if (auto finding = check_outputs(step)) return finding;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Use {
+    bool available = false;
+    bool read = false;
+    bool needed_elsewhere = false;  // outside the step that makes it
+    StepId maker;
+  };
+
+  const std::string& name(ValueId value) const { return model_.values[value].name; }
+  bool is_constant(ValueId value) const { return records_.program.facts[value].constant; }
+
+  Judgement walk(GraphId graph) {
+    for (const Stage& stage : records_.plan.stages[graph]) {
+      if (auto finding = stage.step ? walk_step(stage.step) : walk_steered(stage.steered)) return finding;
+    }
+    for (const NodeId node : model_.graphs[graph].nodes) {
+      if (!placed_[node]) return broken("unplaced node", "{} is in no step", describe(model_, node));
+    }
+    for (const ValueId output : model_.graphs[graph].outputs) {
+      if (!values_[output].available && !is_constant(output))
+        return broken("missing output", "nothing writes the output \"{}\"", name(output));
+      values_[output].read = values_[output].needed_elsewhere = true;
+    }
+    return std::nullopt;
+  }
+
+  Judgement place(NodeId node, StepId step, Values& inputs, Values& constants) {
+    if (placed_[node]) return broken("node placed twice", "{} is in two steps", describe(model_, node));
+    placed_[node] = true;
+    for (const ValueId value : needs_of(model_, model_.nodes[node])) {
+      Use& use = values_[value];
+      if (!use.available && !is_constant(value)) {
+        return broken("order", "{} runs before \"{}\" is written", describe(model_, node), name(value));
+      }
+      use.read = true;
+      if (step && use.maker == step) continue;
+      use.needed_elsewhere = true;
+      (is_constant(value) ? constants : inputs).push_back(value);
+    }
+    for (const ValueId output : model_.nodes[node].outputs) {
+      if (output) values_[output] = {.available = true, .maker = step};
+    }
+    return std::nullopt;
+  }
+
+  Judgement walk_steered(NodeId node) {
+    if (!model_.nodes[node].is_control_flow())
+      return broken("steered operator", "{} is on no device", describe(model_, node));
+    Values unused;
+    if (auto finding = place(node, StepId(), unused, unused)) return finding;
+    for (const GraphId body : bodies(model_.nodes[node])) {
+      for (const ValueId input : model_.graphs[body].inputs) values_[input].available = true;
+      if (auto finding = walk(body)) return finding;
+    }
+    return std::nullopt;
+  }
+
+  Judgement walk_step(StepId id) {
+    const Step& step = records_.plan.steps[id];
+    ++steps_seen_;
+    Values inputs;
+    Values constants;
+    for (const NodeId node : step.nodes) {
+      if (!records_.claimed(step.device, {&node, 1})) {
+        return broken("unclaimed node", "{} is on \"{}\", which did not claim it", describe(model_, node),
+                      records_.device(step.device).name);
+      }
+      if (auto finding = place(node, id, inputs, constants)) return finding;
+    }
+    if (auto finding = same_boundary(id, "inputs", step.inputs, inputs)) return finding;
+    return same_boundary(id, "constants", step.constants, constants);
+  }
+
+  Judgement check_outputs(StepId id) const {
+    const Step& step = records_.plan.steps[id];
+    Values outputs;
+    for (const NodeId node : step.nodes) {
+      bool is_live = false;
+      for (const ValueId output : model_.nodes[node].outputs) {
+        is_live |= output && values_[output].read;
+        if (output && values_[output].needed_elsewhere) outputs.push_back(output);
+      }
+      if (!is_live) return broken("dead node", "{} is in a step, but nothing needs it", describe(model_, node));
+    }
+    if (outputs.empty()) return broken("empty step", "{} has no outputs", records_.describe_step(id));
+    return same_boundary(id, "outputs", step.outputs, outputs);
+  }
+
+  Judgement same_boundary(StepId step, std::string_view side, const std::vector<ValueId>& planned,
+                          Values& needed) const {
+    sort_unique(needed);
+    const Values listed = sorted(planned);
+    const auto [extra, missing] = std::ranges::mismatch(listed, needed);
+    if (missing != needed.end() && (extra == listed.end() || *missing < *extra)) {
+      return broken(side, "the {} of {} lack \"{}\"", side, records_.describe_step(step), name(*missing));
+    }
+    if (extra != listed.end())
+      return broken(side, "the {} of {} needlessly have \"{}\"", side, records_.describe_step(step), name(*extra));
+    return std::nullopt;
+  }
+
+  const Records& records_;
+  const Model& model_;
+  IdVector<NodeId, bool> placed_;
+  IdVector<ValueId, Use> values_;
+  std::size_t steps_seen_ = 0;
+};
+
+// Whether, in the model as given, only QuantizeLinear nodes with stored parameters read this node.
+bool is_only_quantised(const Model& model, const Graph& graph, const Node& node) {
+  const auto from_node = [&](ValueId value) { return value && std::ranges::contains(node.outputs, value); };
+  const auto is_stored = [&](ValueId value) { return !value || model.values[value].initializer; };
+  if (std::ranges::any_of(graph.outputs, from_node)) return false;
+  return std::ranges::all_of(graph.nodes, [&](NodeId id) {
+    const Node& reader = model.nodes[id];
+    if (std::ranges::none_of(reader.inputs, from_node) && std::ranges::none_of(reader.captures, from_node)) return true;
+    return reader.op == "QuantizeLinear" && std::all_of(reader.inputs.begin() + 1, reader.inputs.end(), is_stored);
+  });
+}
+
+Judgement quantised_groups_are_whole(const Model& original, const Records& records) {
+  constexpr std::size_t nodes_max = 20'000;  // the search is quadratic
+  const auto is_quantiser = [](const Node& node) { return node.op == "QuantizeLinear"; };
+  if (original.nodes.size() > nodes_max || std::ranges::none_of(original.nodes, is_quantiser)) return std::nullopt;
+  const Model& model = records.program.model;
+  const IdVector<ValueId, NodeId> source = producers(original);
+  const IdVector<ValueId, NodeId> producer = producers(model);
+
+  for (const Step& step : records.plan.steps) {
+    const Graph& graph = original.graphs[step.graph];
+    for (const NodeId id : step.nodes) {
+      if (id.index() >= original.nodes.size()) continue;
+      const Node& node = original.nodes[id];
+      const auto is_dequantised = [&](ValueId value) {
+        return value && source[value] && original.nodes[source[value]].op == "DequantizeLinear" &&
+               std::ranges::contains(graph.nodes, source[value]);
+      };
+      if (node.op.ends_with("uantizeLinear") || !bodies(node).empty() || reads_only_shapes(node)) continue;
+      if (std::ranges::none_of(node.inputs, is_dequantised) || !is_only_quantised(original, graph, node)) continue;
+
+      bool whole =
+          std::ranges::none_of(node.outputs, [&](ValueId value) { return std::ranges::contains(step.outputs, value); });
+      for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        if (is_dequantised(node.inputs[i]))
+          whole &= std::ranges::contains(step.nodes, producer[model.nodes[id].inputs[i]]);
+      }
+      if (!whole)
+        return broken("quantised group", "{} is parted from its DequantizeLinear or QuantizeLinear",
+                      describe(model, id));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Judgement valid_plan(const Evidence& evidence) {
+  const Records& records = *evidence.records;
+  if (const std::optional<Error>& error = records.internals.planning->error) {
+    return error->status == Status::invalid_plan ? Judgement(broken(kind_of(error->message), "{}", error->message))
+                                                 : std::nullopt;
+  }
+  if (auto finding = PlanChecker(records).run()) return finding;
+  return quantised_groups_are_whole(evidence.scenario.model, records);
+}
+
+Judgement offloaded(const Evidence& evidence) {
+  const Records& records = *evidence.records;
+  const Model& model = records.program.model;
+  if (records.internals.planning->error || !records.plan.offloads_all) return std::nullopt;
+
+  IdVector<NodeId, std::span<const NodeId>> group_of(model.nodes.size());
+  for (const std::vector<NodeId>& group : records.program.quantised_groups) {
+    for (const NodeId node : group) group_of[node] = group;
+  }
+  std::size_t nodes_placed = 0;
+  for (const Step& step : records.plan.steps) {
+    nodes_placed += step.nodes.size();
+    for (const NodeId& node : step.nodes) {
+      const DeviceId best = records.best_claimant(group_of[node].empty() ? std::span(&node, 1) : group_of[node]);
+      if (!best || best == step.device) continue;
+      return broken("not the best device", "{} is on \"{}\", though \"{}\" claims it and is better",
+                    describe(model, node), records.device(step.device).name, records.device(best).name);
+    }
+  }
+  for (const std::vector<Stage>& stages : records.plan.stages) {
+    for (const Stage& stage : stages) {
+      const DeviceId best = stage.steered ? records.best_claimant({&stage.steered, 1}) : DeviceId();
+      if (!best || best == records.host) continue;
+      return broken("steered", "{} is steered, though \"{}\" takes it whole", describe(model, stage.steered),
+                    records.device(best).name);
+    }
+  }
+  for (const DeviceId device : records.devices()) {
+    const auto asks_all = [&](const Call& call) {
+      return call.device == device && call.phase == Phase::query && call.nodes_asked >= nodes_placed;
+    };
+    if (records.is_usable(device) && std::ranges::none_of(records.prepare_calls(), asks_all)) {
+      return broken("not asked", "\"{}\" was not asked about every node", records.device(device).name);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace fakenpu

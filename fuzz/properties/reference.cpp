@@ -1,0 +1,207 @@
+#include "fuzz/properties/reference.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/base/fail.h"
+#include "sim/ops/traits.h"
+
+// If and Loop are written out again here on purpose: the reference shares nothing but kernels with what it judges.
+namespace fakenpu {
+namespace {
+
+class Evaluation {
+ public:
+  Evaluation(const Model& model, const Options& options, const Operators& operators, Reference& reference)
+      : model_(model), options_(options), operators_(operators), reference_(reference), values_(reference.values) {}
+
+  // A node that fails leaves its outputs absent, and so in turn do those that read them. The rest goes on, since
+  // the runtime may rightly have pruned the failing node.
+  void run_graph(GraphId id) {
+    const Graph& graph = model_.graphs[id];
+    for (const ValueId value : graph.initializers) {
+      if (!values_[value]) values_[value] = model_.values[value].initializer;
+    }
+    for (const NodeId node : graph.nodes) run_node(node);
+  }
+
+ private:
+  using Tensors = std::vector<Tensor>;
+
+  void set(ValueId value, Tensor tensor, bool random) {
+    if (!value) return;
+    if (values_[value]) reference_.earlier_values.emplace_back(value, std::move(values_[value]));
+    values_[value] = std::move(tensor);
+    reference_.random[value] = random;
+  }
+
+  void run_node(NodeId id) {
+    const Node& node = model_.nodes[id];
+    bool random = is_random(node) && !is_inference_dropout(node);
+    bool has_inputs = true;
+    SmallVector<const Tensor*, 4> inputs;
+    for (const ValueId input : node.inputs) {
+      inputs.push_back(input ? &values_[input] : nullptr);
+      has_inputs &= !input || values_[input];
+      random |= input && reference_.random[input];
+    }
+    for (const ValueId captured : node.captures) {
+      inputs.push_back(&values_[captured]);
+      has_inputs &= node.is_control_flow() || values_[captured];
+      random |= reference_.random[captured];
+    }
+
+    Tensors outputs = std::move(spare_);
+    outputs.clear();
+    outputs.resize(node.outputs.size());
+    Result<> done;
+    if (has_inputs && node.is_control_flow()) {
+      done = node.is("If") ? run_if(node, outputs, random) : run_loop(node, outputs, random);
+    } else if (has_inputs) {
+      done = operators_.compute(
+          {model_, node, inputs, outputs, std::max(options_.max_tensor_bytes, limits::tensor_bytes)});
+    }
+    if (!done) reference_.failures.push_back({id, std::move(done.error())});
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      set(node.outputs[i], done ? std::move(outputs[i]) : Tensor(), random);
+    spare_ = std::move(outputs);
+  }
+
+  bool is_inference_dropout(const Node& node) const {
+    if (!node.is("Dropout") || !node.input(2)) return false;
+    const Tensor& training = values_[node.input(2)];
+    return training.size() == 1 && training.integer(0) == 0;
+  }
+
+  static Result<std::int64_t> scalar(const Tensor& tensor) {
+    if (tensor.size() != 1) return fail(Status::invalid_input, "a condition or trip count is no scalar");
+    return tensor.integer(0);
+  }
+
+  Result<const Graph*> body(const Node& node, const char* name, std::size_t inputs, std::size_t outputs) const {
+    const GraphId id = node.attribute_or(name, GraphId());
+    if (id && model_.graphs[id].inputs.size() == inputs && model_.graphs[id].outputs.size() == outputs)
+      return &model_.graphs[id];
+    return fail(Status::invalid_input, "{} does not match its node", name);
+  }
+
+  Result<> run_if(const Node& node, Tensors& outputs, bool& random) {
+    if (!node.input(0)) return fail(Status::invalid_input, "no condition");
+    FAKENPU_LET(condition, scalar(values_[node.input(0)]));
+    const char* name = condition != 0 ? "then_branch" : "else_branch";
+    FAKENPU_LET(branch, body(node, name, 0, outputs.size()));
+    run_graph(*node.attribute<GraphId>(name));
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      outputs[i] = values_[branch->outputs[i]];
+      random |= reference_.random[branch->outputs[i]];
+    }
+    return {};
+  }
+
+  Result<> run_loop(const Node& node, Tensors& outputs, bool& random) {
+    const std::size_t carried = std::max<std::size_t>(node.inputs.size(), 2) - 2;
+    FAKENPU_LET(graph, body(node, "body", 2 + carried, 1 + outputs.size()));
+    if (outputs.size() < carried) return fail(Status::invalid_input, "a state has no output");
+    FAKENPU_LET(trips, node.input(0) ? scalar(values_[node.input(0)]) : INT64_MAX);
+    FAKENPU_LET(condition, node.input(1) ? scalar(values_[node.input(1)]) : 1);
+    const bool heeds_condition = node.input(1) || !node.input(0);
+    for (std::size_t i = 0; i < carried; ++i) outputs[i] = node.input(2 + i) ? values_[node.input(2 + i)] : Tensor();
+
+    std::vector<Tensors> slices(outputs.size());
+    for (std::int64_t trip = 0; trip < trips && (condition != 0 || !heeds_condition); ++trip) {
+      if (++iterations_ > options_.max_loop_iterations) return fail(Status::timeout, "too many loop iterations");
+      set(graph->inputs[0], Tensor::of_integers(DType::int64, {}, {trip}), false);
+      set(graph->inputs[1], Tensor::of_integers(DType::boolean, {}, {condition}), random);
+      for (std::size_t i = 0; i < carried; ++i) set(graph->inputs[2 + i], outputs[i], random);
+      run_graph(*node.attribute<GraphId>("body"));
+
+      if (!std::ranges::all_of(graph->outputs, [&](ValueId value) { return bool(values_[value]); })) {
+        std::ranges::fill(outputs, Tensor());
+        return {};
+      }
+      for (const ValueId value : graph->outputs) random |= reference_.random[value];
+      FAKENPU_LET(again, scalar(values_[graph->outputs[0]]));
+      condition = again;
+      for (std::size_t i = 0; i < carried; ++i) outputs[i] = values_[graph->outputs[1 + i]];
+      for (std::size_t i = carried; i < outputs.size(); ++i) slices[i].push_back(values_[graph->outputs[1 + i]]);
+    }
+    for (std::size_t i = carried; i < outputs.size(); ++i) {
+      FAKENPU_LET(stacked, stack(slices[i], model_.values[graph->outputs[1 + i]]));
+      outputs[i] = std::move(stacked);
+    }
+    return {};
+  }
+
+  static Result<Tensor> stack(const Tensors& slices, const Value& declared) {
+    Shape shape{std::ssize(slices)};
+    if (slices.empty()) {
+      if (declared.dtype == DType::undefined) return fail(Status::invalid_input, "a stacked output has no type");
+      for (const DeclaredDim& dim : declared.dims.value_or(std::vector<DeclaredDim>()))
+        shape.push_back(dim.size.value_or(0));
+      return Tensor::allocate(declared.dtype, shape);
+    }
+    for (const std::int64_t size : slices[0].shape()) shape.push_back(size);
+    FAKENPU_LET(stacked, Tensor::allocate(slices[0].dtype(), shape));
+    std::size_t next = 0;
+    for (const Tensor& slice : slices) {
+      if (slice.shape() != slices[0].shape() || slice.dtype() != slices[0].dtype()) {
+        return fail(Status::invalid_input, "a stacked output changes shape");
+      }
+      if (bits_of(slice.dtype()) < 8) {
+        for (std::size_t i = 0; i < slice.size(); ++i) stacked.set_integer(next++, slice.integer(i));
+      } else {
+        for (const std::byte byte : slice.bytes()) stacked.writable_bytes()[next++] = byte;
+      }
+    }
+    return stacked;
+  }
+
+  const Model& model_;
+  const Options& options_;
+  const Operators& operators_;
+  Reference& reference_;
+  IdVector<ValueId, Tensor>& values_;
+  Tensors spare_;  // reused from node to node
+  std::int64_t iterations_ = 0;
+};
+
+std::optional<std::string> bind_inputs(const Model& model, const std::vector<Input>& inputs,
+                                       IdVector<ValueId, Tensor>& values) {
+  std::size_t bound = 0;
+  std::vector<std::pair<std::string_view, std::int64_t>> symbols;
+  for (const ValueId id : model.main().inputs) {
+    const Value& declared = model.values[id];
+    const auto given = std::ranges::find(inputs, declared.name, &Input::name);
+    bound += given != inputs.end() ? 1 : 0;
+    const Tensor& tensor = values[id] = given != inputs.end() ? given->tensor : declared.initializer;
+    if (tensor.dtype() != declared.dtype) return fmt::format("\"{}\" is missing or of the wrong type", declared.name);
+    if (!declared.dims) continue;
+    if (tensor.rank() != declared.dims->size()) return fmt::format("\"{}\" has the wrong rank", declared.name);
+    for (std::size_t axis = 0; axis < tensor.rank(); ++axis) {
+      const DeclaredDim& dim = (*declared.dims)[axis];
+      const std::int64_t size = tensor.shape()[axis];
+      const auto clashes = [&](const auto& seen) { return seen.first == dim.symbol && seen.second != size; };
+      if (dim.size ? *dim.size != size : std::ranges::any_of(symbols, clashes)) {
+        return fmt::format("\"{}\" has the wrong size on axis {}", declared.name, axis);
+      }
+      if (!dim.size && !dim.symbol.empty()) symbols.emplace_back(dim.symbol, size);
+    }
+  }
+  if (bound != inputs.size()) return "an input is unknown or repeated";
+  return std::nullopt;
+}
+
+}  // namespace
+
+Reference run_reference(const Model& model, const std::vector<Input>& inputs, const Options& options,
+                        const Operators& operators) {
+  Reference reference;
+  reference.values.resize(model.values.size());
+  reference.random.resize(model.values.size());
+  reference.misfit = bind_inputs(model, inputs, reference.values);
+  if (!reference.misfit) Evaluation(model, options, operators, reference).run_graph(main_graph);
+  return reference;
+}
+
+}  // namespace fakenpu
