@@ -1,0 +1,1 @@
+fakenpu_library(ops USES fakenpu_graph)

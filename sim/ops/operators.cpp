@@ -1,0 +1,118 @@
+#include "sim/ops/operators.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "sim/ops/builtin.h"
+#include "sim/ops/elements.h"
+
+namespace fakenpu {
+namespace {
+
+using ops::Builtin;
+
+// An open hash table, since every node of every fuzz case is looked up several times.
+class Registry {
+ public:
+  Registry() {
+    for (const auto table : {ops::binary_operators(), ops::movement_operators(), ops::reshape_operators(),
+                             ops::source_operators(), ops::unary_operators()}) {
+      for (const Builtin& builtin : table) slots_[place(builtin.op, builtin.domain)] = &builtin;
+    }
+  }
+
+  const Builtin* find(const Node& node) const { return slots_[place(node.op, node.domain)]; }
+
+ private:
+  // Where the operator is, or else the free slot where it would be.
+  std::size_t place(std::string_view op, std::string_view domain) const {
+    std::size_t hash = 0;
+    for (const char letter : op) hash = hash * 31 + static_cast<unsigned char>(letter);
+    for (;; ++hash) {
+      const Builtin* builtin = slots_[hash % slots_.size()];
+      if (builtin == nullptr || (builtin->op == op && builtin->domain == domain)) return hash % slots_.size();
+    }
+  }
+
+  std::array<const Builtin*, 1024> slots_{};
+};
+
+const Builtin* find_builtin(const Node& node) {
+  static const Registry registry;
+  return registry.find(node);
+}
+
+std::size_t rank_of(const Facts& facts) { return facts.dims ? facts.dims->size() : 0; }
+std::size_t rank_of(const Tensor& tensor) { return tensor.rank(); }
+
+template <class Call>
+Result<> check_operands(const Call& call, const Builtin& builtin) {
+  const ops::Arity& arity = builtin.arity;
+  if (call.inputs.size() > arity.inputs_max) {
+    return ops::invalid("{} takes at most {} operands, not {}", builtin.op, arity.inputs_max, call.inputs.size());
+  }
+  if (call.outputs.empty() || call.outputs.size() > arity.outputs_max) {
+    return ops::invalid("{} cannot have {} outputs", builtin.op, call.outputs.size());
+  }
+  for (std::size_t i = 0; i < std::max<std::size_t>(call.inputs.size(), arity.inputs_min); ++i) {
+    if (const auto* input = ops::operand(call, i); input == nullptr) {
+      if (i < arity.inputs_min || arity.inputs_max == ops::many) {
+        return ops::invalid("{} needs operand {}", builtin.op, i);
+      }
+    } else if (rank_of(*input) > limits::rank) {
+      return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", rank_of(*input), limits::rank);
+    }
+  }
+  return {};
+}
+
+Result<> apply_rule(const InferCall& call, const Builtin& builtin) {
+  FAKENPU_TRY(check_operands(call, builtin));
+  FAKENPU_TRY(builtin.rule(call));
+  if (builtin.moved_operands > 0) ops::move_elements(call, builtin);
+  return {};
+}
+
+// Many rules describe the first output alone.
+Result<> infer_other_outputs(const InferCall& call, const Operators& foreign) {
+  const auto is_left = [&](std::size_t i) {
+    return call.node.outputs[i] && call.outputs[i].dtype == DType::undefined && !call.outputs[i].dims;
+  };
+  std::vector<Facts> theirs;
+  for (std::size_t i = 1; i < call.outputs.size(); ++i) {
+    if (!is_left(i)) continue;
+    if (theirs.empty()) {
+      theirs.resize(call.outputs.size());
+      FAKENPU_TRY(foreign.infer({call.model, call.node, call.inputs, theirs, call.symbols}));
+    }
+    call.outputs[i] = std::move(theirs[i]);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> BuiltinOperators::infer(const InferCall& call) const {
+  if (const Builtin* builtin = find_builtin(call.node)) {
+    Result<> result = apply_rule(call, *builtin);
+    if (result) return foreign_ != nullptr && call.outputs.size() > 1 ? infer_other_outputs(call, *foreign_) : result;
+    if (result.error().status == Status::invalid_input) result.error().status = Status::invalid_model;
+    if (result.error().status != Status::unsupported) return result;
+    std::ranges::fill(call.outputs, Facts());
+  }
+  return foreign_ != nullptr ? foreign_->infer(call) : Result<>();
+}
+
+Result<> BuiltinOperators::compute(const ComputeCall& call) const {
+  if (const Builtin* builtin = find_builtin(call.node); builtin != nullptr && builtin->kernel != nullptr) {
+    FAKENPU_TRY(check_operands(call, *builtin));
+    Result<> result = builtin->kernel(call);
+    if (result || result.error().status != Status::unsupported) return result;
+    std::ranges::fill(call.outputs, Tensor());
+  }
+  if (foreign_ != nullptr) return foreign_->compute(call);
+  return fail(Status::unsupported, "no built-in kernel covers this {}", qualified_op(call.node));
+}
+
+}  // namespace fakenpu
