@@ -69,8 +69,9 @@ Verdict check(const Scenario& scenario, Target& target, const Operators& operato
   for (const Finding& finding : observation.findings) note(finding.property, finding);
 
   const Evidence evidence(scenario, observation, operators);
-  // A target that failed to prepare and has said why needs no second opinion.
-  if (!observation.prepare_error || verdict.findings.empty()) {
+  // What the target itself has found may be the cause of all else.
+  const auto is_the_cause = [&](const Finding& own) { return observation.prepare_error || !own.known_fault.empty(); };
+  if (std::ranges::none_of(verdict.findings, is_the_cause)) {
     for (const Property& property : properties) {
       if (evidence.records || !property.needs_records) note(property.name, property.judge(evidence));
     }
@@ -82,7 +83,9 @@ Verdict check(const Scenario& scenario, Target& target, const Operators& operato
   }
 
   if (verdict.findings.empty()) verdict.bad_input = bad_input_in(evidence, options);
-  if (!verdict.bad_input)
+  const bool is_known =
+      std::ranges::any_of(verdict.findings, [](const Finding& found) { return !found.known_fault.empty(); });
+  if (!verdict.bad_input && !is_known)
     verdict.findings.append_range(unmet_expectations(scenario, observation, options.outputs_only));
   verdict.coverage = coverage_of(evidence);
   return verdict;

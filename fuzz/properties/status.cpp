@@ -104,12 +104,6 @@ Judgement audit_success(const Evidence& evidence, std::size_t run) {
   return std::nullopt;
 }
 
-// Another runtime learns of the bounds only through its devices.
-bool is_all_offloaded(const Evidence& evidence) {
-  const std::vector<PlacedStep>& steps = evidence.observation.steps;
-  return !steps.empty() && std::ranges::none_of(steps, [](const PlacedStep& step) { return step.device == host_name; });
-}
-
 Judgement audit_run(const Evidence& evidence, std::size_t run) {
   const Truth& truth = evidence.truths[run];
   const std::optional<Error>& error = evidence.observation.runs[run].error;
@@ -117,7 +111,8 @@ Judgement audit_run(const Evidence& evidence, std::size_t run) {
     const Status due = truth.reference.misfit ? Status::invalid_input : Status::out_of_bounds;
     // Other runtimes have statuses of their own.
     if (error && (error->status == due || !evidence.records)) return std::nullopt;
-    if (!evidence.records && !truth.reference.misfit && !is_all_offloaded(evidence)) return std::nullopt;
+    // And they learn of the bounds only through their devices, which their targets must judge.
+    if (!evidence.records && !truth.reference.misfit) return std::nullopt;
     return broken("missed " + std::string(name_of(due)), "run {} is {}, expected {}: {}", run + 1, describe(error),
                   name_of(due), truth.reference.misfit ? *truth.reference.misfit : *truth.outside_bounds);
   }

@@ -15,7 +15,7 @@ namespace {
 constexpr int no_group = -1;
 
 // The group of each node. A steered node has none, whatever the heuristic said.
-Result<std::vector<int>> assign(const Problem& problem, const std::vector<Group>& groups, int control) {
+Result<std::vector<int>> assign(const Problem& problem, const std::vector<Group>& groups) {
   std::vector<int> group_of(problem.nodes.size(), no_group);
   for (int index = 0; index < std::ssize(groups); ++index) {
     const int device = groups[index].device;
@@ -44,7 +44,7 @@ Result<std::vector<int>> assign(const Problem& problem, const std::vector<Group>
   const int host = problem.has_host_cpu ? static_cast<int>(problem.devices.size()) - 1 : -1;
   for (std::size_t i = 0; i < problem.nodes.size(); ++i) {
     const Problem::Node& node = problem.nodes[i];
-    if (node.devices[0] == control) {
+    if (node.devices[0] == problem.control) {
       group_of[i] = no_group;
     } else if (group_of[i] == no_group && !std::ranges::contains(node.devices, host)) {
       return fail(Status::invalid_plan, "leftover node: \"{}\" ({}) is in no group, and the host CPU {}", node.name,
@@ -57,10 +57,9 @@ Result<std::vector<int>> assign(const Problem& problem, const std::vector<Group>
 // A topological sort over units: the heuristic's groups, and after them one unit per node, used by those in no group.
 class Sorter {
  public:
-  Sorter(const Problem& problem, const std::vector<Group>& groups, std::vector<int> group_of, int control)
+  Sorter(const Problem& problem, const std::vector<Group>& groups, std::vector<int> group_of)
       : problem_(problem),
         groups_(groups),
-        control_(control),
         unit_of_(std::move(group_of)),
         waits_(groups.size() + problem.nodes.size()),
         first_reader_(problem.nodes.size() + 1) {
@@ -79,7 +78,7 @@ class Sorter {
   Result<std::vector<Group>> run() {
     for (int unit = 0; unit < group_count(); ++unit) {
       const Group& group = groups_[unit];
-      if (waits_[unit] == 0 && !group.nodes.empty() && group.device != control_) make_ready(unit);
+      if (waits_[unit] == 0 && !group.nodes.empty() && group.device != problem_.control) make_ready(unit);
     }
     for (const int unit : unit_of_) {
       if (unit >= group_count() && waits_[unit] == 0) make_ready(unit);
@@ -111,7 +110,7 @@ class Sorter {
   void make_ready(int unit) {
     if (unit < group_count()) return ready_groups_.push(unit);
     const int node = unit - group_count();
-    (problem_.nodes[node].devices[0] == control_ ? ready_steered_ : ready_leftovers_).push_back(node);
+    (problem_.nodes[node].devices[0] == problem_.control ? ready_steered_ : ready_leftovers_).push_back(node);
   }
 
   void finish(int node) {
@@ -124,7 +123,7 @@ class Sorter {
   Group take_next() {
     Group next;
     if (!ready_steered_.empty()) {
-      next = {control_, {ready_steered_.back()}};
+      next = {problem_.control, {ready_steered_.back()}};
       ready_steered_.pop_back();
       finish(next.nodes[0]);
     } else if (!ready_groups_.empty()) {
@@ -170,7 +169,6 @@ class Sorter {
 
   const Problem& problem_;
   const std::vector<Group>& groups_;
-  int control_;
   std::vector<int> unit_of_;
   std::vector<int> waits_;         // per unit: edges from units that have not run
   std::vector<int> first_reader_;  // per node: where its readers start in `readers_`
@@ -182,9 +180,9 @@ class Sorter {
 
 }  // namespace
 
-Result<std::vector<Group>> order_groups(const Problem& problem, const std::vector<Group>& groups, int control) {
-  FAKENPU_LET(group_of, assign(problem, groups, control));
-  return Sorter(problem, groups, std::move(group_of), control).run();
+Result<std::vector<Group>> order_groups(const Problem& problem, const std::vector<Group>& groups) {
+  FAKENPU_LET(group_of, assign(problem, groups));
+  return Sorter(problem, groups, std::move(group_of)).run();
 }
 
 }  // namespace fakenpu

@@ -8,8 +8,8 @@
 namespace fakenpu {
 
 // Checks a heuristic's answer and puts it in an order that can run, with each group's nodes in order too.
-// Nodes in no group are gathered into groups of the host CPU, and each node of the device at position `control`
-// (-1 if there is none) is a group of its own. The error is `invalid_plan`, as "KIND: witness".
-Result<std::vector<Group>> order_groups(const Problem& problem, const std::vector<Group>& groups, int control);
+// Nodes in no group are gathered into groups of the host CPU, and each steered node is a group of its own.
+// The error is `invalid_plan`, as "KIND: witness".
+Result<std::vector<Group>> order_groups(const Problem& problem, const std::vector<Group>& groups);
 
 }  // namespace fakenpu

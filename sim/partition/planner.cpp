@@ -60,11 +60,11 @@ class Planner {
     const PosedProblem posed = poser_.pose(graph);
     const Grouping grouping = heuristic_(posed.problem);
     plan_.offloads_all &= grouping.offloads_all;
-    FAKENPU_LET(groups, order_groups(posed.problem, grouping.groups, posed.control));
+    FAKENPU_LET(groups, order_groups(posed.problem, grouping.groups));
 
     plan_.stages[graph].reserve(groups.size());
     for (const Group& group : groups) {
-      if (group.device == posed.control) {
+      if (group.device == posed.problem.control) {
         const NodeId steered = posed.members[group.nodes[0]][0];
         plan_.stages[graph].push_back({.steered = steered});
         for (const GraphId body : bodies(program_.model.nodes[steered])) FAKENPU_TRY(plan_graph(body));

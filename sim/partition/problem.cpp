@@ -67,7 +67,7 @@ void ProblemPoser::add_devices(PosedProblem& posed, GraphId graph) const {
   const std::vector<NodeId>& nodes = program_.model.graphs[graph].nodes;
   for (const DeviceId device : drivers_.ids()) {
     if (device == host_of(drivers_) && std::ranges::any_of(nodes, [&](NodeId node) { return is_steered(node); })) {
-      posed.control = static_cast<int>(posed.devices.size());
+      posed.problem.control = static_cast<int>(posed.devices.size());
       posed.devices.emplace_back();
       posed.problem.devices.push_back({"control", {.compute = 0}});
     }
@@ -107,7 +107,7 @@ void ProblemPoser::add_node(PosedProblem& posed, GraphId graph, NodeId lead) {
   make_distinct(node.inputs);
   make_distinct(node.preds);
 
-  if (is_steered(lead)) return node.devices.push_back(posed.control);
+  if (is_steered(lead)) return node.devices.push_back(posed.problem.control);
   for (const DeviceId device : claims_.ranking) {
     if (claims_.refusal(device, lead)) continue;
     node.devices.push_back(static_cast<int>(std::ranges::find(posed.devices, device) - posed.devices.begin()));

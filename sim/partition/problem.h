@@ -12,7 +12,6 @@ struct PosedProblem {
   Problem problem;
   std::vector<SmallVector<NodeId, 2>> members;  // of each of the problem's nodes, in topological order
   std::vector<DeviceId> devices;                // of each of its devices; "none" for control
-  int control = -1;                             // that device's position, if the graph has a steered node
 };
 
 class ProblemPoser {
