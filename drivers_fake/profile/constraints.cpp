@@ -119,10 +119,13 @@ bool has_rank(const Facts& facts, const std::vector<int>& ranks) {
 }
 
 // What the input must be, if it is not.
-std::optional<std::string> unmet_demand(const InputRule& rule, const Query& query, ValueId value) {
+std::optional<std::string> unmet_demand(const InputRule& rule, const Query& query, ValueId value,
+                                        QuantisedTypes& quantised) {
   const Facts& facts = query.facts[value];
-  if (!rule.dtypes.empty() && !std::ranges::contains(rule.dtypes, facts.dtype))
+  if (!rule.dtypes.empty() && !std::ranges::contains(rule.dtypes, facts.dtype) &&
+      !std::ranges::contains(rule.dtypes, quantised.of(query, value))) {
     return "be " + alternatives(rule.dtypes);
+  }
   if (!has_rank(facts, rule.rank)) return "have rank " + alternatives(rule.rank);
   if (check_shapes(rule.shapes, query, value)) return fmt::format("have a {} shape", name_of(rule.shapes));
   for (const auto [axis, size] : rule.dims) {
@@ -155,10 +158,11 @@ std::optional<Refusal> check_kept_axis(std::size_t axis, const Query& query, con
       output};
 }
 
-std::optional<Refusal> check_any_of(const std::vector<Constraints>& choices, const Query& query, const Node& node) {
+std::optional<Refusal> check_any_of(const std::vector<Constraints>& choices, const Query& query, const Node& node,
+                                    QuantisedTypes& quantised) {
   std::optional<Refusal> combined;
   for (const Constraints& choice : choices) {
-    const std::optional<Refusal> refusal = check_constraints(choice, query, node);
+    const std::optional<Refusal> refusal = check_constraints(choice, query, node, quantised);
     if (!refusal) return std::nullopt;
     if (!combined) {
       combined = Refusal{"any_of", "no alternative holds: " + refusal->reason, refusal->value};
@@ -170,6 +174,17 @@ std::optional<Refusal> check_any_of(const std::vector<Constraints>& choices, con
 }
 
 }  // namespace
+
+DType QuantisedTypes::of(const Query& query, ValueId value) {
+  if (types_.empty()) {
+    types_.resize(query.facts.size());
+    for (const Node& node : query.model.nodes) {
+      if (node.op != "DequantizeLinear" || !node.input(0) || node.outputs.empty() || !node.outputs[0]) continue;
+      types_[node.outputs[0]] = query.facts[node.input(0)].dtype;
+    }
+  }
+  return types_[value];
+}
 
 std::string describe(const Query& query, ValueId value) {
   return '"' + query.model.values[value].name + "\" is " + to_string(query.facts[value]);
@@ -186,7 +201,8 @@ std::optional<Refusal> check_shapes(Shapes shapes, const Query& query, ValueId v
   return std::nullopt;
 }
 
-std::optional<Refusal> check_constraints(const Constraints& constraints, const Query& query, const Node& node) {
+std::optional<Refusal> check_constraints(const Constraints& constraints, const Query& query, const Node& node,
+                                         QuantisedTypes& quantised) {
   if (constraints.min_opset > 0 && query.model.opset(node.domain) < constraints.min_opset) {
     return Refusal{"min_opset", fmt::format("the opset is {}, and must be at least {}", query.model.opset(node.domain),
                                             constraints.min_opset)};
@@ -205,7 +221,7 @@ std::optional<Refusal> check_constraints(const Constraints& constraints, const Q
   }
   for (const InputRule& rule : constraints.inputs) {
     const ValueId value = node.input(rule.input);
-    if (const auto demand = value ? unmet_demand(rule, query, value) : std::nullopt) {
+    if (const auto demand = value ? unmet_demand(rule, query, value, quantised) : std::nullopt) {
       return Refusal{"inputs", fmt::format("{}, and input {} must {}", describe(query, value), rule.input, *demand),
                      value};
     }
@@ -213,7 +229,7 @@ std::optional<Refusal> check_constraints(const Constraints& constraints, const Q
   for (const int axis : constraints.keeps_axes) {
     if (auto refusal = check_kept_axis(axis, query, node)) return refusal;
   }
-  return check_any_of(constraints.any_of, query, node);
+  return check_any_of(constraints.any_of, query, node, quantised);
 }
 
 }  // namespace fakenpu

@@ -67,7 +67,7 @@ class Judge {
       if (Verdict refusal = by_values(node)) return refusal;
     }
     if (rule != profile_.ops.end()) {
-      if (Verdict refusal = check_constraints(rule->constraints, query_, node)) return refusal;
+      if (Verdict refusal = check_constraints(rule->constraints, query_, node, quantised_)) return refusal;
     }
     return control_flow ? by_bodies(node) : std::nullopt;
   }
@@ -134,6 +134,7 @@ class Judge {
   bool limits_values_;
   std::vector<std::string_view> listed_;  // sorted
   std::vector<bool> in_body_;             // by node; empty where it makes no difference
+  mutable QuantisedTypes quantised_;
 };
 
 }  // namespace
