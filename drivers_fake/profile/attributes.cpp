@@ -11,7 +11,7 @@ struct Schema {
   std::string_view attributes;  // `name`, `name=default`, or `name@opset=default` where an opset changed it
 };
 
-// Sorted by operator. attributes_test.py holds it against ONNX's schemas.
+// Sorted by operator. test_attributes.py holds it against ONNX's schemas.
 constexpr Schema schemas[] = {
     {"Add", "axis broadcast=0"},
     {"AffineGrid", "align_corners=0"},
