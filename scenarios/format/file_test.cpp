@@ -316,10 +316,10 @@ std::vector<double> numbers(const Tensor& tensor) {
 
 // Saved scenarios hold only the seed, so these values may never change.
 TEST(Seeded, ValuesArePinned) {
-  EXPECT_THAT(numbers(seeded_tensor(DType::float32, {2, 3}, 7)), ElementsAre(0));
-  EXPECT_THAT(numbers(seeded_tensor(DType::int64, {6}, 7)), ElementsAre(0));
-  EXPECT_THAT(numbers(seeded_tensor(DType::boolean, {6}, 7)), ElementsAre(0));
-  EXPECT_EQ(seeded_tensor(DType::float32, {100'000}, 1).number(99'999), 0);
+  EXPECT_THAT(numbers(seeded_tensor(DType::float32, {2, 3}, 7)), ElementsAre(-1.25, -0.25, -2.25, 4, 2, -4));
+  EXPECT_THAT(numbers(seeded_tensor(DType::int64, {6}, 7)), ElementsAre(0, 6, 1, 4, 7, 5));
+  EXPECT_THAT(numbers(seeded_tensor(DType::boolean, {6}, 7)), ElementsAre(0, 0, 1, 0, 1, 1));
+  EXPECT_EQ(seeded_tensor(DType::float32, {100'000}, 1).number(99'999), 1.70880126953125);
 }
 
 TEST(Seeded, ValuesAreDistinctAsFarAsTheTypeAllows) {
