@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "cli/report/escape.h"
+#include "fuzz/campaign/watchdog.h"
 #include "scenarios/format/file.h"
 #include "sim/onnx/write/writer.h"
 
@@ -42,6 +43,9 @@ SavedFinding save_finding(const Scenario& scenario, const Finding& finding, cons
   std::string text = model_preview(scenario.model);
   if (scenario.finding) {
     for (const std::string& group : scenario.finding->grouping) text += "group " + group + "\n";
+  }
+  if (scenario.heuristic == external_heuristic_name && finding.property == hang_property) {
+    text += "Does the heuristic's program flush its output after each answer?\n";
   }
   text += fmt::format("replay: {} replay {}{}\n", shell_word(context.program), shell_word(path), flags.replay_flags());
   return {path, text};

@@ -28,15 +28,19 @@ Result<CountRange> read_range(std::string_view text, int least, int most) {
   return CountRange{static_cast<int>(min), static_cast<int>(max)};
 }
 
-Reader into_list(std::vector<std::string>& items) {
-  return [&items](std::string_view text) -> Result<> {
-    const std::size_t before = items.size();
+Reader into_operators(std::vector<std::string>& ops) {
+  return [&ops](std::string_view text) -> Result<> {
+    const std::vector<std::string_view> known = generated_operators();
+    if (text.find_first_not_of(", ") == std::string_view::npos) return fail(Status::invalid_input, "must not be empty");
     while (!text.empty()) {
-      const std::size_t end = std::min(text.find_first_of(", "), text.size());
-      if (end > 0) items.emplace_back(text.substr(0, end));
-      text.remove_prefix(std::min(end + 1, text.size()));
+      const std::string_view op = text.substr(0, text.find_first_of(", "));
+      text.remove_prefix(std::min(op.size() + 1, text.size()));
+      if (op.empty()) continue;
+      if (const auto found = read_choice(op, known); !found) {
+        return fail(Status::invalid_input, "cannot generate \"{}\": {}", op, found.error().message);
+      }
+      ops.emplace_back(op);
     }
-    if (items.size() == before) return fail(Status::invalid_input, "must not be empty");
     return {};
   };
 }
@@ -111,7 +115,7 @@ void GeneratorFlags::declare(Usage& usage) {
        into(time, read_seconds)},
       {"--nodes", "MIN..MAX", "Nodes in a generated model", into(options.nodes, read_nodes)},
       {"--device-count", "MIN..MAX", "Generated devices, the host CPU aside", into(options.devices, read_devices)},
-      {"--ops", "OP,...", "Generate only these operators", into_list(options.ops), true}});
+      {"--ops", "OP,...", "Generate only these operators", into_operators(options.ops), true}});
 }
 
 std::optional<double> GeneratorFlags::seconds() const { return time || cases ? time : seconds_by_default; }

@@ -26,8 +26,8 @@ struct HeuristicFlags {
   // Puts that one in the scenario. An error if the scenario names a user's heuristic that is not the one at hand.
   Result<> apply(Scenario& scenario, const Context& context) const;
   // The user's own heuristics and the external one, whose process starts on its first use.
-  std::vector<NamedHeuristic> users(const Context& context) const;
-  // A built-in, or one of `users`.
+  std::vector<NamedHeuristic> users(const Context& context, std::optional<double> answer_seconds = {}) const;
+  // A built-in, or one of `users`, for use outside a worker. It may throw HeuristicFailure.
   Result<Heuristic> find(const std::string& heuristic_name, const Context& context) const;
 };
 

@@ -2,10 +2,13 @@
 
 #include "cli/flags.h"
 #include "cli/report/escape.h"
+#include "fuzz/heuristics/external.h"
 #include "sim/partition/heuristics/builtin.h"
 
 namespace fakenpu {
 namespace {
+
+constexpr double unwatched_answer_seconds = 120;
 
 // RELATIVE, or RELATIVE,ABSOLUTE.
 Result<Tolerance> read_tolerance(std::string_view text) {
@@ -13,6 +16,12 @@ Result<Tolerance> read_tolerance(std::string_view text) {
   FAKENPU_LET(relative, read_number(text.substr(0, comma)));
   FAKENPU_LET(absolute, read_number(comma == std::string_view::npos ? text : text.substr(comma + 1)));
   return Tolerance{relative, absolute};
+}
+
+Result<std::string> read_command(const std::string& text) {
+  if (text.empty()) return fail(Status::invalid_input, "must not be empty");
+  FAKENPU_TRY(check_command(text));
+  return text;
 }
 
 Reader into_options(std::vector<std::string>& options) {
@@ -28,7 +37,7 @@ Reader into_options(std::vector<std::string>& options) {
 void HeuristicFlags::declare(Usage& usage) {
   usage.flags.append_range(std::vector<Flag>{
       {"--heuristic", "NAME", "fewest-steps, greedy or cost", into(name)},
-      {"--heuristic-cmd", "COMMAND", "A heuristic as a program that answers JSON lines", into(command)}});
+      {"--heuristic-cmd", "COMMAND", "A heuristic as a program that answers JSON lines", into(command, read_command)}});
 }
 
 Result<std::optional<std::string>> HeuristicFlags::chosen(const Context& context) const {
@@ -56,14 +65,16 @@ Result<> HeuristicFlags::apply(Scenario& scenario, const Context& context) const
   return {};
 }
 
-std::vector<NamedHeuristic> HeuristicFlags::users(const Context& context) const {
+std::vector<NamedHeuristic> HeuristicFlags::users(const Context& context, std::optional<double> answer_seconds) const {
   std::vector<NamedHeuristic> all = context.extensions.heuristics;
+  if (!command.empty())
+    all.push_back({std::string(external_heuristic_name), external_heuristic(command, answer_seconds)});
   return all;
 }
 
 Result<Heuristic> HeuristicFlags::find(const std::string& heuristic_name, const Context& context) const {
   std::string own_names;
-  for (NamedHeuristic& user : users(context)) {
+  for (NamedHeuristic& user : users(context, unwatched_answer_seconds)) {
     if (user.name == heuristic_name) return std::move(user.heuristic);
     own_names += "; this program also has " + user.name;
   }
@@ -103,7 +114,7 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
   const bool is_another = wanted.value_or(scenario.target) != scenario.target || !ep_library.empty();
   scenario.target = wanted.value_or(scenario.target);
   scenario.optimize |= optimize && scenario.target == TargetKind::ort;
-  return CheckOptions{.outputs_only = is_another};
+  return CheckOptions{.outputs_only = is_another, .from_file = true};
 }
 
 TargetFactory TargetFlags::factory(const Context& context) const {

@@ -15,19 +15,20 @@ std::vector<std::string> op_names(const Profile& profile) {
 
 Json to_json(const Profile& profile) {
   return Json::object({{"name", profile.name},
+                       {"description", profile.description},
                        {"kind", name_of(profile.kind)},
                        {"shapes", name_of(profile.shapes)},
                        {"ops", op_names(profile)}});
 }
 
 Result<Exit> list_profiles(Output& output) {
-  constexpr std::string_view row = "{:<14}{:<6}{:<9}{}\n";
-  output.print(row, "NAME", "KIND", "SHAPES", "OPERATORS");
+  constexpr std::string_view row = "{:<14}{:<6}{:<9}{:<11}{}\n";
+  output.print(row, "NAME", "KIND", "SHAPES", "OPERATORS", "DESCRIPTION");
   Json all = Json::array();
   for (const BundledProfile& bundled : bundled_profiles()) {
     FAKENPU_LET(profile, parse_profile(bundled.text, bundled.name));
     const std::string count = profile.all_ops ? "all" : std::to_string(profile.ops.size());
-    output.print(row, bundled.name, name_of(profile.kind), name_of(profile.shapes), count);
+    output.print(row, bundled.name, name_of(profile.kind), name_of(profile.shapes), count, profile.description);
     all.push(to_json(profile).set("name", bundled.name));
   }
   output.json.set("devices", std::move(all));

@@ -19,9 +19,8 @@ class Searcher {
   Searcher(SearchOrder& order, Target& target, Link& link)
       : order_(order), options_(order.options), desk_(order.desk), target_(target), link_(link) {
     const GeneratorOptions& generator = options_.generator;
-    generator_limits_ = generator.around
-                            ? limits_for(*generator.around, WorkerOptions{})
-                            : limits_for(std::optional(generator.nodes).value_or(CountRange{}).max, 0, WorkerOptions{});
+    generator_limits_ = generator.around ? limits_for(*generator.around, WorkerOptions{})
+                                         : limits_for(generator.nodes.value_or(CountRange{}).max, 0, WorkerOptions{});
   }
 
   void run() {
@@ -54,10 +53,6 @@ class Searcher {
     desk_.slowest_seconds.store(std::max(desk_.slowest_seconds.load(relaxed), seconds_now() - began_), relaxed);
     for (std::size_t mark = 0; mark < mark_count_; ++mark) {
       if (verdict.coverage[mark]) count(desk_.marks[mark]);
-    }
-    // The generator sets tiny limits on purpose, and the properties judge how the target meets them.
-    if (verdict.bad_input && verdict.bad_input->status == Status::limit_exceeded && !options_.generator.around) {
-      verdict.bad_input.reset();
     }
     if (verdict.passed()) return count(desk_.passed);
 

@@ -1,0 +1,68 @@
+"""Input past a limit is refused by name, within 4 GB of memory and 5 seconds of CPU time."""
+
+import resource
+from pathlib import Path
+
+import pytest
+
+HEADER = '<ir_version: 10, opset_import: ["" : 21]>\n'
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+
+
+def scenario_of(graph, rest=""):
+    return f"fakenpu: 1\nmodel: '{HEADER} {graph}'\ndevices: [{{name: npu, ops: '*'}}]\n{rest}"
+
+
+def nested_ifs(depth):
+    body = "v0 = Neg(x)"
+    for i in range(depth):
+        taken, other = f"t () => (float[1] v{i}) {{ {body} }}", f"e () => (float[1] w{i}) {{ w{i} = Neg(x) }}"
+        body = f"v{i + 1} = If(c) <then_branch = {taken}, else_branch = {other}>"
+    return f"g (bool c, float[1] x) => (float[1] v{depth}) {{ {body} }}"
+
+
+def alias_bomb():
+    levels = "".join(f"\n        - &a{i + 1} {{any_of: [{', '.join([f'*a{i}'] * 9)}]}}" for i in range(12))
+    profile = f"  - name: npu\n    ops:\n    - Neg:\n        any_of:\n        - &a0 {{rank: 1}}{levels}\n"
+    return scenario_of(NEGATE).split("devices:")[0] + "devices:\n" + profile
+
+
+NEGATE = "g (float[N] x) => (float[N] y) { y = Neg(x) }"
+FILL = "g () => (float[N,N] y) <int64[2] s = {1000000, 1000000}> { y = ConstantOfShape(s) }"
+
+PAST_A_LIMIT = {
+    "nesting": ("fakenpu: 1\ndevices: " + "[" * 100_000, "nest"),
+    "aliases": (alias_bomb(), "alias"),
+    "subgraph depth": (scenario_of(nested_ifs(200)), "limit"),
+    "rank": (scenario_of(f"g (float[{','.join('1' * 100)}] x) => (float[] y) {{ y = Neg(x) }}"), "rank"),
+    "input bytes": (scenario_of(NEGATE, "runs: [{inputs: {x: {shape: [4000000000], seed: 1}}}]"), "limit"),
+    "overflow": (scenario_of(NEGATE, f"runs: [{{inputs: {{x: {{shape: [{2**62}], seed: 1}}}}}}]"), "limit"),
+    "computed bytes": (scenario_of(FILL), "limit"),
+}
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_a_scenario_past_a_limit(fakenpu, name):
+    text, named = PAST_A_LIMIT[name]
+    Path("case.yaml").write_text(text)
+    assert named in fakenpu.run("replay", "case.yaml", status=2, preexec_fn=cap).stderr
+
+
+@pytest.mark.parametrize("command", [["replay", "huge.yaml"], ["fuzz", "--model", "huge.onnx"]])
+def test_a_file_past_the_size_limit(fakenpu, command):
+    with open(command[-1], "wb") as sparse:
+        sparse.truncate(5 << 30)
+    assert "file size limit" in fakenpu.run(*command, status=2, preexec_fn=cap).stderr
+
+
+def test_an_endless_reply_of_a_heuristic(fakenpu, scenario):
+    result = fakenpu.run("replay", scenario(), "--heuristic-cmd", "cat /dev/zero", status=1, preexec_fn=cap)
+    assert "limit" in result.stdout
+
+
+def test_a_campaign_runs_under_the_cap(fakenpu):
+    fakenpu.run("fuzz", "--seed", 1, "--cases", 100, status=0, preexec_fn=cap)

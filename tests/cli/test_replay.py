@@ -1,0 +1,92 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+WRONG_VALUE = ("[-3, 0]", "[-3, 1]")
+WRONG_PLACEMENT = ("{a: npu}", "{y: npu}")
+CORRUPT = ("ops: [Relu]", "ops: [Relu], faults: [{at: execute, kind: corrupt}]")
+
+
+def with_heuristic(name):
+    return "devices:", f"options: {{heuristic: {name}}}\ndevices:"
+
+
+def test_a_right_scenario_passes(fakenpu, scenario):
+    [result] = fakenpu.json("replay", scenario(), status=0)["scenarios"]
+    assert (result["path"], result["passed"], result["skipped"], result["findings"]) == ("case.yaml", True, None, [])
+
+
+@pytest.mark.parametrize(
+    ("change", "broken"), [(CORRUPT, "same-results"), (WRONG_VALUE, "expect"), (WRONG_PLACEMENT, "expect")]
+)
+def test_a_wrong_scenario_fails(fakenpu, scenario, change, broken):
+    [result] = fakenpu.json("replay", scenario("case.yaml", *change), status=1)["scenarios"]
+    assert not result["passed"]
+    assert result["findings"][0]["property"] == broken
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("ops:", "opps:"), 'case.yaml:9: unknown key "opps"'),
+        (("fakenpu: 1", "fakenpu: 2"), "case.yaml:1:"),
+        (("[3, -4]", "[3]"), "case.yaml:14:"),
+        (("Neg(a)", "Neg(b)"), "case.yaml:"),
+        (with_heuristic("gredy"), "gredy"),
+    ],
+)
+def test_a_bad_file_gives_place_and_cause(fakenpu, scenario, change, message):
+    assert message in fakenpu.run("replay", scenario("case.yaml", *change), status=2).stderr
+
+
+def test_a_bad_file_hides_no_other_result(fakenpu, scenario):
+    scenario("all/a.yaml", "ops:", "opps:")
+    scenario("all/deep é/b & <c>.yml", *WRONG_VALUE)
+    scenario("all/e.yaml")
+    scenario("all/notes.txt")
+    results = fakenpu.json("replay", "all", "missing.yaml", "--junit", "report.xml", status=2)["scenarios"]
+    assert [(one["path"], one["passed"], "error" in one) for one in results] == [
+        ("all/a.yaml", False, True),
+        ("all/deep é/b & <c>.yml", False, False),
+        ("all/e.yaml", True, False),
+        ("missing.yaml", False, True),
+    ]
+    cases = list(ElementTree.parse("report.xml").iter("testcase"))
+    assert [case.get("name") for case in cases] == [one["path"] for one in results]
+    assert [[child.tag for child in case] for case in cases] == [["error"], ["failure"], [], ["error"]]
+
+
+def test_junit_stays_valid_with_any_name(fakenpu, scenario):
+    fakenpu.run("replay", scenario("\x1b\udcff.yaml"), "--junit", "report.xml", status=0)
+    assert next(ElementTree.parse("report.xml").iter("testcase")).get("name") == r"\x1b\xff.yaml"
+
+
+def test_an_empty_folder_is_an_error(fakenpu):
+    Path("empty").mkdir()
+    assert "no scenario files" in fakenpu.run("replay", "empty", status=2).stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--heuristic", "greedy"]])
+def test_a_users_heuristic_is_never_replaced(fakenpu, scenario, flags):
+    path = scenario("case.yaml", *with_heuristic("external"))
+    [result] = fakenpu.json("replay", path, *flags, status=2)["scenarios"]
+    assert not result["passed"]
+    assert "--heuristic-cmd" in result["skipped"]
+
+
+def test_flags_override_the_file(fakenpu, scenario):
+    assert "unsupported" in fakenpu.run("replay", scenario(), "--no-host-cpu", status=1).stdout
+
+
+def test_on_another_target_only_outputs_are_expected(fakenpu, scenario):
+    scenario("a.yaml", *WRONG_PLACEMENT)
+    scenario("b.yaml", *WRONG_VALUE)
+    results = fakenpu.json("replay", "a.yaml", "b.yaml", "--target", "ort", status=1)["scenarios"]
+    assert [one["passed"] for one in results] == [True, False]
+    assert results[0]["target"].startswith("ort 1.")
+
+
+def test_a_skip_is_no_pass(fakenpu, scenario):
+    path = scenario("case.yaml", "    expect:", "    output_capacity: {y: 4}\n    expect:")
+    assert fakenpu.run("replay", path, "--target", "ort", status=0).stdout.endswith("0 passed, 0 failed, 1 skipped\n")
