@@ -1,1 +1,6 @@
-fakenpu_folders(format)
+add_subdirectory(format)
+
+if(FAKENPU_BUILD_TESTS)
+  include(../cmake/add_scenarios.cmake)
+  fakenpu_add_scenarios(. LABELS scenario)
+endif()

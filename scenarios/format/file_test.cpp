@@ -11,6 +11,7 @@
 #include <set>
 
 #include "drivers_fake/profile/load.h"
+#include "fuzz/generate/generator.h"
 #include "scenarios/format/seeded.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/files.h"
@@ -92,6 +93,18 @@ TEST(ScenarioFile, EveryCommittedFileReadsBackExactly) {
     ++count;
   }
   EXPECT_GE(count, 33);
+}
+
+TEST(ScenarioFile, GeneratedCasesReadBackExactly) {
+  for (std::uint64_t index = 0; index < 500 && !HasFailure(); ++index) {
+    const GeneratorOptions options{.target = index % 4 == 0 ? TargetKind::ort : TargetKind::native};
+    Scenario scenario = generate(1, index, options, BuiltinOperators());
+    // Reading numbers values and nodes afresh, so the models are compared as ONNX.
+    Scenario back = must(parse_scenario(must(to_yaml(scenario))));
+    EXPECT_TRUE(to_onnx_bytes(back.model) == to_onnx_bytes(scenario.model)) << must(to_yaml(scenario));
+    back.model = scenario.model;
+    EXPECT_TRUE(back == scenario) << must(to_yaml(scenario));
+  }
 }
 
 TEST(ScenarioFile, IsWrittenWithoutDefaults) {
