@@ -1,0 +1,177 @@
+#include "drivers_fake/onnxruntime/device.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "drivers_fake/onnxruntime/lowering.h"
+#include "sim/base/fail.h"
+#include "sim/graph/walk.h"
+#include "sim/partition/planner.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr DeviceId fake{0};
+constexpr DeviceId others{1};  // to the planner, the CPU and every later provider are its host
+
+std::vector<std::string> labels(const Model& model, std::span<const NodeId> nodes) {
+  std::vector<std::string> found;
+  for (const NodeId node : nodes) found.emplace_back(label(model, node));
+  return found;
+}
+
+// Withdraws the claims that cannot be made in this call. ONNX Runtime asks about each body separately.
+void restrict_claims(const ImportedGraph& graph, const Model& model, bool host_cpu, Claims& claims) {
+  IdVector<NodeId, bool> on_offer(model.nodes.size());
+  for (const NodeId node : model.main().nodes) on_offer[node] = !graph.origins[node].taken;
+  for (std::size_t i = 0; i < claims.nodes.size(); ++i) {
+    std::optional<Refusal>& refusal = claims.answers[fake].refusals[i];
+    const std::string& obstacle = graph.origins[claims.nodes[i]].obstacle;
+    if (!on_offer[claims.nodes[i]]) refusal = Refusal{"taken"};
+    if (!obstacle.empty()) refusal = Refusal{"plugin", obstacle};
+    // With no CPU to fall back on, even a slower device must take what it can.
+    if (!refusal && !host_cpu) claims.answers[others].refusals[i] = Refusal{"host_cpu"};
+  }
+}
+
+// ONNX Runtime knows nothing of bounds, so each step checks what reaches it.
+std::optional<std::string> outside_of(const Facts& facts, const Tensor& tensor) {
+  if (facts.dims && facts.dims->size() != tensor.rank()) {
+    return fmt::format("has rank {}, but was compiled as {}", tensor.rank(), to_string(facts));
+  }
+  for (std::size_t axis = 0; facts.dims && axis < tensor.rank(); ++axis) {
+    const Dim& dim = (*facts.dims)[axis];
+    const std::int64_t size = tensor.shape()[axis];
+    if (!dim.contains(size)) return fmt::format("axis {} is {}, outside {}", axis, size, to_string(dim));
+  }
+  for (std::size_t i = 0; facts.elements && i < std::min(facts.elements->size(), tensor.size()); ++i) {
+    const Dim& range = (*facts.elements)[i];
+    const std::int64_t value = tensor.integer(i);
+    if (!range.contains(value)) return fmt::format("element {} is {}, outside {}", i, value, to_string(range));
+  }
+  return std::nullopt;
+}
+
+RecordKind record_kind(EventKind kind) {
+  if (kind == EventKind::query) return RecordKind::query;
+  if (kind == EventKind::compile) return RecordKind::compile;
+  return kind == EventKind::execute ? RecordKind::execute : RecordKind::retry;
+}
+
+}  // namespace
+
+Device::Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> recorder)
+    : settings_(std::move(settings)),
+      recorder_(std::move(recorder)),
+      operators_(api),
+      drivers_(std::span(&settings_.profile, 1), operators_, Options(), recorder_->journal) {}
+
+Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
+  const std::scoped_lock lock(mutex_);
+  auto offer = std::make_shared<Offer>();
+  if (dead_ || (graph.is_body && profile().control_flow != ControlFlow::bodies)) return offer;
+
+  FAKENPU_LET(program, lower_in_place(graph, settings_.bounds, operators_));
+  offer->program = std::move(program);
+  Claims claims = ask_devices(offer->program, drivers_.drivers(), Options());
+  dead_ = claims.answers[fake].reply.status == DriverStatus::dead;
+  restrict_claims(graph, offer->program.model, settings_.host_cpu, claims);
+  FAKENPU_LET(plan, make_plan(offer->program, claims, drivers_.drivers(), settings_.heuristic));
+  for (Step& step : plan.steps) {
+    if (step.device == fake) offer->steps.push_back(std::move(step));
+  }
+  record_query(graph, *offer, claims);
+  return offer;
+}
+
+CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& step) {
+  const std::scoped_lock lock(mutex_);
+  const int number = steps_compiled_++;
+  check_alive(number);
+  const Program& program = offer->program;
+  std::vector<Constant> constants;
+  for (const ValueId value : step.constants) constants.push_back({value, program.facts[value].value});
+
+  Trace trace;
+  auto executable = compile_step(*drivers_.drivers()[fake],
+                                 {program.model, program.facts, step.nodes, step.inputs, step.outputs, constants},
+                                 {fake, profile(), StepId(number), trace});
+  Record details{.step = number, .nodes = labels(program.model, step.nodes)};
+  for (const ValueId input : step.inputs) details.inputs.push_back(program.model.values[input].name);
+  record_calls(trace, std::move(details));
+  if (!executable) give_up(executable.error(), number);
+  return {number, std::move(offer), &step, std::move(*executable),
+          std::vector<std::atomic<std::size_t>>(step.outputs.size())};
+}
+
+std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tensor* const> inputs) {
+  const std::scoped_lock lock(mutex_);
+  check_alive(compiled.number);
+  const Program& program = compiled.offer->program;
+  const Step& step = *compiled.step;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (const auto outside = outside_of(program.facts[step.inputs[i]], *inputs[i])) {
+      const std::string message = fmt::format("input \"{}\" {}", program.model.values[step.inputs[i]].name, *outside);
+      give_up({{Status::out_of_bounds, message}, false}, compiled.number);
+    }
+  }
+
+  Trace trace;
+  std::vector<Tensor> results(step.outputs.size());
+  const std::function<Buffer(std::size_t)> allocate = allocate_buffer;
+  const StepCall call{program.model,          program.facts, step.inputs, inputs, step.outputs,
+                      compiled.learned_bytes, {},            allocate,    limits::tensor_bytes};
+  const auto done = execute_step(*compiled.executable, call, {fake, profile(), StepId(compiled.number), trace}, results);
+  record_calls(trace, {.step = compiled.number});
+  if (!done) give_up(done.error(), compiled.number);
+  return results;
+}
+
+void Device::give_up(const StepFailure& failure, std::optional<int> step) {
+  dead_ |= failure.device_died;
+  recorder_->write(
+      {.kind = RecordKind::failure, .step = step, .status = failure.error.status, .cause = failure.error.message});
+  throw callback_failure(failure.error, failure.is_the_devices);
+}
+
+void Device::check_alive(int step) {
+  if (dead_) give_up({{Status::device_failed, fmt::format("device \"{}\" is dead", profile().name)}}, step);
+}
+
+void Device::record_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims) {
+  const Model& model = offer.program.model;
+  Record details;
+  for (const NodeId node : model.main().nodes) {
+    if (!recorder_->is_on() || graph.origins[node].taken) continue;
+    if (const std::optional<Refusal>& refusal = claims.refusal(fake, node)) {
+      details.refusals.push_back({std::string(label(model, node)), model.nodes[node].op, refusal->rule, refusal->reason});
+    } else {
+      details.nodes.emplace_back(label(model, node));
+    }
+  }
+  for (const Step& step : offer.steps) details.groups.push_back(labels(model, step.nodes));
+  const Reply& reply = claims.answers[fake].reply;
+  record_calls({{EventKind::query, fake, StepId(), reply.status, reply.message, reply.duration}}, std::move(details));
+}
+
+// Joins the step runner's trace with the fake's journal, and empties that: a session may run for days.
+void Device::record_calls(const Trace& trace, Record details) {
+  std::vector<Call> calls = std::exchange(recorder_->journal.calls, {});
+  std::erase_if(calls, [](const Call& call) { return call.device != fake; });
+  std::size_t next_call = 0;
+  for (const Event& event : trace) {
+    const bool is_call = event.kind != EventKind::retry;
+    details.kind = record_kind(event.kind);
+    details.reply = is_call ? std::optional(event.status) : std::nullopt;
+    details.fault = is_call ? calls.at(next_call++).fault : std::nullopt;
+    details.cause = event.cause;
+    details.duration = event.duration;
+    recorder_->write(details);
+  }
+  for (const std::string& breach : std::exchange(recorder_->journal.breaches, {})) {
+    recorder_->write({.kind = RecordKind::breach, .cause = breach});
+  }
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "drivers_fake/fake_driver.h"
+#include "drivers_fake/onnxruntime/graph_import.h"
+#include "drivers_fake/onnxruntime/hosted_operators.h"
+#include "drivers_fake/onnxruntime/recorder.h"
+#include "drivers_fake/onnxruntime/settings.h"
+#include "sim/execute/step_runner.h"
+#include "sim/partition/claims.h"
+#include "sim/partition/plan.h"
+#include "sim/passes/program.h"
+
+namespace fakenpu {
+
+// What a device asks for of one graph.
+struct Offer {
+  Program program;
+  std::vector<Step> steps;
+};
+
+struct CompiledStep {
+  int number = 0;  // in the trace
+  std::shared_ptr<const Offer> offer;
+  const Step* step = nullptr;
+  std::unique_ptr<Executable> executable;
+  std::vector<std::atomic<std::size_t>> learned_bytes;
+};
+
+// The fake of one provider in one session: the runtime's planner and step runner around the fake driver. ONNX Runtime
+// does the rest. Failures are thrown as CallbackFailure. Like hardware, it executes one step at a time.
+class Device {
+ public:
+  Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> recorder);
+
+  const Profile& profile() const { return settings_.profile; }
+  const Recorder& recorder() const { return *recorder_; }
+
+  Result<std::shared_ptr<const Offer>> make_offer(ImportedGraph& graph);
+  CompiledStep compile(std::shared_ptr<const Offer> offer, const Step& step);
+  std::vector<Tensor> execute(CompiledStep& compiled, std::span<const Tensor* const> inputs);
+
+  [[noreturn]] void give_up(const StepFailure& failure, std::optional<int> step = {});
+
+ private:
+  void record_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims);
+  void check_alive(int step);
+  void record_calls(const Trace& trace, Record details);
+
+  Settings settings_;
+  std::shared_ptr<Recorder> recorder_;
+  HostedOperators operators_;
+  FakeDevices drivers_;
+  std::mutex mutex_;
+  bool dead_ = false;
+  int steps_compiled_ = 0;
+};
+
+}  // namespace fakenpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "drivers_fake/journal.h"
+#include "drivers_fake/onnxruntime/records/record.h"
+
+namespace fakenpu {
+
+// The trace of one provider in one session. Everything that ONNX Runtime must release shares it, so its last record,
+// `release`, says that all of that is gone. Each record is one appended write, so providers can share a file.
+class Recorder {
+ public:
+  // With an empty path nothing is written. Throws CallbackFailure if the file cannot be opened.
+  Recorder(const std::string& path, std::string provider, std::string device);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
+
+  bool is_on() const { return file_ >= 0; }
+  void write(Record record) const;
+  // Records that ONNX Runtime broke the contract, as "rule: details", and fails the callback.
+  [[noreturn]] void breach(const std::string& cause) const;
+
+  Journal journal;
+
+ private:
+  int file_ = -1;
+  std::string provider_;
+  std::string device_;
+};
+
+}  // namespace fakenpu

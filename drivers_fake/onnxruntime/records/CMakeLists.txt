@@ -1,0 +1,2 @@
+fakenpu_library(ort_records USES fakenpu_profile PRIVATE nlohmann_json::nlohmann_json)
+target_compile_options(fakenpu_ort_records PRIVATE -O1)
