@@ -1,0 +1,253 @@
+#include "fuzz/targets/ort/audit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "sim/base/enum_names.h"
+#include "sim/passes/inputs.h"
+
+namespace fakenpu {
+namespace {
+
+const Record* first_of(const std::vector<Record>& records, RecordKind kind) {
+  const auto found = std::ranges::find(records, kind, &Record::kind);
+  return found != records.end() ? &*found : nullptr;
+}
+
+// The status that a fault forces, ONNX Runtime having no fallback. A retry can outlast `never_enough`.
+std::optional<Status> status_due(const Record& call) {
+  if (!call.fault || call.kind == RecordKind::query) return std::nullopt;
+  switch (*call.fault) {
+    case FaultKind::error:
+    case FaultKind::dead:
+      return call.kind == RecordKind::compile ? Status::compile_failed : Status::device_failed;
+    case FaultKind::timeout:
+      return Status::timeout;
+    case FaultKind::bad_reply:
+      return Status::bad_driver_reply;
+    default:
+      return std::nullopt;
+  }
+}
+
+// The inputs of the run that do not have the types and shapes that these bounds leave them.
+std::set<std::string> inputs_outside(const Model& model, std::string_view bounds, const Run& run) {
+  Symbols symbols;
+  const std::vector<Facts> facts = input_facts(model, bounds, symbols).value_or(std::vector<Facts>());
+  std::set<std::string> outside;
+  std::map<SymbolId, std::int64_t> sizes;
+  for (std::size_t i = 0; i < facts.size(); ++i) {
+    const Value& input = model.values[model.main().inputs[i]];
+    const auto given = std::ranges::find(run.inputs, input.name, &Input::name);
+    const Tensor& tensor = given != run.inputs.end() ? given->tensor : input.initializer;
+    bool fits = tensor.dtype() == facts[i].dtype && facts[i].admits(tensor.shape());
+    for (std::size_t axis = 0; fits && facts[i].dims && axis < tensor.rank(); ++axis) {
+      const std::optional<Product>& product = (*facts[i].dims)[axis].product;
+      fits = !product || sizes.emplace(product->symbols[0], tensor.shape()[axis]).first->second == tensor.shape()[axis];
+    }
+    if (!fits) outside.insert(input.name);
+  }
+  return outside;
+}
+
+// What ONNX Runtime's message is about, free of names and numbers.
+std::string gist(const std::string& message) {
+  for (const char* phrase : {"Conflicting with a registered kernel", "not acyclic", "Missing Input", "Shape mismatch",
+                             "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue"}) {
+    if (message.contains(phrase)) return phrase;
+  }
+  return "other";
+}
+
+class Auditor {
+ public:
+  explicit Auditor(const AuditCase& judged) : case_(judged), scenario_(judged.scenario), trial_(judged.trial) {}
+
+  Observation run() {
+    judge_creation();
+    for (std::size_t i = 0; i < trial_.runs.size() && is_clean(); ++i) judge_run(i);
+    if (is_clean()) judge_release();
+    if (observation_.skipped) return {.skipped = std::move(observation_.skipped)};
+    return std::move(observation_);
+  }
+
+ private:
+  bool is_clean() const { return observation_.findings.empty() && !observation_.skipped; }
+  void report(std::string property, std::string rule, std::string message) {
+    observation_.findings.push_back({std::move(property), std::move(message), std::move(rule)});
+  }
+
+  const Profile& fake_of(const Record& record) const {
+    std::size_t position = 0;
+    while (provider_name(position) != record.provider) ++position;
+    return *case_.fakes.at(position);
+  }
+
+  // Returns whether there was one.
+  bool report_breach(const Attempt& attempt) {
+    const Record* breach = first_of(attempt.records, RecordKind::breach);
+    if (breach == nullptr) return false;
+    report("driver-contract", breach->cause.substr(0, breach->cause.find(':')),
+           fmt::format("device \"{}\": {}", breach->device, breach->cause));
+    return true;
+  }
+
+  void judge_creation() {
+    note_deaths(trial_.creation);
+    const Attempt& creation = trial_.creation;
+    const Record* failure = first_of(creation.records, RecordKind::failure);
+    const bool lacks_cpu = creation.error && creation.error->contains("fallback to CPU EP has been explicitly disabled");
+    if (creation.error) {
+      const Status status = failure ? *failure->status : lacks_cpu ? Status::unsupported : Status::compile_failed;
+      observation_.prepare_error = {status, *creation.error};
+    }
+    if (report_breach(creation)) return;
+    observation_.findings = audit_placement(case_);
+    if (!is_clean() || judge_faults(creation, "creating the session") || !creation.error) return;
+
+    Symbols symbols;
+    if (failure != nullptr && !input_facts(scenario_.model, scenario_.options.bounds, symbols)) return;
+    if (lacks_cpu && (!case_.with_fakes || leaves_a_node())) return skip_if_outputs_are_expected(0, scenario_.runs.size());
+    if (const auto& error = case_.control().creation.error) {
+      observation_.skipped = "ONNX Runtime does not take the model, even without a provider: " + *error;
+    } else {
+      report(creation.error->contains("not acyclic") ? "valid-plan" : "expected-status", "session: " + gist(*creation.error),
+             "the session cannot be created, though it can on the CPU alone: " + *creation.error);
+    }
+  }
+
+  // Whether some node was offered to no fake that took it.
+  bool leaves_a_node() const {
+    std::set<std::string_view> left;
+    for (const Record& record : trial_.creation.records) {
+      for (const RefusedNode& refusal : record.refusals) left.insert(refusal.node);
+      // Bodies may use one name twice, so there a node of that name need not be the refused one.
+      if (record.kind != RecordKind::compile || scenario_.model.graphs.size() > 1) continue;
+      for (const std::string& node : record.nodes) left.erase(node);
+    }
+    return case_.fakes.empty() || !dead_.empty() || !left.empty();
+  }
+
+  // A fault that took effect must end the attempt with its status. Returns whether there was one.
+  bool judge_faults(const Attempt& attempt, const std::string& when) {
+    const Record* failure = first_of(attempt.records, RecordKind::failure);
+    const auto call = std::ranges::find_if(attempt.records, [](const Record& record) { return status_due(record).has_value(); });
+    if (failure != nullptr && !attempt.error) {
+      report("expected-status", "failure ignored", fmt::format("{} succeeds, though {}", when, failure->cause));
+      return true;
+    }
+    if (call == attempt.records.end()) return false;
+    if (failure == nullptr || failure->status != status_due(*call) || !attempt.error->contains(failure->cause)) {
+      report("expected-status", "fault not reported",
+             fmt::format("{} gives \"{}\", though \"{}\" had the fault {}, which is {}", when, attempt.error.value_or("ok"),
+                         call->device, name_of(*call->fault), name_of(*status_due(*call))));
+    } else if (&attempt == &trial_.creation) {
+      skip_if_outputs_are_expected(0, scenario_.runs.size());
+    }
+    return true;
+  }
+
+  // The scenario counts on what only our own runtime does: falling back, or steering an If without the CPU.
+  void skip_if_outputs_are_expected(std::size_t first_run, std::size_t end_run) {
+    for (std::size_t i = first_run; i < end_run && scenario_.target != TargetKind::ort; ++i) {
+      if (scenario_.runs[i].expect.outputs.empty()) continue;
+      const std::string& error = trial_.creation.error ? *trial_.creation.error : *trial_.runs[i].error;
+      observation_.skipped = "it expects outputs where ONNX Runtime, which has no fallback, rightly fails: " + error;
+    }
+  }
+
+  void judge_run(std::size_t i) {
+    const Attempt& attempt = trial_.runs[i];
+    const std::string when = fmt::format("run {}", i + 1);
+    const Record* failure = first_of(attempt.records, RecordKind::failure);
+    RunResult result{.outputs = attempt.outputs};
+    if (attempt.error) result.error = {failure ? *failure->status : Status::invalid_input, *attempt.error};
+
+    if (!inputs_outside(scenario_.model, "", scenario_.runs[i]).empty()) {
+      if (!attempt.error && !control_error(i)) observation_.skipped = when + ": ONNX Runtime does not check that these inputs fit the model";
+    } else if (!report_breach(attempt)) {
+      const auto outside = inputs_outside(scenario_.model, case_.with_fakes ? scenario_.options.bounds : "", scenario_.runs[i]);
+      judge_bounds(attempt, outside, when);
+      const bool has_cause = judge_faults(attempt, when) || (failure != nullptr && (!outside.empty() || is_excused(*failure, attempt)));
+      if (attempt.error && has_cause && is_clean()) skip_if_outputs_are_expected(i, i + 1);
+      if (attempt.error && !has_cause) judge_unexplained(i, failure, when);
+    }
+    note_deaths(attempt);
+    if (observation_.findings.empty()) observation_.runs.push_back(std::move(result));
+  }
+
+  void note_deaths(const Attempt& attempt) {
+    for (const Record& record : attempt.records) {
+      if (record.reply == DriverStatus::dead) dead_.insert(record.provider);
+    }
+  }
+
+  std::optional<std::string> control_error(std::size_t run) const {
+    const Trial& control = case_.control();
+    return control.creation.error ? control.creation.error : control.runs[run].error;
+  }
+
+  bool is_excused(const Record& failure, const Attempt& attempt) const {
+    const auto any_call = [&](auto holds) {
+      return std::ranges::any_of(attempt.records, [&](const Record& call) { return call.provider == failure.provider && holds(call); });
+    };
+    const Profile& fake = fake_of(failure);
+    // Whether the model does fail on these inputs is for the reference to say.
+    if (any_call([](const Record& call) { return call.reply == DriverStatus::model_failed; })) return true;
+    if (failure.status == Status::device_failed) return dead_.contains(failure.provider);
+    if (failure.status == Status::out_of_bounds) return (fake.max_dim || !fake.empty_tensors) && failure.cause.contains("cannot take");
+    return failure.status == Status::bad_driver_reply && any_call([](const Record& call) { return call.fault == FaultKind::never_enough; });
+  }
+
+  void judge_unexplained(std::size_t run, const Record* failure, const std::string& when) {
+    const std::string& error = *trial_.runs[run].error;
+    if (const auto alone = control_error(run)) {
+      if (!scenario_.runs[run].expect.status) observation_.skipped = when + " fails on ONNX Runtime's CPU alone: " + *alone;
+    } else if (failure != nullptr && failure->status == Status::out_of_bounds) {
+      report("bounds", "refused inside", fmt::format("{} is inside the bounds, but {}", when, failure->cause));
+    } else {
+      report("expected-status", "run: " + (failure ? std::string(name_of(*failure->status)) : gist(error)),
+             fmt::format("{} fails without cause, and succeeds on the CPU alone: {}", when, error));
+    }
+  }
+
+  void judge_bounds(const Attempt& attempt, const std::set<std::string>& outside, const std::string& when) {
+    for (const Record& step : trial_.creation.records) {
+      const auto input = std::ranges::find_if(step.inputs, [&](const std::string& name) { return outside.contains(name); });
+      const auto executes = [&](const Record& call) {
+        return call.kind == RecordKind::execute && call.provider == step.provider && call.step == step.step;
+      };
+      if (input == step.inputs.end() || std::ranges::none_of(attempt.records, executes)) continue;
+      report("bounds", "reached a device", fmt::format("{}: \"{}\" is outside the bounds, yet reached \"{}\"", when, *input, step.device));
+    }
+  }
+
+  void judge_release() {
+    std::map<std::string_view, const Record*> last;
+    for (const std::vector<Record>* records : {&trial_.creation.records, &trial_.last_records}) {
+      for (const Record& record : *records) last[record.provider] = &record;
+    }
+    for (const auto& [provider, record] : last) {
+      if (record->kind != RecordKind::release) {
+        report("no-leak", "provider", fmt::format("the provider or the allocator of \"{}\" outlives its session", record->device));
+      } else if (!record->cause.empty()) {
+        report("no-leak", "left over", fmt::format("\"{}\": {}", record->device, record->cause));
+      }
+    }
+  }
+
+  const AuditCase& case_;
+  const Scenario& scenario_;
+  const Trial& trial_;
+  Observation observation_;
+  std::set<std::string> dead_;  // providers
+};
+
+}  // namespace
+
+Observation audit(const AuditCase& judged) { return Auditor(judged).run(); }
+
+}  // namespace fakenpu

@@ -1,0 +1,120 @@
+#include "fuzz/targets/ort/ort_target.h"
+
+#include <deque>
+#include <stdexcept>
+
+#include "drivers_fake/profile/load.h"
+#include "fuzz/targets/ort/audit.h"
+#include "fuzz/targets/ort/known_faults.h"
+#include "fuzz/targets/ort/steps.h"
+#include "sim/base/fail.h"
+#include "sim/onnx/runtime/ort_library.h"
+
+namespace fakenpu {
+namespace {
+
+// A failure of the harness is no verdict on ONNX Runtime; it must not pass in silence either.
+template <class T>
+T must(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  return *std::move(result);
+}
+
+Scenario smallest_scenario() {
+  Scenario scenario;
+  Model& model = scenario.model;
+  const ValueId x = model.values.add({.name = "x", .dtype = DType::float32, .dims = std::vector<DeclaredDim>()});
+  model.opsets = {{"", 21}};
+  model.main() = {.name = "probe", .inputs = {x}, .outputs = {x}};
+  return scenario;
+}
+
+class OrtTarget final : public Target {
+ public:
+  OrtTarget(const OrtLibrary& library, OrtHandle<OrtEnv> env, std::optional<Tolerance> tolerance)
+      : name_("ort " + library.version), harness_(*library.api, std::move(env)), tolerance_(tolerance) {}
+
+  Result<> use_fakes() {
+    FAKENPU_LET(path, plugin_path());
+    plugin_ = std::move(path);
+    FAKENPU_TRY(harness_.fake_device(provider_name(0), plugin_));
+    return {};
+  }
+
+  Result<> use_provider(const std::string& library, const KeyValues& options) {
+    FAKENPU_LET(device, harness_.users_device(library));
+    users_provider_ = {device, options};
+    FAKENPU_LET(trial, harness_.attempt(smallest_scenario(), {*users_provider_}, true, nullptr));
+    if (!trial.creation.error) return {};
+    return fail(Status::invalid_input, "{}: the provider does not start: {}", library, *trial.creation.error);
+  }
+
+  std::string name() const override { return name_; }
+
+  Observation observe(const Scenario& scenario) override {
+    const bool with_fakes = !users_provider_;
+    if (auto reason = why_inexpressible(scenario, with_fakes)) return {.skipped = std::move(reason)};
+    const std::vector<const Profile*> fakes = with_fakes ? devices_in_order(scenario) : std::vector<const Profile*>();
+    const Trial trial = with_fakes ? attempt_with(fakes, scenario)
+                                   : must(harness_.attempt(scenario, {*users_provider_}, scenario.options.host_cpu, nullptr));
+
+    std::optional<Trial> alone;
+    const auto control = [&]() -> const Trial& {
+      return alone ? *alone : alone.emplace(must(harness_.attempt(scenario, {}, true, nullptr)));
+    };
+    Observation observation = audit({scenario, trial, fakes, with_fakes, control});
+    if (observation.skipped) return observation;
+    observation.steps = in_run_order(scenario.model, by_device(trial.assignment, fakes));
+    observation.tolerance = tolerance_ ? *tolerance_ : stated_tolerance(scenario, with_fakes, observation.runs);
+    for (Finding& finding : observation.findings) finding.known_fault = known_fault(scenario, finding);
+    return observation;
+  }
+
+  std::string known_fault(const Scenario& scenario, const Finding& finding) const override {
+    if (!users_provider_) return recognise_fault(name_, scenario, finding);
+    Scenario without_fakes = scenario;
+    without_fakes.devices.clear();
+    return recognise_fault(name_, without_fakes, finding);
+  }
+
+ private:
+  Trial attempt_with(const std::vector<const Profile*>& fakes, const Scenario& scenario) const {
+    const MemoryFile trace;
+    std::deque<MemoryFile> profiles;  // an option's value may be too short for one
+    std::vector<ProviderUse> providers;
+    for (std::size_t i = 0; i < fakes.size(); ++i) {
+      providers.push_back({must(harness_.fake_device(provider_name(i), plugin_)), plugin_options(scenario)});
+      providers.back().options.emplace_back("profile", profiles.emplace_back(to_yaml(*fakes[i])).path());
+      providers.back().options.emplace_back("trace", trace.path());
+    }
+    return must(harness_.attempt(scenario, providers, scenario.options.host_cpu, &trace));
+  }
+
+  static std::vector<PlacedStep> by_device(std::vector<PlacedStep> parts, const std::vector<const Profile*>& fakes) {
+    std::map<std::string, std::string_view> device_of{{"CPUExecutionProvider", host_name}};
+    for (std::size_t i = 0; i < fakes.size(); ++i) device_of[provider_name(i)] = fakes[i]->name;
+    for (PlacedStep& part : parts) {
+      if (const auto found = device_of.find(part.device); found != device_of.end()) part.device = found->second;
+    }
+    return parts;
+  }
+
+  std::string name_;
+  OrtHarness harness_;
+  std::optional<Tolerance> tolerance_;
+  std::string plugin_;
+  std::optional<ProviderUse> users_provider_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Target>> make_ort_target(const OrtTargetOptions& options) {
+  FAKENPU_LET(library, load_ort_library(options.library));
+  FAKENPU_LET(env, make_ort_env(*library.api));
+  auto target = std::make_unique<OrtTarget>(library, std::move(env), options.tolerance);
+  FAKENPU_TRY(options.provider_library.empty() ? target->use_fakes()
+                                               : target->use_provider(options.provider_library, options.provider_options));
+  return target;
+}
+
+}  // namespace fakenpu

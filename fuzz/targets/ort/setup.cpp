@@ -1,0 +1,128 @@
+#include "fuzz/targets/ort/setup.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cmath>
+
+#include "sim/base/fail.h"
+#include "sim/graph/walk.h"
+#include "sim/onnx/write/writer.h"
+#include "sim/partition/heuristics/builtin.h"
+
+namespace fakenpu {
+namespace {
+
+bool has_loop(const Model& model) {
+  return std::ranges::any_of(model.nodes, [](const Node& node) { return node.is("Loop"); });
+}
+
+// These move elements, or round once as IEEE 754 prescribes, so every correct kernel gives the same number.
+bool is_exact(const Node& node) {
+  // clang-format off
+  constexpr auto exact = std::to_array<std::string_view>({
+      "Abs", "Add", "And", "ArgMax", "ArgMin", "Cast", "Ceil", "Clip", "Compress", "Concat", "Constant",
+      "ConstantOfShape", "Dropout", "Equal", "Expand", "Flatten", "Floor", "Gather", "Greater", "GreaterOrEqual",
+      "Identity", "If", "Less", "LessOrEqual", "Loop", "Max", "Min", "Mul", "Neg", "NonZero", "Not", "Or", "Pad",
+      "ReduceMax", "ReduceMin", "Relu", "Reshape", "Shape", "Sign", "Size", "Slice", "Split", "Squeeze", "Sub", "Tile",
+      "Transpose", "Unsqueeze", "Where", "Xor"});
+  // clang-format on
+  return node.domain.empty() && std::ranges::binary_search(exact, std::string_view(node.op));
+}
+
+bool is_half(DType dtype) { return dtype == DType::float16 || dtype == DType::bfloat16; }
+
+bool has_halves(const Model& model) {
+  const auto casts_to_half = [](const Node& node) {
+    return node.is("Cast") && is_half(static_cast<DType>(node.attribute_or<std::int64_t>("to", 0)));
+  };
+  return std::ranges::any_of(model.nodes, casts_to_half) || std::ranges::any_of(model.values, [](const Value& value) {
+           return is_half(value.dtype) || is_half(value.initializer.dtype());
+         });
+}
+
+double largest_float(const std::vector<RunResult>& runs) {
+  double largest = 0;
+  for (const RunResult& run : runs) {
+    for (const Tensor& output : run.outputs) {
+      for (std::size_t i = 0; is_float(output.dtype()) && i < output.size(); ++i) {
+        if (std::isfinite(output.number(i))) largest = std::max(largest, std::abs(output.number(i)));
+      }
+    }
+  }
+  return largest;
+}
+
+}  // namespace
+
+std::optional<std::string> why_inexpressible(const Scenario& scenario, bool with_fakes) {
+  const Options& options = scenario.options;
+  if (std::ranges::any_of(scenario.model.nodes, [](const Node& node) { return node.domain == "ssd"; })) {
+    return "ONNX Runtime has no ssd operators";
+  }
+  if (with_fakes && !builtin_heuristic(scenario.heuristic)) {
+    return fmt::format("the plugin has only the built-in heuristics, not \"{}\"", scenario.heuristic);
+  }
+  if (options.out_of_bounds == OutOfBounds::cpu && !options.bounds.empty()) {
+    return "ONNX Runtime cannot send a run to the CPU, as `out_of_bounds: cpu` asks";
+  }
+  const bool limits_loops = options.max_loop_iterations != limits::loop_iterations;
+  for (const Run& run : scenario.runs) {
+    if (!run.output_capacity.empty()) return "ONNX Runtime takes no output buffer of unknown shape (output_capacity)";
+    if ((limits_loops || run.expect.status == Status::timeout) && has_loop(scenario.model)) {
+      return "ONNX Runtime has no limit on the iterations of a Loop";
+    }
+    if (run.expect.status == Status::limit_exceeded) return "ONNX Runtime has no limit on the size of a tensor";
+  }
+  return std::nullopt;
+}
+
+std::vector<const Profile*> devices_in_order(const Scenario& scenario) {
+  std::vector<const Profile*> devices;
+  for (const Profile& device : scenario.devices) {
+    const CpuDevices barred_by = device.kind == DeviceKind::cpu ? CpuDevices::disabled : CpuDevices::only;
+    if (scenario.options.cpu_devices != barred_by) devices.push_back(&device);
+  }
+  std::ranges::sort(devices, {}, [](const Profile* device) { return std::pair(device->cost.compute, device); });
+  return devices;
+}
+
+std::string provider_name(std::size_t position) { return fmt::format("FakeNPU{}", position + 1); }
+
+KeyValues plugin_options(const Scenario& scenario) {
+  KeyValues options;
+  if (scenario.heuristic != default_heuristic) options.emplace_back("heuristic", scenario.heuristic);
+  if (!scenario.options.bounds.empty()) options.emplace_back("bounds", scenario.options.bounds);
+  return options;
+}
+
+std::string model_bytes(const Scenario& scenario) {
+  Model named = scenario.model;
+  for (const NodeId node : nested_nodes(named)) named.nodes[node].name = label(scenario.model, node);
+  return to_onnx_bytes(named);
+}
+
+Result<std::string> plugin_path() {
+  std::array<char, PATH_MAX> program{};
+  if (::readlink("/proc/self/exe", program.data(), program.size() - 1) < 0) {
+    return fail(Status::invalid_input, "cannot find the plugin: /proc/self/exe is unreadable");
+  }
+  std::string path = program.data();
+  for (int level = 0; level < 2 && path.contains('/'); ++level) path.resize(path.rfind('/'));
+  path += "/lib/libfakenpu_ort.so";
+  if (::access(path.c_str(), R_OK) != 0) return fail(Status::invalid_input, "the plugin {} is missing", path);
+  return path;
+}
+
+Tolerance stated_tolerance(const Scenario& scenario, bool with_fakes, const std::vector<RunResult>& runs) {
+  const bool halves = has_halves(scenario.model);
+  if (with_fakes && !halves && !scenario.optimize && std::ranges::all_of(scenario.model.nodes, is_exact)) return {};
+  // A sum that cancels keeps the error of its largest terms, so the absolute part grows with the outputs.
+  const double scale = std::max(1.0, largest_float(runs));
+  return halves || !with_fakes ? Tolerance{2e-2, 1e-2 * scale} : Tolerance{1e-3, 1e-4 * scale};
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fuzz/targets/target.h"
+
+// How a scenario is put to ONNX Runtime.
+namespace fakenpu {
+
+using KeyValues = std::vector<std::pair<std::string, std::string>>;
+
+// Why it cannot be, if that shows beforehand.
+std::optional<std::string> why_inexpressible(const Scenario& scenario, bool with_fakes);
+
+// The devices that `cpu_devices` allows, cheapest first: ONNX Runtime asks providers in the order given.
+std::vector<const Profile*> devices_in_order(const Scenario& scenario);
+
+// The name under which the plugin is registered for the device in this position.
+std::string provider_name(std::size_t position);
+
+// The plugin's options, but for the profile and the trace.
+KeyValues plugin_options(const Scenario& scenario);
+
+// The model with each node named by its label, since ONNX Runtime reports placement by name.
+std::string model_bytes(const Scenario& scenario);
+
+// The plugin that was built or installed with this program.
+Result<std::string> plugin_path();
+
+// How far the floats of these runs may be from the reference.
+Tolerance stated_tolerance(const Scenario& scenario, bool with_fakes, const std::vector<RunResult>& runs);
+
+}  // namespace fakenpu

@@ -1,0 +1,87 @@
+#include "fuzz/targets/ort/steps.h"
+
+#include <array>
+#include <deque>
+#include <unordered_map>
+
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+namespace {
+
+using PartId = Id<struct PartTag>;
+
+struct Precedence {
+  IdVector<PartId, std::vector<PartId>> successors;
+  IdVector<PartId, int> waits;
+};
+
+// The values of a node that ONNX Runtime has rewritten away count as made by the part that fed it.
+Precedence precedence_of(const Model& model, const std::vector<PlacedStep>& parts) {
+  std::unordered_map<std::string_view, PartId> part_named;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    for (const std::string& node : parts[i].nodes) part_named.emplace(node, PartId(i));
+  }
+  Precedence order;
+  order.successors.resize(parts.size());
+  order.waits.resize(parts.size());
+  IdVector<ValueId, PartId> maker(model.values.size());
+  IdVector<NodeId, PartId> around(model.nodes.size());
+  const auto link = [&](PartId before, PartId after) {
+    if (!before || !after || before == after) return;
+    order.successors[before].push_back(after);
+    ++order.waits[after];
+  };
+  for (const NodeId id : nested_nodes(model)) {
+    const auto named = part_named.find(label(model, id));
+    const PartId own = named != part_named.end() ? named->second : PartId();
+    PartId part = own;
+    link(around[id], own);
+    for_each_read(model.nodes[id], [&](ValueId value) {
+      link(maker[value], own);
+      if (!part) part = maker[value];
+    });
+    for (const ValueId output : model.nodes[id].outputs) {
+      if (output) maker[output] = part;
+    }
+    for (const GraphId body : bodies(model.nodes[id])) {
+      for (const NodeId inner : model.graphs[body].nodes) around[inner] = own;
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep> parts) {
+  Precedence order = precedence_of(model, parts);
+  const auto on_host = [&](PartId part) { return parts[part.index()].device == host_name; };
+  std::array<std::deque<PartId>, 2> ready;  // on a device, on the host
+  for (const PartId part : order.waits.ids()) {
+    if (order.waits[part] == 0) ready[on_host(part)].push_back(part);
+  }
+
+  std::vector<PlacedStep> steps;
+  const auto append = [&](PartId part) {
+    if (on_host(part) && !steps.empty() && steps.back().device == host_name) {
+      steps.back().nodes.append_range(parts[part.index()].nodes);
+    } else {
+      steps.push_back(parts[part.index()]);
+    }
+  };
+  for (bool host = false; !ready[0].empty() || !ready[1].empty(); host = !host) {
+    for (; !ready[host].empty(); ready[host].pop_front()) {
+      append(ready[host].front());
+      for (const PartId next : order.successors[ready[host].front()]) {
+        if (--order.waits[next] == 0) ready[on_host(next)].push_back(next);
+      }
+    }
+  }
+  // Rewriting can remove an edge of the original model, and so leave parts that seem to wait for each other.
+  for (const PartId part : order.waits.ids()) {
+    if (order.waits[part] > 0) append(part);
+  }
+  return steps;
+}
+
+}  // namespace fakenpu

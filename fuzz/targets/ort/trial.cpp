@@ -1,0 +1,161 @@
+#include "fuzz/targets/ort/trial.h"
+
+#include <algorithm>
+#include <atomic>
+#include <span>
+
+#include "sim/base/fail.h"
+
+namespace fakenpu {
+namespace {
+
+void keep_log(void* log, OrtLoggingLevel /*level*/, const char* /*category*/, const char* /*id*/,
+              const char* /*location*/, const char* message) {
+  static_cast<std::vector<std::string>*>(log)->emplace_back(message);
+}
+
+Result<std::vector<Record>> new_records(const MemoryFile* trace) {
+  return parse_records(trace != nullptr ? trace->read_new() : "");
+}
+
+}  // namespace
+
+std::vector<const OrtEpDevice*> OrtHarness::devices() const {
+  const OrtEpDevice* const* first = nullptr;
+  std::size_t count = 0;
+  if (!ort_check(api_, api_.GetEpDevices(env_.get(), &first, &count))) return {};
+  return {first, first + count};
+}
+
+Result<const OrtEpDevice*> OrtHarness::fake_device(const std::string& name, const std::string& plugin) const {
+  for (const OrtEpDevice* device : devices()) {
+    if (api_.EpDevice_EpName(device) == name) return device;
+  }
+  FAKENPU_TRY(ort_check(api_, api_.RegisterExecutionProviderLibrary(env_.get(), name.c_str(), plugin.c_str()),
+                        Status::invalid_input));
+  for (const OrtEpDevice* device : devices()) {
+    if (api_.EpDevice_EpName(device) == name) return device;
+  }
+  return fail(Status::invalid_input, "{} offers no device", plugin);
+}
+
+Result<const OrtEpDevice*> OrtHarness::users_device(const std::string& library) const {
+  // ONNX Runtime would look for a relative path beside its own library.
+  const std::unique_ptr<char, void (*)(void*)> path(::realpath(library.c_str(), nullptr), std::free);
+  if (!path) return fail(Status::invalid_input, "{}: no such provider library", library);
+  static std::atomic<int> registrations = 0;
+  const std::string name = "Provider" + std::to_string(++registrations);
+  const std::vector<const OrtEpDevice*> before = devices();
+  if (auto done = ort_check(api_, api_.RegisterExecutionProviderLibrary(env_.get(), name.c_str(), path.get())); !done) {
+    return fail(Status::invalid_input, "{}: not a plugin provider: {}", library, done.error().message);
+  }
+  std::vector<const OrtEpDevice*> added = devices();
+  std::erase_if(added, [&](const OrtEpDevice* device) { return std::ranges::contains(before, device); });
+  if (added.empty()) return fail(Status::invalid_input, "{}: the provider offers no device on this machine", library);
+  const auto npu = std::ranges::find(added, OrtHardwareDeviceType_NPU, [&](const OrtEpDevice* device) {
+    return api_.HardwareDevice_Type(api_.EpDevice_Device(device));
+  });
+  return npu != added.end() ? *npu : added[0];
+}
+
+Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<ProviderUse>& providers, bool host_cpu,
+                                  const MemoryFile* trace) const {
+  Trial trial;
+  auto session = create_session(scenario, providers, host_cpu, trial.log);
+  FAKENPU_LET(created, new_records(trace));
+  trial.creation.records = std::move(created);
+  if (!session) {
+    trial.creation.error = session.error().message;
+    return trial;
+  }
+
+  FAKENPU_LET(assigned, assignment(session->get()));
+  trial.assignment = std::move(assigned);
+  for (const Run& request : scenario.runs) {
+    auto outputs = run(session->get(), scenario.model, request);
+    FAKENPU_LET(records, new_records(trace));
+    trial.runs.push_back({.records = std::move(records)});
+    if (outputs) {
+      trial.runs.back().outputs = std::move(*outputs);
+    } else {
+      trial.runs.back().error = outputs.error().message;
+    }
+  }
+  session->reset();
+  FAKENPU_LET(released, new_records(trace));
+  trial.last_records = std::move(released);
+  return trial;
+}
+
+Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenario,
+                                                         const std::vector<ProviderUse>& providers, bool host_cpu,
+                                                         std::vector<std::string>& log) const {
+  FAKENPU_LET(owned, make_plain_session_options(api_));
+  OrtSessionOptions* options = owned.get();
+  FAKENPU_TRY(ort_check(api_, api_.EnableMemPattern(options)));
+  FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, keep_log, &log)));
+  FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
+  FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.record_ep_graph_assignment_info", "1")));
+  if (!host_cpu) FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
+  if (scenario.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
+  for (const ProviderUse& provider : providers) {
+    std::vector<const char*> keys;
+    std::vector<const char*> values;
+    for (const auto& [key, value] : provider.options) {
+      keys.push_back(key.c_str());
+      values.push_back(value.c_str());
+    }
+    FAKENPU_TRY(ort_check(api_, api_.SessionOptionsAppendExecutionProvider_V2(options, env_.get(), &provider.device, 1,
+                                                                              keys.data(), values.data(), keys.size())));
+  }
+  const std::string bytes = model_bytes(scenario);
+  return ort_create(api_, api_.ReleaseSession, api_.CreateSessionFromArray, env_.get(), bytes.data(), bytes.size(),
+                    options);
+}
+
+Result<std::vector<PlacedStep>> OrtHarness::assignment(const OrtSession* session) const {
+  const OrtEpAssignedSubgraph* const* parts = nullptr;
+  std::size_t part_count = 0;
+  FAKENPU_TRY(ort_check(api_, api_.Session_GetEpGraphAssignmentInfo(session, &parts, &part_count)));
+  std::vector<PlacedStep> steps;
+  for (const OrtEpAssignedSubgraph* part : std::span(parts, part_count)) {
+    const char* name = nullptr;
+    FAKENPU_TRY(ort_check(api_, api_.EpAssignedSubgraph_GetEpName(part, &name)));
+    steps.push_back({.device = name});
+    const OrtEpAssignedNode* const* nodes = nullptr;
+    std::size_t node_count = 0;
+    FAKENPU_TRY(ort_check(api_, api_.EpAssignedSubgraph_GetNodes(part, &nodes, &node_count)));
+    for (const OrtEpAssignedNode* node : std::span(nodes, node_count)) {
+      FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetName(node, &name)));
+      steps.back().nodes.emplace_back(name);
+    }
+  }
+  return steps;
+}
+
+Result<std::vector<Tensor>> OrtHarness::run(OrtSession* session, const Model& model, const Run& request) const {
+  std::vector<OrtHandle<OrtValue>> owned;
+  std::vector<const char*> input_names;
+  std::vector<const OrtValue*> inputs;
+  for (const Input& input : request.inputs) {
+    FAKENPU_LET(value, to_ort_value(api_, input.tensor));
+    input_names.push_back(input.name.c_str());
+    inputs.push_back(owned.emplace_back(std::move(value)).get());
+  }
+  std::vector<const char*> output_names;
+  for (const ValueId output : model.main().outputs) output_names.push_back(model.values[output].name.c_str());
+
+  std::vector<OrtValue*> results(output_names.size());
+  const auto done = ort_check(api_, api_.Run(session, nullptr, input_names.data(), inputs.data(), inputs.size(),
+                                             output_names.data(), output_names.size(), results.data()));
+  for (OrtValue* result : results) owned.emplace_back(result, OrtRelease{api_.ReleaseValue});
+  FAKENPU_TRY(done);
+  std::vector<Tensor> outputs;
+  for (const OrtValue* result : results) {
+    // An output that was never written stays absent, which `same-results` reports.
+    outputs.push_back(result == nullptr ? Tensor() : from_ort_value(api_, result).value_or(Tensor()));
+  }
+  return outputs;
+}
+
+}  // namespace fakenpu
