@@ -16,7 +16,3 @@ target_link_options(fakenpu_ort PRIVATE "LINKER:--version-script=${exports}" LIN
 if(NOT FAKENPU_SANITIZE)
   target_link_options(fakenpu_ort PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs LINKER:--gc-sections)
 endif()
-
-if(FAKENPU_BUILD_TESTS)
-  fakenpu_folders(tests)
-endif()

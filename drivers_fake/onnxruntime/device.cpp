@@ -120,9 +120,10 @@ std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tens
   Trace trace;
   std::vector<Tensor> results(step.outputs.size());
   const std::function<Buffer(std::size_t)> allocate = allocate_buffer;
-  const StepCall call{program.model,          program.facts, step.inputs, inputs, step.outputs,
-                      compiled.learned_bytes, {},            allocate,    limits::tensor_bytes};
-  const auto done = execute_step(*compiled.executable, call, {fake, profile(), StepId(compiled.number), trace}, results);
+  const StepCall call{program.model, program.facts,       step.inputs, inputs, step.outputs, compiled.learned_bytes, {},
+                      allocate,      limits::tensor_bytes};
+  const auto done =
+      execute_step(*compiled.executable, call, {fake, profile(), StepId(compiled.number), trace}, results);
   record_calls(trace, {.step = compiled.number});
   if (!done) give_up(done.error(), compiled.number);
   return results;
@@ -145,7 +146,8 @@ void Device::record_query(const ImportedGraph& graph, const Offer& offer, const 
   for (const NodeId node : model.main().nodes) {
     if (!recorder_->is_on() || graph.origins[node].taken) continue;
     if (const std::optional<Refusal>& refusal = claims.refusal(fake, node)) {
-      details.refusals.push_back({std::string(label(model, node)), model.nodes[node].op, refusal->rule, refusal->reason});
+      details.refusals.push_back(
+          {std::string(label(model, node)), model.nodes[node].op, refusal->rule, refusal->reason});
     } else {
       details.nodes.emplace_back(label(model, node));
     }

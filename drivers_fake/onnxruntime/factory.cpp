@@ -16,7 +16,10 @@ std::uint32_t next_vendor() {
 class Factory final : public OrtEpFactory {
  public:
   Factory(const Host& host, const char* name)
-      : OrtEpFactory{.ort_version_supported = ORT_API_VERSION}, host_(host), name_(name), memory_(host_, name_, vendor_) {
+      : OrtEpFactory{.ort_version_supported = ORT_API_VERSION},
+        host_(host),
+        name_(name),
+        memory_(host_, name_, vendor_) {
     OrtKeyValuePairs* metadata = nullptr;
     host_.api.CreateKeyValuePairs(&metadata);
     const OrtHandle<OrtKeyValuePairs> owned(metadata, {host_.api.ReleaseKeyValuePairs});
@@ -100,7 +103,8 @@ extern "C" [[gnu::visibility("default")]] OrtStatus* CreateEpFactories(const cha
                                                                        std::size_t* count) noexcept {
   *count = 0;
   const OrtApi* api = base->GetApi(ORT_API_VERSION);
-  if (api == nullptr) return base->GetApi(1)->CreateStatus(ORT_FAIL, "the fakenpu plugin needs ONNX Runtime 1.24 or later");
+  if (api == nullptr)
+    return base->GetApi(1)->CreateStatus(ORT_FAIL, "the fakenpu plugin needs ONNX Runtime 1.24 or later");
   const fakenpu::Host host(*api);
   return host.guard([&] {
     if (capacity == 0) return;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-
 namespace fakenpu {
 namespace {
 

@@ -23,7 +23,8 @@ Facts declared_facts(const Value& value, const InferCall& call) {
   Facts facts{.dtype = value.dtype};
   if (!value.dims) return facts;
   Dims& dims = facts.dims.emplace();
-  for (const DeclaredDim& dim : *value.dims) dims.push_back(dim.size ? Dim::fixed(*dim.size) : dim_named(dim.symbol, call));
+  for (const DeclaredDim& dim : *value.dims)
+    dims.push_back(dim.size ? Dim::fixed(*dim.size) : dim_named(dim.symbol, call));
   return facts;
 }
 

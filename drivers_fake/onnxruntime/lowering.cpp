@@ -25,7 +25,8 @@ std::string bounds_in(const ImportedGraph& graph, Bounds bounds) {
 void expose_dead_nodes(Model& model) {
   IdVector<ValueId, bool> is_read(model.values.size());
   for (const ValueId output : model.main().outputs) is_read[output] = true;
-  for (const NodeId id : model.main().nodes) for_each_read(model.nodes[id], [&](ValueId read) { is_read[read] = true; });
+  for (const NodeId id : model.main().nodes)
+    for_each_read(model.nodes[id], [&](ValueId read) { is_read[read] = true; });
   for (const NodeId id : model.main().nodes) {
     const ValueIds& outputs = model.nodes[id].outputs;
     if (std::ranges::any_of(outputs, [&](ValueId output) { return output && is_read[output]; })) continue;
@@ -44,7 +45,8 @@ std::vector<std::vector<NodeId>> quantised_groups(const Model& model) {
     return output ? with_copies.values[output].name : std::string_view();
   };
   std::set<std::string_view> shared;
-  for (std::size_t copy = model.nodes.size(); copy < with_copies.nodes.size(); ++copy) shared.insert(result_of(NodeId(copy)));
+  for (std::size_t copy = model.nodes.size(); copy < with_copies.nodes.size(); ++copy)
+    shared.insert(result_of(NodeId(copy)));
   std::erase_if(groups, [&](const std::vector<NodeId>& group) {
     return std::ranges::any_of(group, [&](NodeId id) {
       return with_copies.nodes[id].domain == opaque_domain || shared.contains(result_of(id));

@@ -28,7 +28,8 @@ bool is_host(const Host& host, const OrtMemoryDevice* memory) {
 
 struct Allocator final : OrtAllocator {
   Allocator(const OrtMemoryInfo* memory, std::uintptr_t address_tag, std::shared_ptr<Recorder> shared)
-      : OrtAllocator{.version = ORT_API_VERSION, .Alloc = allocate, .Free = release, .Info = describe, .Reserve = allocate},
+      : OrtAllocator{
+            .version = ORT_API_VERSION, .Alloc = allocate, .Free = release, .Info = describe, .Reserve = allocate},
         info(memory),
         tag(address_tag),
         recorder(std::move(shared)) {}
@@ -121,7 +122,8 @@ struct CopyKernel final : OrtKernelImpl {
     return host.guard([&] {
       const auto* from = host.get<const OrtValue*>(host.api.KernelContext_GetInput, context, 0);
       const Shape shape = host.outline(from).shape();
-      copy_tensor(host, from, host.get<OrtValue*>(host.api.KernelContext_GetOutput, context, 0, shape.data(), shape.size()));
+      copy_tensor(host, from,
+                  host.get<OrtValue*>(host.api.KernelContext_GetOutput, context, 0, shape.data(), shape.size()));
     });
   }
 
@@ -137,8 +139,10 @@ DeviceMemory::DeviceMemory(const Host& host, std::string provider, std::uint32_t
       provider_(std::move(provider)),
       vendor_(vendor),
       device_info_(host.create(host.api.ReleaseMemoryInfo, host.api.CreateMemoryInfo_V2, provider_.c_str(),
-                               OrtMemoryInfoDeviceType_NPU, vendor, 0, OrtDeviceMemoryType_DEFAULT, 0, OrtDeviceAllocator)),
-      host_info_(host.create(host.api.ReleaseMemoryInfo, host.api.CreateCpuMemoryInfo, OrtDeviceAllocator, OrtMemTypeDefault)),
+                               OrtMemoryInfoDeviceType_NPU, vendor, 0, OrtDeviceMemoryType_DEFAULT, 0,
+                               OrtDeviceAllocator)),
+      host_info_(
+          host.create(host.api.ReleaseMemoryInfo, host.api.CreateCpuMemoryInfo, OrtDeviceAllocator, OrtMemTypeDefault)),
       copy_kernels_(host.create(host.ep_api.ReleaseKernelRegistry, host.ep_api.CreateKernelRegistry)) {
   add_copy_kernel(true);
   add_copy_kernel(false);
@@ -163,12 +167,11 @@ void DeviceMemory::add_copy_kernel(bool from_host) {
                         : api.KernelDefBuilder_SetOutputMemType(builder, 0, OrtMemTypeCPUOutput));
   host_.check(api.KernelDefBuilder_AddTypeConstraint(builder, "T", types.data(), types.size()));
   const auto definition = host_.create(api.ReleaseKernelDef, api.KernelDefBuilder_Build, builder);
-  host_.check(api.KernelRegistry_AddKernel(copy_kernels_.get(), definition.get(), CopyKernel::create, const_cast<Host*>(&host_)));
+  host_.check(api.KernelRegistry_AddKernel(copy_kernels_.get(), definition.get(), CopyKernel::create,
+                                           const_cast<Host*>(&host_)));
 }
 
-bool DeviceMemory::is_own(const OrtMemoryInfo* info) const {
-  return host_.api.MemoryInfoGetVendorId(info) == vendor_;
-}
+bool DeviceMemory::is_own(const OrtMemoryInfo* info) const { return host_.api.MemoryInfoGetVendorId(info) == vendor_; }
 
 std::byte* DeviceMemory::elements(const OrtValue* value, bool on_device, std::string_view what,
                                   const Recorder& recorder) const {

@@ -55,8 +55,9 @@ std::set<std::string> inputs_outside(const Model& model, std::string_view bounds
 
 // What ONNX Runtime's message is about, free of names and numbers.
 std::string gist(const std::string& message) {
-  for (const char* phrase : {"Conflicting with a registered kernel", "not acyclic", "Missing Input", "Shape mismatch",
-                             "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue"}) {
+  for (const char* phrase :
+       {"Conflicting with a registered kernel", "not acyclic", "Missing Input", "Shape mismatch",
+        "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue"}) {
     if (message.contains(phrase)) return phrase;
   }
   return "other";
@@ -99,22 +100,29 @@ class Auditor {
     note_deaths(trial_.creation);
     const Attempt& creation = trial_.creation;
     const Record* failure = first_of(creation.records, RecordKind::failure);
-    const bool lacks_cpu = creation.error && creation.error->contains("fallback to CPU EP has been explicitly disabled");
+    const bool lacks_cpu =
+        creation.error && creation.error->contains("fallback to CPU EP has been explicitly disabled");
     if (creation.error) {
       const Status status = failure ? *failure->status : lacks_cpu ? Status::unsupported : Status::compile_failed;
       observation_.prepare_error = {status, *creation.error};
     }
     if (report_breach(creation)) return;
     observation_.findings = audit_placement(case_);
-    if (!is_clean() || judge_faults(creation, "creating the session") || !creation.error) return;
+    if (!is_clean()) return;
+    if (judge_faults(creation, "creating the session")) return skip_if_fallback_is_expected(creation);
+    if (!creation.error) return;
 
     Symbols symbols;
     if (failure != nullptr && !input_facts(scenario_.model, scenario_.options.bounds, symbols)) return;
-    if (lacks_cpu && (!case_.with_fakes || leaves_a_node())) return skip_if_outputs_are_expected(0, scenario_.runs.size());
+    if (lacks_cpu && (!case_.with_fakes || leaves_a_node())) {
+      if (scenario_.model.graphs.size() > 1) skip_if_outputs_are_expected(creation, "needs its CPU for If and Loop");
+      return;
+    }
     if (const auto& error = case_.control().creation.error) {
       observation_.skipped = "ONNX Runtime does not take the model, even without a provider: " + *error;
     } else {
-      report(creation.error->contains("not acyclic") ? "valid-plan" : "expected-status", "session: " + gist(*creation.error),
+      report(creation.error->contains("not acyclic") ? "valid-plan" : "expected-status",
+             "session: " + gist(*creation.error),
              "the session cannot be created, though it can on the CPU alone: " + *creation.error);
     }
   }
@@ -134,29 +142,33 @@ class Auditor {
   // A fault that took effect must end the attempt with its status. Returns whether there was one.
   bool judge_faults(const Attempt& attempt, const std::string& when) {
     const Record* failure = first_of(attempt.records, RecordKind::failure);
-    const auto call = std::ranges::find_if(attempt.records, [](const Record& record) { return status_due(record).has_value(); });
+    const auto call =
+        std::ranges::find_if(attempt.records, [](const Record& record) { return status_due(record).has_value(); });
     if (failure != nullptr && !attempt.error) {
       report("expected-status", "failure ignored", fmt::format("{} succeeds, though {}", when, failure->cause));
       return true;
     }
     if (call == attempt.records.end()) return false;
     if (failure == nullptr || failure->status != status_due(*call) || !attempt.error->contains(failure->cause)) {
-      report("expected-status", "fault not reported",
-             fmt::format("{} gives \"{}\", though \"{}\" had the fault {}, which is {}", when, attempt.error.value_or("ok"),
-                         call->device, name_of(*call->fault), name_of(*status_due(*call))));
-    } else if (&attempt == &trial_.creation) {
-      skip_if_outputs_are_expected(0, scenario_.runs.size());
+      report(
+          "expected-status", "fault not reported",
+          fmt::format("{} gives \"{}\", though \"{}\" had the fault {}, which is {}", when,
+                      attempt.error.value_or("ok"), call->device, name_of(*call->fault), name_of(*status_due(*call))));
     }
     return true;
   }
 
-  // The scenario counts on what only our own runtime does: falling back, or steering an If without the CPU.
-  void skip_if_outputs_are_expected(std::size_t first_run, std::size_t end_run) {
-    for (std::size_t i = first_run; i < end_run && scenario_.target != TargetKind::ort; ++i) {
-      if (scenario_.runs[i].expect.outputs.empty()) continue;
-      const std::string& error = trial_.creation.error ? *trial_.creation.error : *trial_.runs[i].error;
-      observation_.skipped = "it expects outputs where ONNX Runtime, which has no fallback, rightly fails: " + error;
+  // For a failure that is right in ONNX Runtime, but that our own runtime avoids in the way that `lack` names.
+  void skip_if_outputs_are_expected(const Attempt& failed, std::string_view lack) {
+    for (std::size_t i = 0; i < scenario_.runs.size(); ++i) {
+      const bool is_lost = &failed == &trial_.creation || &failed == &trial_.runs[i];
+      if (!is_lost || scenario_.runs[i].expect.outputs.empty()) continue;
+      observation_.skipped = fmt::format("it expects outputs, but ONNX Runtime {}: {}", lack, *failed.error);
     }
+  }
+
+  void skip_if_fallback_is_expected(const Attempt& failed) {
+    if (scenario_.options.fallback && is_clean()) skip_if_outputs_are_expected(failed, "has no fallback");
   }
 
   void judge_run(std::size_t i) {
@@ -167,12 +179,15 @@ class Auditor {
     if (attempt.error) result.error = {failure ? *failure->status : Status::invalid_input, *attempt.error};
 
     if (!inputs_outside(scenario_.model, "", scenario_.runs[i]).empty()) {
-      if (!attempt.error && !control_error(i)) observation_.skipped = when + ": ONNX Runtime does not check that these inputs fit the model";
+      if (!attempt.error && !control_error(i))
+        observation_.skipped = when + ": ONNX Runtime does not check that these inputs fit the model";
     } else if (!report_breach(attempt)) {
-      const auto outside = inputs_outside(scenario_.model, case_.with_fakes ? scenario_.options.bounds : "", scenario_.runs[i]);
+      const auto outside =
+          inputs_outside(scenario_.model, case_.with_fakes ? scenario_.options.bounds : "", scenario_.runs[i]);
       judge_bounds(attempt, outside, when);
-      const bool has_cause = judge_faults(attempt, when) || (failure != nullptr && (!outside.empty() || is_excused(*failure, attempt)));
-      if (attempt.error && has_cause && is_clean()) skip_if_outputs_are_expected(i, i + 1);
+      const bool has_cause =
+          judge_faults(attempt, when) || (failure != nullptr && (!outside.empty() || is_excused(*failure, attempt)));
+      if (attempt.error && has_cause) skip_if_fallback_is_expected(attempt);
       if (attempt.error && !has_cause) judge_unexplained(i, failure, when);
     }
     note_deaths(attempt);
@@ -192,20 +207,24 @@ class Auditor {
 
   bool is_excused(const Record& failure, const Attempt& attempt) const {
     const auto any_call = [&](auto holds) {
-      return std::ranges::any_of(attempt.records, [&](const Record& call) { return call.provider == failure.provider && holds(call); });
+      return std::ranges::any_of(attempt.records,
+                                 [&](const Record& call) { return call.provider == failure.provider && holds(call); });
     };
     const Profile& fake = fake_of(failure);
     // Whether the model does fail on these inputs is for the reference to say.
     if (any_call([](const Record& call) { return call.reply == DriverStatus::model_failed; })) return true;
     if (failure.status == Status::device_failed) return dead_.contains(failure.provider);
-    if (failure.status == Status::out_of_bounds) return (fake.max_dim || !fake.empty_tensors) && failure.cause.contains("cannot take");
-    return failure.status == Status::bad_driver_reply && any_call([](const Record& call) { return call.fault == FaultKind::never_enough; });
+    if (failure.status == Status::out_of_bounds)
+      return (fake.max_dim || !fake.empty_tensors) && failure.cause.contains("cannot take");
+    return failure.status == Status::bad_driver_reply &&
+           any_call([](const Record& call) { return call.fault == FaultKind::never_enough; });
   }
 
   void judge_unexplained(std::size_t run, const Record* failure, const std::string& when) {
     const std::string& error = *trial_.runs[run].error;
     if (const auto alone = control_error(run)) {
-      if (!scenario_.runs[run].expect.status) observation_.skipped = when + " fails on ONNX Runtime's CPU alone: " + *alone;
+      if (!scenario_.runs[run].expect.status)
+        observation_.skipped = when + " fails on ONNX Runtime's CPU alone: " + *alone;
     } else if (failure != nullptr && failure->status == Status::out_of_bounds) {
       report("bounds", "refused inside", fmt::format("{} is inside the bounds, but {}", when, failure->cause));
     } else {
@@ -216,12 +235,14 @@ class Auditor {
 
   void judge_bounds(const Attempt& attempt, const std::set<std::string>& outside, const std::string& when) {
     for (const Record& step : trial_.creation.records) {
-      const auto input = std::ranges::find_if(step.inputs, [&](const std::string& name) { return outside.contains(name); });
+      const auto input =
+          std::ranges::find_if(step.inputs, [&](const std::string& name) { return outside.contains(name); });
       const auto executes = [&](const Record& call) {
         return call.kind == RecordKind::execute && call.provider == step.provider && call.step == step.step;
       };
       if (input == step.inputs.end() || std::ranges::none_of(attempt.records, executes)) continue;
-      report("bounds", "reached a device", fmt::format("{}: \"{}\" is outside the bounds, yet reached \"{}\"", when, *input, step.device));
+      report("bounds", "reached a device",
+             fmt::format("{}: \"{}\" is outside the bounds, yet reached \"{}\"", when, *input, step.device));
     }
   }
 
@@ -232,7 +253,8 @@ class Auditor {
     }
     for (const auto& [provider, record] : last) {
       if (record->kind != RecordKind::release) {
-        report("no-leak", "provider", fmt::format("the provider or the allocator of \"{}\" outlives its session", record->device));
+        report("no-leak", "provider",
+               fmt::format("the provider or the allocator of \"{}\" outlives its session", record->device));
       } else if (!record->cause.empty()) {
         report("no-leak", "left over", fmt::format("\"{}\": {}", record->device, record->cause));
       }

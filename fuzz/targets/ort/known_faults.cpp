@@ -57,7 +57,8 @@ std::string_view file_named(std::string_view stem) {
 Entry read_entry(const yaml::Node& node) {
   const yaml::Fields fields = node.fields({"id", "summary", "since", "fixed_in", "signs"});
   const std::string& id = fields.required("id").text();
-  Entry entry{{id, fields.required("summary").text(), std::string(file_named(id))}, version_of(fields.required("since").text())};
+  Entry entry{{id, fields.required("summary").text(), std::string(file_named(id))},
+              version_of(fields.required("since").text())};
   if (entry.fault.scenario.empty()) node.refuse("the fault has no scenario");
   if (const yaml::Node* fixed_in = fields["fixed_in"]) entry.fixed_in = version_of(fixed_in->text());
   for (const yaml::Node* item : fields.required("signs").list()) {
@@ -69,11 +70,12 @@ Entry read_entry(const yaml::Node& node) {
 }
 
 const std::vector<Entry>& entries() {
-  static const auto listed = yaml::read_document(file_named("known_faults"), "known_faults.yaml", [](const yaml::Node& root) {
-    std::vector<Entry> all;
-    for (const yaml::Node* item : root.list()) all.push_back(read_entry(*item));
-    return all;
-  });
+  static const auto listed =
+      yaml::read_document(file_named("known_faults"), "known_faults.yaml", [](const yaml::Node& root) {
+        std::vector<Entry> all;
+        for (const yaml::Node* item : root.list()) all.push_back(read_entry(*item));
+        return all;
+      });
   if (!listed) throw std::logic_error(listed.error().message);
   return *listed;
 }
@@ -93,7 +95,8 @@ bool has(const Scenario& scenario, Needs needs) {
     case Needs::control_flow:
       return scenario.model.graphs.size() > 1;
     case Needs::whole_control_flow:
-      return scenario.model.graphs.size() > 1 && std::ranges::contains(devices, ControlFlow::whole, &Profile::control_flow);
+      return scenario.model.graphs.size() > 1 &&
+             std::ranges::contains(devices, ControlFlow::whole, &Profile::control_flow);
     case Needs::optimization:
       return scenario.optimize;
     default:

@@ -55,8 +55,9 @@ class OrtTarget final : public Target {
     const bool with_fakes = !users_provider_;
     if (auto reason = why_inexpressible(scenario, with_fakes)) return {.skipped = std::move(reason)};
     const std::vector<const Profile*> fakes = with_fakes ? devices_in_order(scenario) : std::vector<const Profile*>();
-    const Trial trial = with_fakes ? attempt_with(fakes, scenario)
-                                   : must(harness_.attempt(scenario, {*users_provider_}, scenario.options.host_cpu, nullptr));
+    const Trial trial = with_fakes
+                            ? attempt_with(fakes, scenario)
+                            : must(harness_.attempt(scenario, {*users_provider_}, scenario.options.host_cpu, nullptr));
 
     std::optional<Trial> alone;
     const auto control = [&]() -> const Trial& {
@@ -112,8 +113,9 @@ Result<std::unique_ptr<Target>> make_ort_target(const OrtTargetOptions& options)
   FAKENPU_LET(library, load_ort_library(options.library));
   FAKENPU_LET(env, make_ort_env(*library.api));
   auto target = std::make_unique<OrtTarget>(library, std::move(env), options.tolerance);
-  FAKENPU_TRY(options.provider_library.empty() ? target->use_fakes()
-                                               : target->use_provider(options.provider_library, options.provider_options));
+  FAKENPU_TRY(options.provider_library.empty()
+                  ? target->use_fakes()
+                  : target->use_provider(options.provider_library, options.provider_options));
   return target;
 }
 

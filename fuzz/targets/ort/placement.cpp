@@ -44,21 +44,22 @@ Judgement groups_compiled(const std::vector<Record>& records, const std::string&
     for (const Group& group : record.groups) {
       const auto found = compiled.find(sorted(group));
       if (found == compiled.end()) {
-        return Finding{"offloaded",
-                       fmt::format("\"{}\" claimed {} as a group, but never got it", record.device, group),
+        return Finding{"offloaded", fmt::format("\"{}\" claimed {} as a group, but never got it", record.device, group),
                        "dropped group"};
       }
       compiled.erase(found);
     }
   }
   if (compiled.empty()) return std::nullopt;
-  return Finding{"bounded-work", fmt::format("{} compiled {} more often than it claimed it", provider, *compiled.begin()),
+  return Finding{"bounded-work",
+                 fmt::format("{} compiled {} more often than it claimed it", provider, *compiled.begin()),
                  "compiled twice"};
 }
 
 // Only `cost` may leave a node that the cheapest device claims.
 Judgement claims_grouped(const AuditCase& judged, const Profile& fake, const std::string& provider) {
-  const bool must_take = !judged.scenario.options.host_cpu || (judged.scenario.heuristic != "cost" && fake.cost.compute <= 1);
+  const bool must_take =
+      !judged.scenario.options.host_cpu || (judged.scenario.heuristic != "cost" && fake.cost.compute <= 1);
   for (const Record& record : judged.trial.creation.records) {
     if (record.provider != provider || record.kind != RecordKind::query) continue;
     Group grouped;
@@ -70,7 +71,8 @@ Judgement claims_grouped(const AuditCase& judged, const Profile& fake, const std
                      "unclaimed node"};
     }
     if (must_take && grouped.size() != claimed.size()) {
-      return Finding{"offloaded", fmt::format("\"{}\" claims {}, but its groups hold only {}", fake.name, claimed, grouped),
+      return Finding{"offloaded",
+                     fmt::format("\"{}\" claims {}, but its groups hold only {}", fake.name, claimed, grouped),
                      "left behind"};
     }
   }
@@ -90,7 +92,8 @@ Judgement report_agrees(const Trial& trial, const std::string& provider) {
   const bool as_many = reported.size() == compiled.size();
   std::erase(reported, "");
   if (as_many && std::ranges::includes(sorted(compiled), sorted(reported))) return std::nullopt;
-  return Finding{"valid-plan", fmt::format("{} compiled {}, but ONNX Runtime reports {} on it", provider, compiled, reported),
+  return Finding{"valid-plan",
+                 fmt::format("{} compiled {}, but ONNX Runtime reports {} on it", provider, compiled, reported),
                  "wrong report"};
 }
 

@@ -87,7 +87,8 @@ Result<std::string> array_of(const Tensor& tensor, const std::string& spill_path
   std::vector<std::string> elements;
   if (tensor.bytes().size() > inline_bytes_max) {
     FAKENPU_TRY(write_file(spill_path, {reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()}));
-    return fmt::format("np.fromfile(HERE / {}, {}).reshape({})", literal(file_name(spill_path)), type, to_string(tensor.shape()));
+    return fmt::format("np.fromfile(HERE / {}, {}).reshape({})", literal(file_name(spill_path)), type,
+                       to_string(tensor.shape()));
   }
   for (std::size_t i = 0; i < tensor.size(); ++i) {
     elements.push_back(is_float(tensor.dtype()) ? fmt::to_string(tensor.number(i)) : fmt::to_string(tensor.integer(i)));
@@ -121,8 +122,10 @@ Result<> export_reproducer(const Scenario& scenario, const Finding& finding, con
                            const std::string& stem) {
   FAKENPU_LET(library, library_path(options));
   FAKENPU_LET(runs, run_entries(scenario, stem));
-  const Tolerance tolerance = options.tolerance.value_or(stated_tolerance(scenario, options.provider_library.empty(), {}));
-  const std::string data = fmt::format(R"("""Shows a fault that fakenpu found. Usage: python THIS_FILE [PROVIDER_LIBRARY]"""
+  const Tolerance tolerance =
+      options.tolerance.value_or(stated_tolerance(scenario, options.provider_library.empty(), {}));
+  const std::string data = fmt::format(
+      R"("""Shows a fault that fakenpu found. Usage: python THIS_FILE [PROVIDER_LIBRARY]"""
 import sys
 from math import inf, nan
 from pathlib import Path
@@ -143,7 +146,8 @@ RELATIVE, ABSOLUTE = {}, {}
 )",
       literal(finding.property + ": " + finding.message), literal(file_name(stem) + ".onnx"), literal(library),
       provider_entries(scenario, options), runs, truth(scenario.optimize), truth(scenario.options.host_cpu),
-      truth(finding.property == "valid-plan" || finding.property == "offloaded"), tolerance.relative, tolerance.absolute);
+      truth(finding.property == "valid-plan" || finding.property == "offloaded"), tolerance.relative,
+      tolerance.absolute);
   FAKENPU_TRY(write_file(stem + ".onnx", model_bytes(scenario)));
   return write_file(stem + ".py", data + std::string(program));
 }

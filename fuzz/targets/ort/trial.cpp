@@ -96,7 +96,8 @@ Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenari
   FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, keep_log, &log)));
   FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
   FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.record_ep_graph_assignment_info", "1")));
-  if (!host_cpu) FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
+  if (!host_cpu)
+    FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
   if (scenario.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
   for (const ProviderUse& provider : providers) {
     std::vector<const char*> keys;
@@ -105,8 +106,9 @@ Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenari
       keys.push_back(key.c_str());
       values.push_back(value.c_str());
     }
-    FAKENPU_TRY(ort_check(api_, api_.SessionOptionsAppendExecutionProvider_V2(options, env_.get(), &provider.device, 1,
-                                                                              keys.data(), values.data(), keys.size())));
+    FAKENPU_TRY(
+        ort_check(api_, api_.SessionOptionsAppendExecutionProvider_V2(options, env_.get(), &provider.device, 1,
+                                                                      keys.data(), values.data(), keys.size())));
   }
   const std::string bytes = model_bytes(scenario);
   return ort_create(api_, api_.ReleaseSession, api_.CreateSessionFromArray, env_.get(), bytes.data(), bytes.size(),
