@@ -1,1 +1,1 @@
-fakenpu_library(onnx_write USES fakenpu_graph)
+fakenpu_library(onnx_write USES fakenpu_graph TESTS_USE fakenpu_onnx_read)

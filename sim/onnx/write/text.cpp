@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "sim/base/fail.h"
@@ -23,6 +23,17 @@ std::string exact_decimal(double tiny) {
   const std::size_t exponent = text.find('e');
   const std::size_t zeros = text.find_last_not_of('0', exponent - 1) + 1;
   return text.erase(zeros, exponent - zeros);
+}
+
+// Editors and YAML readers would not leave other bytes alone.
+bool is_plain_utf8(std::string_view text) {
+  int owed = 0;
+  for (const unsigned char byte : text) {
+    const int lead = std::countl_one(byte);
+    if ((lead == 1) != (owed > 0) || byte > 0xf4 || byte == 0xc0 || byte == 0xc1) return false;
+    owed = lead > 1 ? lead - 1 : std::max(owed - 1, 0);
+  }
+  return owed == 0 && printable(text) == text;
 }
 
 class TextWriter {
@@ -71,7 +82,7 @@ class TextWriter {
   }
 
   void quoted(std::string_view text) {
-    if (printable(text) != text) obstacle_ = fmt::format("the characters of \"{}\"", printable(text));
+    if (!is_plain_utf8(text)) obstacle_ = fmt::format("the characters of \"{}\"", printable(text));
     text_ += '"';
     for (const char c : text) {
       if (c == '"' || c == '\\') text_ += '\\';

@@ -1,0 +1,151 @@
+#include "sim/onnx/read/all_operators.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <glob.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "sim/base/enum_names.h"
+#include "sim/onnx/read/reader.h"
+#include "sim/onnx/runtime/ort_kernels.h"
+#include "sim/onnx/runtime/ort_library.h"
+
+namespace fakenpu {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+Model model_of(std::string_view graph) {
+  auto model = parse_model_text(
+      fmt::format(R"(<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1, "my" : 1]> g {})", graph));
+  EXPECT_TRUE(model) << model.error().message;
+  return std::move(model).value();
+}
+
+std::string describe(const Error& error) { return fmt::format("{}: {}", name_of(error.status), error.message); }
+
+// Each named dimension of an input is 1..8.
+std::string infer(const Operators& operators, std::string_view graph) {
+  const Model model = model_of(graph);
+  const Node& node = model.nodes[model.main().nodes[0]];
+  Symbols symbols;
+  std::vector<Facts> facts;
+  for (const ValueId id : node.inputs) {
+    const Value& value = model.values[id];
+    facts.push_back(value.initializer ? Facts::of_constant(value.initializer) : Facts{value.dtype, false, Dims()});
+    for (const DeclaredDim& dim : value.dims.value_or(std::vector<DeclaredDim>())) {
+      facts.back().dims->push_back(dim.size ? Dim::fixed(*dim.size) : symbols.add(1, 8));
+    }
+  }
+  std::vector<const Facts*> inputs;
+  inputs.reserve(facts.size());
+  for (const Facts& input : facts) inputs.push_back(&input);
+  std::vector<Facts> outputs(node.outputs.size());
+  const auto inferred = operators.infer({model, node, inputs, outputs, symbols});
+  return inferred ? to_string(outputs[0]) : describe(inferred.error());
+}
+
+// The last output of the one node, whose inputs are all initializers.
+std::string compute(const Operators& operators, std::string_view graph, std::size_t bytes_max = 1000) {
+  const Model model = model_of(fmt::format("() => (y) {}", graph));
+  const Node& node = model.nodes[model.main().nodes[0]];
+  std::vector<const Tensor*> inputs;
+  for (const ValueId id : node.inputs) inputs.push_back(id ? &model.values[id].initializer : nullptr);
+  for (const ValueId id : node.captures) inputs.push_back(&model.values[id].initializer);
+  std::vector<Tensor> outputs(node.outputs.size());
+  if (const auto done = operators.compute({model, node, inputs, outputs, bytes_max}); !done) return describe(done.error());
+  std::string text = to_string(outputs.back().shape());
+  for (std::size_t i = 0; i < outputs.back().size(); ++i) text += fmt::format(" {:g}", outputs.back().number(i));
+  return text;
+}
+
+std::unique_ptr<Operators> kernels_of(const std::string& library) {
+  return make_ort_kernels([=] { return load_ort_library(library).transform([](const auto& ort) { return ort.api; }); });
+}
+
+constexpr std::string_view cumulative_sum = "<float[3] x = {1, 2, 3}, int64 a = {0}> { y = CumSum(x, a) }";
+
+void expect_shapes(const Operators& operators) {
+  EXPECT_EQ(infer(operators, "(float[N,4,W] x) => (y) { y = Hardmax(x) }"), "float32[1..8,4,1..8]");
+  EXPECT_EQ(infer(operators, "(float[N,9] x) => (y) <int64[1] k = {2}> { y, i = TopK(x, k) }"), "float32[1..8,2]");
+  EXPECT_EQ(infer(operators, "(float[N,4,W,2] x) => (y) { y = DepthToSpace<blocksize = 2>(x) }"), "float32[1..8,1,?,4]");
+  EXPECT_EQ(infer(operators, "(float[2,2] x) => (y) { y = Det(x) }"), "float32[]");
+  EXPECT_EQ(infer(operators, "(float[N,4] x) => (y) { y = com.microsoft.Gelu(x) }"), "float32[1..8,4]");
+  EXPECT_EQ(infer(operators, "(float[N] x) => (y) { y = my.Op(x) }"), "undefined[...]");
+  EXPECT_THAT(infer(operators, "(float[2] x, int64[2] k) => (y) { y = PRelu(x, k) }"), HasSubstr("invalid_model"));
+}
+
+void expect_results(const Operators& operators) {
+  EXPECT_EQ(compute(operators, cumulative_sum), "[3] 1 3 6");
+  EXPECT_EQ(compute(operators, "<float[0] x = {}, int64 a = {0}> { y = CumSum(x, a) }"), "[0]");
+  EXPECT_EQ(compute(operators, R"(<float[3] x = {5, 5, 7}> { u, "", "", y = Unique(x) })"), "[2] 2 1");
+  EXPECT_EQ(compute(operators, R"(<float[2] x = {1, 2}, float s = {0}, float k = {10}> {
+      last, y = Scan(s, x) <num_scan_inputs = 1, body = b (float sum, float e) => (float next, float out) {
+        next = Add(sum, e)
+        out = Mul(next, k)
+      }> })"),
+            "[2] 10 30");
+  EXPECT_EQ(compute(operators, R"(<uint8[2] x = {3, 3}, float s = {0.25}, uint8 z = {0}> {
+      y = com.microsoft.QLinearSoftmax<opset = 13>(x, s, z, s, z) })"),
+            "[2] 2 2");
+  EXPECT_THAT(compute(operators, "<float[1] x = {1}, int64 a = {5}> { y = CumSum(x, a) }"), HasSubstr("invalid_input"));
+  EXPECT_THAT(compute(operators, "<float x = {1}> { y = my.Op(x) }"), HasSubstr("unsupported"));
+  EXPECT_THAT(compute(operators, cumulative_sum, 8), HasSubstr("limit_exceeded"));
+}
+
+TEST(ForeignOperators, InferShapesAndKeepBounds) { expect_shapes(*make_all_operators()); }
+
+TEST(ForeignOperators, Compute) { expect_results(*make_all_operators()); }
+
+TEST(ForeignOperators, FallBackOnWhatTheModelDeclares) {
+  EXPECT_EQ(infer(*make_all_operators(), "(float[N] x) => (int32[N,M,2] y) { y = my.Op(x) }"), "int32[1..8,?,2]");
+}
+
+TEST(ForeignOperators, RefuseAHugeOutputBeforeMakingIt) {
+  EXPECT_THAT(compute(*make_all_operators(), "<int64 n = {500000000000}> { y = HannWindow(n) }"),
+              AllOf(HasSubstr("limit_exceeded"), HasSubstr("float32[500000000000]")));
+}
+
+TEST(ForeignOperators, DrawTheSameRandomNumbersEachTime) {
+  const auto operators = make_all_operators();
+  const std::string first = compute(*operators, "{ y = RandomNormal<shape = [4]>() }");
+  EXPECT_THAT(first, HasSubstr("[4] "));
+  EXPECT_EQ(compute(*operators, "{ y = RandomNormal<shape = [4]>() }"), first);
+}
+
+TEST(OrtKernels, WorkWithoutLibonnx) {
+  expect_shapes(*kernels_of(""));
+  expect_results(*kernels_of(""));
+}
+
+TEST(OrtKernels, ServeSeveralThreads) {
+  const auto kernels = kernels_of("");
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int i = 0; i < 4; ++i) threads.emplace_back([&] { EXPECT_EQ(compute(*kernels, cumulative_sum), "[3] 1 3 6"); });
+}
+
+TEST(OrtKernels, SayWhyTheLibraryDidNotLoad) {
+  EXPECT_THAT(compute(*kernels_of("./absent.so"), cumulative_sum), AllOf(HasSubstr("unsupported"), HasSubstr("absent.so")));
+  EXPECT_THAT(compute(*kernels_of("libm.so.6"), cumulative_sum), HasSubstr("not ONNX Runtime"));
+}
+
+TEST(OrtKernels, WorkWithTheLibraryOfThePythonPackage) {
+  const char* prefix = std::getenv("FAKENPU_PYTHON_PREFIX");
+  if (prefix == nullptr) GTEST_SKIP() << "FAKENPU_PYTHON_PREFIX is not set";
+  glob_t found{};
+  const std::string pattern = fmt::format("{}/lib/python3*/site-packages/onnxruntime/capi/libonnxruntime.so.*", prefix);
+  ASSERT_EQ(glob(pattern.c_str(), 0, nullptr, &found), 0) << pattern;
+  const std::string library = found.gl_pathv[0];
+  globfree(&found);
+
+  EXPECT_NE(load_ort_library(library).value().version, load_ort_library().value().version);
+  expect_results(*kernels_of(library));
+  expect_results(*make_all_operators());
+}
+
+}  // namespace
+}  // namespace fakenpu
