@@ -1,0 +1,163 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands/commands.h"
+#include "cli/explain/reports.h"
+#include "cli/explain/wording.h"
+#include "cli/input.h"
+#include "fuzz/campaign/isolated.h"
+#include "scenarios/format/file.h"
+#include "sim/base/files.h"
+#include "sim/onnx/write/writer.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr std::string_view default_device = "nnapi";
+
+bool blames_the_input(Status status) {
+  return status == Status::invalid_model || status == Status::invalid_input || status == Status::limit_exceeded;
+}
+
+// Planning alone shows where the steps go, unless a compile fails.
+bool may_fail_to_compile(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.devices, [](const Profile& device) {
+    return std::ranges::contains(device.faults, Phase::compile, &Fault::at);
+  });
+}
+
+class ExplainCommand final : public Command {
+ public:
+  Usage usage() override {
+    Usage usage{.name = "explain",
+                .summary = "Show what runs where, why, and what would improve it",
+                .examples = {"explain model.onnx --device nnapi --html plan.html",
+                             "explain model.onnx --device qnn-htp --bounds 'x[1,3,224,224]' --max-steps 1"},
+                .flags = {{"FILE", "", "A model or a scenario", into(path_), false, true}}};
+    devices_.declare(usage);
+    target_.declare(usage);
+    usage.flags.append_range(std::vector<Flag>{
+        {"--max-steps", "N", "Exit 1 if the plan has more steps, counting all devices", into(max_steps_, read_count)},
+        {"--min-offload", "PERCENT", "Exit 1 if fewer nodes run on accelerators", into(min_offload_, read_percent)},
+        {"--html", "FILE", "Write a page with the partition and the timeline of a run", into(html_)},
+        {"--dot", "FILE", "Write the partition for Graphviz", into(dot_)},
+        {"--save-folded", "FILE", "Write the model after folding; as text if FILE ends in txt", into(folded_)},
+        {"--save-scenario", "FILE", "Write a scenario that expects this placement", into(saved_scenario_)}});
+    return usage;
+  }
+
+  Result<Exit> run(const Context& context, Output& output) override {
+    auto exit = explain_file(context, output);
+    if (!exit && !explained_) output.json.set("status", name_of(exit.error().status));
+    return exit;
+  }
+
+ private:
+  Result<Exit> explain_file(const Context& context, Output& output) {
+    FAKENPU_LET(scenario, load(context));
+    FAKENPU_LET(explanation, explain_on_target(scenario, context));
+    if (output.as_json()) output.json = to_json(explanation);
+    explained_ = true;
+    if (blames_the_input(explanation.status()) && scenario.expect.status != explanation.status()) {
+      return fail(explanation.status(), "{}: {}", path_, explanation.error->message);
+    }
+    output.print("{}", to_text(explanation, path_));
+    const bool gates_held = check_gates(explanation, output);
+    FAKENPU_TRY(write_files(scenario, explanation, context));
+    return !explanation.error && gates_held ? Exit::held : Exit::finding;
+  }
+
+  Result<Scenario> load(const Context& context) {
+    if (!is_scenario_path(path_) && devices_.devices.empty() && target_.ep_library.empty()) {
+      print_note(fmt::format("no --device given, so using {}; `devices` lists the others", default_device));
+      devices_.devices.emplace_back(default_device);
+    }
+    FAKENPU_LET(scenario, load_model_or_scenario(path_, devices_));
+    FAKENPU_TRY(target_.apply(scenario, context));
+    if (!target_.ep_library.empty()) scenario.devices.clear();
+    return std::move(scenario);
+  }
+
+  Result<Explanation> explain_on_target(Scenario& scenario, const Context& context) const {
+    FAKENPU_LET(heuristic, target_.heuristic.find(scenario.heuristic, context));
+    const bool foreign = scenario.target != TargetKind::native;
+    if (!foreign && html_.empty() && !may_fail_to_compile(scenario)) return explain(scenario, heuristic, context.operators);
+
+    Scenario observed = scenario;
+    if (html_.empty()) observed.runs.clear();  // they only fill the timeline
+    if (foreign) {
+      FAKENPU_LET(crash, crash_in_worker(observed, context));
+      if (crash) {
+        scenario.finding = crash;
+        FAKENPU_LET(planned, explain(observed, heuristic, context.operators, {.fixes = false}));
+        planned.error = Error{Status::device_failed, fmt::format("{}: {}", crash->property, crash->message)};
+        return std::move(planned);
+      }
+    }
+    FAKENPU_LET(target, target_.factory(context)(scenario.target));
+    return explain(observed, heuristic, context.operators, {.target = target.get()});
+  }
+
+  // Another runtime may crash or hang, so it has a first go in a worker process.
+  Result<std::optional<FindingNote>> crash_in_worker(const Scenario& scenario, const Context& context) const {
+    IsolatedChecker checker({target_.factory(context), context.operators, {.jobs = 1}});
+    FAKENPU_LET(checked, checker.check(scenario, {.deterministic = false, .outputs_only = true}));
+    for (const Finding& finding : checked.verdict.findings) {
+      if (finding.property == "no-crash" || finding.property == "no-hang") return FindingNote{finding.property, finding.message};
+    }
+    return std::nullopt;
+  }
+
+  bool check_gates(const Explanation& explanation, Output& output) const {
+    std::vector<std::string> missed;
+    if (max_steps_ && explanation.steps.size() > *max_steps_) {
+      missed.push_back(fmt::format("--max-steps {}: the plan has {}", *max_steps_, counted(explanation.steps.size(), "step")));
+    }
+    if (min_offload_ && explanation.offload_percent() < *min_offload_) {
+      missed.push_back(fmt::format("--min-offload {}: {} of the nodes are offloaded", *min_offload_,
+                                   percent_text(explanation.offload_percent())));
+    }
+    for (const std::string& gate : missed) output.print("{}missed {}\n", &gate == missed.data() ? "\n" : "", gate);
+    output.json.set("missed", missed);
+    return missed.empty();
+  }
+
+  Result<> write_files(const Scenario& scenario, const Explanation& explanation, const Context& context) const {
+    if (!html_.empty()) FAKENPU_TRY(write_file(html_, to_html(explanation, scenario, path_.substr(path_.rfind('/') + 1))));
+    if (!dot_.empty()) FAKENPU_TRY(write_file(dot_, to_dot(explanation)));
+    if (!saved_scenario_.empty()) FAKENPU_TRY(save_scenario(to_record(scenario, explanation), saved_scenario_));
+    if (folded_.empty()) return {};
+    if (explanation.planning->claims.answers.empty()) return std::unexpected(explanation.planning->error.value_or(Error()));
+    FAKENPU_LET(model, folded_model(scenario.model, explanation.planning->program, context.operators));
+    FAKENPU_LET(contents, folded_.ends_with("txt") ? to_onnx_text(model) : to_onnx_bytes(model));
+    return write_file(folded_, contents);
+  }
+
+  Scenario to_record(const Scenario& scenario, const Explanation& explanation) const {
+    Scenario record = with_expectations(scenario, explanation);
+    if (record.description.empty()) record.description = "The placement of " + path_.substr(path_.rfind('/') + 1);
+    // How a run ends was written for the file's own devices and options.
+    if (!devices_.devices.empty() || devices_.bounds || devices_.no_host_cpu || devices_.cpu_devices || target_.kind) {
+      for (Run& run : record.runs) run.expect = {};
+    }
+    return record;
+  }
+
+  std::string path_;
+  DeviceFlags devices_;
+  TargetFlags target_;
+  std::optional<std::uint64_t> max_steps_;
+  std::optional<double> min_offload_;
+  std::string html_;
+  std::string dot_;
+  std::string folded_;
+  std::string saved_scenario_;
+  bool explained_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_explain_command() { return std::make_unique<ExplainCommand>(); }
+
+}  // namespace fakenpu
