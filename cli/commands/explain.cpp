@@ -82,7 +82,8 @@ class ExplainCommand final : public Command {
   Result<Explanation> explain_on_target(Scenario& scenario, const Context& context) const {
     FAKENPU_LET(heuristic, target_.heuristic.find(scenario.heuristic, context));
     const bool foreign = scenario.target != TargetKind::native;
-    if (!foreign && html_.empty() && !may_fail_to_compile(scenario)) return explain(scenario, heuristic, context.operators);
+    if (!foreign && html_.empty() && !may_fail_to_compile(scenario))
+      return explain(scenario, heuristic, context.operators);
 
     Scenario observed = scenario;
     if (html_.empty()) observed.runs.clear();  // they only fill the timeline
@@ -104,7 +105,8 @@ class ExplainCommand final : public Command {
     IsolatedChecker checker({target_.factory(context), context.operators, {.jobs = 1}});
     FAKENPU_LET(checked, checker.check(scenario, {.deterministic = false, .outputs_only = true}));
     for (const Finding& finding : checked.verdict.findings) {
-      if (finding.property == "no-crash" || finding.property == "no-hang") return FindingNote{finding.property, finding.message};
+      if (finding.property == "no-crash" || finding.property == "no-hang")
+        return FindingNote{finding.property, finding.message};
     }
     return std::nullopt;
   }
@@ -112,7 +114,8 @@ class ExplainCommand final : public Command {
   bool check_gates(const Explanation& explanation, Output& output) const {
     std::vector<std::string> missed;
     if (max_steps_ && explanation.steps.size() > *max_steps_) {
-      missed.push_back(fmt::format("--max-steps {}: the plan has {}", *max_steps_, counted(explanation.steps.size(), "step")));
+      missed.push_back(
+          fmt::format("--max-steps {}: the plan has {}", *max_steps_, counted(explanation.steps.size(), "step")));
     }
     if (min_offload_ && explanation.offload_percent() < *min_offload_) {
       missed.push_back(fmt::format("--min-offload {}: {} of the nodes are offloaded", *min_offload_,
@@ -124,11 +127,13 @@ class ExplainCommand final : public Command {
   }
 
   Result<> write_files(const Scenario& scenario, const Explanation& explanation, const Context& context) const {
-    if (!html_.empty()) FAKENPU_TRY(write_file(html_, to_html(explanation, scenario, path_.substr(path_.rfind('/') + 1))));
+    if (!html_.empty())
+      FAKENPU_TRY(write_file(html_, to_html(explanation, scenario, path_.substr(path_.rfind('/') + 1))));
     if (!dot_.empty()) FAKENPU_TRY(write_file(dot_, to_dot(explanation)));
     if (!saved_scenario_.empty()) FAKENPU_TRY(save_scenario(to_record(scenario, explanation), saved_scenario_));
     if (folded_.empty()) return {};
-    if (explanation.planning->claims.answers.empty()) return std::unexpected(explanation.planning->error.value_or(Error()));
+    if (explanation.planning->claims.answers.empty())
+      return std::unexpected(explanation.planning->error.value_or(Error()));
     FAKENPU_LET(model, folded_model(scenario.model, explanation.planning->program, context.operators));
     FAKENPU_LET(contents, folded_.ends_with("txt") ? to_onnx_text(model) : to_onnx_bytes(model));
     return write_file(folded_, contents);

@@ -19,9 +19,7 @@ bool is_sized_by_data(const Node& node) {
   return node.is("NonZero") || node.is("Unique") || node.is("Compress") || node.is("NonMaxSuppression");
 }
 
-bool is_shape_arithmetic(const Facts& facts) {
-  return facts.elements || (facts.is_fixed() && facts.dims->size() <= 1);
-}
+bool is_shape_arithmetic(const Facts& facts) { return facts.elements || (facts.is_fixed() && facts.dims->size() <= 1); }
 
 // For each value whose shape is not as `wanted`, where that starts. The trail also leads through Shape and the
 // arithmetic on its result.

@@ -67,7 +67,8 @@ class Connector {
       const bool named = source.is("If") && bodies(source).size() == 2;
       for (const Stage& stage : stages_of(*body)) {
         if (!stage.step || stage.step.index() >= made_.steps.size() || node.step != none) continue;
-        made_.steps[stage.step.index()].inside = fmt::format("{} of \"{}\"", named ? attribute.name : "body", node.name);
+        made_.steps[stage.step.index()].inside =
+            fmt::format("{} of \"{}\"", named ? attribute.name : "body", node.name);
       }
     }
     std::ranges::sort(node.reads);

@@ -79,11 +79,11 @@ Json to_json(const Explanation& explanation) {
                                   {"cause", cause.summary},
                                   {"nodes", names(cause.nodes)}});
            }));
-  json.set("fixes", array_of(explanation.fixes, [&](const Explanation::Fix& fix) {
-             return Json::object({{"change", fix.change},
-                                  {"steps_after", fix.steps_after},
-                                  {"offload_percent_after", fix.offload_after}});
-           }));
+  json.set(
+      "fixes", array_of(explanation.fixes, [&](const Explanation::Fix& fix) {
+        return Json::object(
+            {{"change", fix.change}, {"steps_after", fix.steps_after}, {"offload_percent_after", fix.offload_after}});
+      }));
   json.set("partition_seconds", explanation.partition_seconds);
   return json;
 }

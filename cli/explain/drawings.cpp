@@ -132,7 +132,8 @@ std::string draw_event(const Explanation& explanation, const Event& event, const
   }
   const bool failed = event.status != DriverStatus::ok;
   Colour colour = colour_of(explanation, event.device.index());
-  if (failed) colour = event.status == DriverStatus::too_small ? Colour{"#d97706", "#fef3c7"} : Colour{"#dc2626", "#fee2e2"};
+  if (failed)
+    colour = event.status == DriverStatus::too_small ? Colour{"#d97706", "#fef3c7"} : Colour{"#dc2626", "#fee2e2"};
   std::string words(failed ? name_of(event.status) : name_of(event.kind));
   if (!failed && event.step) words += fmt::format(" {}", step + 1);
   const bool fits = real(words.size()) * 6.5 + 6 < box.width;
@@ -171,10 +172,11 @@ std::string draw_steps(const Explanation& explanation) {
   std::string edges;
   for (const Explanation::Boundary& edge : explanation.boundaries) {
     if (std::max(edge.from, edge.to) >= count) continue;
-    edges += fmt::format(R"(<path class="edge" stroke-width="{:.1f}" d="{}">{}</path>)",
-                         std::min(1 + std::log10(edge.bytes.known + 1) / 5, 3.0),
-                         boundary_curve(boxes[edge.from], boxes[edge.to], edge.from + 1 == edge.to),
-                         tooltip(fmt::format("step {} to step {}: {}", edge.from + 1, edge.to + 1, to_string(edge.bytes))));
+    edges +=
+        fmt::format(R"(<path class="edge" stroke-width="{:.1f}" d="{}">{}</path>)",
+                    std::min(1 + std::log10(edge.bytes.known + 1) / 5, 3.0),
+                    boundary_curve(boxes[edge.from], boxes[edge.to], edge.from + 1 == edge.to),
+                    tooltip(fmt::format("step {} to step {}: {}", edge.from + 1, edge.to + 1, to_string(edge.bytes))));
   }
   const double width = std::max(x, page_width);
   std::string drawn = svg(width, real(explanation.devices.size()) * lane_height,

@@ -190,7 +190,8 @@ Attempt attempt_plan(const Subject& subject, const Program& program, std::span<c
 
 bool is_steered(const Program& program, const Claims& claims, NodeId node) {
   if (!program.model.nodes[node].is_control_flow()) return false;
-  const auto best = std::ranges::find_if(claims.ranking, [&](DeviceId device) { return !claims.refusal(device, node); });
+  const auto best =
+      std::ranges::find_if(claims.ranking, [&](DeviceId device) { return !claims.refusal(device, node); });
   return best == claims.ranking.end() || best->index() + 1 == claims.answers.size();
 }
 

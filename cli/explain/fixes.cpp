@@ -121,8 +121,8 @@ class FixFinder {
       candidate.bounds = narrowed_bounds(scenario_, program_, inputs, wanted, guess);
       const auto program = lower(scenario_.model, candidate.bounds, scenario_.options.fold, subject_.operators);
       if (!program) continue;  // the model cannot take these sizes
-      candidate.words = fmt::format("{} the shape of {}, as with --bounds {}", wanted == Shapes::fixed ? "fix" : "bound",
-                                    which, shell_word(candidate.bounds));
+      candidate.words = fmt::format("{} the shape of {}, as with --bounds {}",
+                                    wanted == Shapes::fixed ? "fix" : "bound", which, shell_word(candidate.bounds));
       try_candidate(std::move(candidate), *program);
       return;
     }
@@ -148,7 +148,8 @@ class FixFinder {
   }
 
   void rank(std::size_t kept) {
-    std::ranges::stable_sort(found_, {}, [](const Candidate& fix) { return std::pair(fix.outcome.steps, fix.outcome.cost); });
+    std::ranges::stable_sort(found_, {},
+                             [](const Candidate& fix) { return std::pair(fix.outcome.steps, fix.outcome.cost); });
     found_.resize(std::min(found_.size(), kept));
   }
 

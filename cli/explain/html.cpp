@@ -98,7 +98,8 @@ class Page {
   }
 
   void chip(std::size_t device) {
-    add(R"(<span class="chip" style="background:{}">{}</span>)", colour_of(it_, device).strong, it_.devices[device].name);
+    add(R"(<span class="chip" style="background:{}">{}</span>)", colour_of(it_, device).strong,
+        it_.devices[device].name);
   }
 
   void rest(std::size_t count, std::size_t shown) {
@@ -123,7 +124,8 @@ class Page {
       crossing = {crossing.known + edge.bytes.known, crossing.unbounded || edge.bytes.unbounded};
     }
     add("<div class=\"tiles\"><div><b>{}</b>{}</div><div><b>{}</b>nodes to run</div><div><b>{}</b>offloaded</div>",
-        it_.steps.size(), it_.steps.size() == 1 ? "step" : "steps", it_.nodes.size(), percent_text(it_.offload_percent()));
+        it_.steps.size(), it_.steps.size() == 1 ? "step" : "steps", it_.nodes.size(),
+        percent_text(it_.offload_percent()));
     add("<div><b>{}</b>between steps</div><div><b>{}</b>folded</div></div>", to_string(crossing), it_.folded.size());
     add("<section><h2>Partition <small>in run order; a wider step has more nodes, and a click opens it</small></h2>");
     html_ += draw_steps(it_) + "</section>\n";
@@ -205,7 +207,8 @@ class Page {
       chip(step.device);
       add(" {}: {}</summary><div id=\"step-{}\">", counted(step.nodes.size(), "node"), contents_of(it_, step), i + 1);
       if (!step.inside.empty()) add("<p>In the {}.</p>", step.inside);
-      if (step.split_from != Explanation::none) add("<p>Apart from step {}: {}</p>", step.split_from + 1, split_of(it_, step));
+      if (step.split_from != Explanation::none)
+        add("<p>Apart from step {}: {}</p>", step.split_from + 1, split_of(it_, step));
       for (; boundary != it_.boundaries.end() && boundary->to == i; ++boundary) {
         add("<p>From step {}: {} in {}{}</p>", boundary->from + 1, to_string(boundary->bytes), boundary->values[0],
             boundary->values.size() > 1 ? fmt::format(" and {} more", boundary->values.size() - 1) : "");

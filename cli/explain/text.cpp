@@ -41,8 +41,10 @@ class TextReport {
   }
 
   void headline(std::string_view title) {
-    const std::string subject = it_.target == "native" ? std::string(title) : fmt::format("{} on {}", title, it_.target);
-    if (it_.error) return whole_line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), it_.error->message));
+    const std::string subject =
+        it_.target == "native" ? std::string(title) : fmt::format("{} on {}", title, it_.target);
+    if (it_.error)
+      return whole_line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), it_.error->message));
     whole_line(fmt::format("{}: {}, {} of the nodes offloaded, {} folded", subject, counted(it_.steps.size(), "step"),
                            percent_text(it_.offload_percent()), it_.folded.size()));
     for (const Explanation::Device& device : it_.devices) {
@@ -58,7 +60,8 @@ class TextReport {
       const Explanation::Step& step = it_.steps[i];
       line(fmt::format("  {}  {:<{}}  {:>10}  in {:<9}  out {:<9}  {}{}", i + 1, it_.devices[step.device].name,
                        name_width_, counted(step.nodes.size(), "node"), to_string(step.bytes_in),
-                       to_string(step.bytes_out), contents_of(it_, step), step.inside.empty() ? "" : ", in " + step.inside));
+                       to_string(step.bytes_out), contents_of(it_, step),
+                       step.inside.empty() ? "" : ", in " + step.inside));
     }
     rest(it_.steps.size(), steps_shown);
   }

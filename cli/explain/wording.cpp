@@ -25,7 +25,9 @@ std::string percent_text(double percent) { return fmt::format("{:g}%", std::floo
 
 std::string shortened(std::string_view text, std::size_t length_max) {
   if (text.size() <= length_max) return std::string(text);
-  const auto is_inside_character = [&](std::size_t at) { return (static_cast<unsigned char>(text[at]) & 0xc0) == 0x80; };
+  const auto is_inside_character = [&](std::size_t at) {
+    return (static_cast<unsigned char>(text[at]) & 0xc0) == 0x80;
+  };
   std::size_t head = (length_max - 3) / 2;
   std::size_t tail = text.size() - (length_max - 3 - head);
   while (head > 0 && is_inside_character(head)) --head;

@@ -1,4 +1,4 @@
-fakenpu_library(onnx_read USES fakenpu_graph $<TARGET_NAME_IF_EXISTS:fakenpu_ops>
+fakenpu_library(onnx_read USES fakenpu_graph fakenpu_ops
                 PRIVATE fakenpu_onnx_runtime fakenpu_onnx_write ONNX::onnx protobuf::libprotobuf fakenpu_boost)
 
 # Loading is cold code behind heavy headers. ThreadSanitizer changes the layout of protobuf's classes, which would

@@ -1,8 +1,8 @@
 #include "sim/onnx/read/all_operators.h"
 
 #include <fmt/format.h>
-#include <gmock/gmock.h>
 #include <glob.h>
+#include <gmock/gmock.h>
 
 #include <cstdlib>
 #include <thread>
@@ -56,7 +56,8 @@ std::string compute(const Operators& operators, std::string_view graph, std::siz
   for (const ValueId id : node.inputs) inputs.push_back(id ? &model.values[id].initializer : nullptr);
   for (const ValueId id : node.captures) inputs.push_back(&model.values[id].initializer);
   std::vector<Tensor> outputs(node.outputs.size());
-  if (const auto done = operators.compute({model, node, inputs, outputs, bytes_max}); !done) return describe(done.error());
+  if (const auto done = operators.compute({model, node, inputs, outputs, bytes_max}); !done)
+    return describe(done.error());
   std::string text = to_string(outputs.back().shape());
   for (std::size_t i = 0; i < outputs.back().size(); ++i) text += fmt::format(" {:g}", outputs.back().number(i));
   return text;
@@ -71,7 +72,8 @@ constexpr std::string_view cumulative_sum = "<float[3] x = {1, 2, 3}, int64 a = 
 void expect_shapes(const Operators& operators) {
   EXPECT_EQ(infer(operators, "(float[N,4,W] x) => (y) { y = Hardmax(x) }"), "float32[1..8,4,1..8]");
   EXPECT_EQ(infer(operators, "(float[N,9] x) => (y) <int64[1] k = {2}> { y, i = TopK(x, k) }"), "float32[1..8,2]");
-  EXPECT_EQ(infer(operators, "(float[N,4,W,2] x) => (y) { y = DepthToSpace<blocksize = 2>(x) }"), "float32[1..8,1,?,4]");
+  EXPECT_EQ(infer(operators, "(float[N,4,W,2] x) => (y) { y = DepthToSpace<blocksize = 2>(x) }"),
+            "float32[1..8,1,?,4]");
   EXPECT_EQ(infer(operators, "(float[2,2] x) => (y) { y = Det(x) }"), "float32[]");
   EXPECT_EQ(infer(operators, "(float[N,4] x) => (y) { y = com.microsoft.Gelu(x) }"), "float32[1..8,4]");
   EXPECT_EQ(infer(operators, "(float[N] x) => (y) { y = my.Op(x) }"), "undefined[...]");
@@ -129,7 +131,8 @@ TEST(OrtKernels, ServeSeveralThreads) {
 }
 
 TEST(OrtKernels, SayWhyTheLibraryDidNotLoad) {
-  EXPECT_THAT(compute(*kernels_of("./absent.so"), cumulative_sum), AllOf(HasSubstr("unsupported"), HasSubstr("absent.so")));
+  EXPECT_THAT(compute(*kernels_of("./absent.so"), cumulative_sum),
+              AllOf(HasSubstr("unsupported"), HasSubstr("absent.so")));
   EXPECT_THAT(compute(*kernels_of("libm.so.6"), cumulative_sum), HasSubstr("not ONNX Runtime"));
 }
 

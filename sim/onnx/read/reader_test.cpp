@@ -53,8 +53,9 @@ std::vector<std::string> ops_of(const Model& model) {
 std::string nested_ifs(std::size_t depth) {
   std::string nodes = "y0 = Relu(x)";
   for (std::size_t i = 0; i < depth; ++i) {
-    nodes = fmt::format("y{} = If(c) <else_branch = e () => (n) {{ n = Neg(x) }}, then_branch = t () => (y{}) {{ {} }}>",
-                        i + 1, i, nodes);
+    nodes =
+        fmt::format("y{} = If(c) <else_branch = e () => (n) {{ n = Neg(x) }}, then_branch = t () => (y{}) {{ {} }}>",
+                    i + 1, i, nodes);
   }
   return with_header(fmt::format("g (float[2] x, bool c) => (y{}) {{ {} }}", depth, nodes));
 }
@@ -75,7 +76,8 @@ TEST(Reader, ErrorsNameTheLineAndTheCause) {
       {with_nodes("y = Relu(x)", 99), "opset 99 is not supported"},
       {with_nodes("y = my.Op(x)"), "no opset_import for its domain \"my\""},
       {with_nodes("y = SequenceConstruct(x)"), "makes a sequence"},
-      {with_nodes("a = Abs(y)\nb = Neg(a)\ny = Add(x, b)"), "model:3: the graph has a cycle: \"a\" -> \"b\" -> \"y\" -> \"a\""},
+      {with_nodes("a = Abs(y)\nb = Neg(a)\ny = Add(x, b)"),
+       "model:3: the graph has a cycle: \"a\" -> \"b\" -> \"y\" -> \"a\""},
       {with_nodes("y = Relu(y)"), "cycle: \"y\" -> \"y\""},
       {with_header("g (string[2] x) => (x) {}"), "input \"x\": it is a string tensor"},
       {with_header("g (seq(float[2]) x) => (x) {}"), "it is a sequence"},
@@ -131,8 +133,9 @@ std::string function(std::string_view definition, int opset = 21) {
 }
 
 TEST(Reader, InlinesFunctionsWithDefaultsAndAnotherOpset) {
-  const Model model = parsed(with_functions(function("F0 (a) => (b) { t = f.F1(a)  b = f.F1<k = 3.0>(t) }") +
-                                            function("F1 <k: float = 0.5> (a) => (b) { b = Elu<alpha: float = @k>(a) }", 18)));
+  const Model model =
+      parsed(with_functions(function("F0 (a) => (b) { t = f.F1(a)  b = f.F1<k = 3.0>(t) }") +
+                            function("F1 <k: float = 0.5> (a) => (b) { b = Elu<alpha: float = @k>(a) }", 18)));
   ASSERT_THAT(ops_of(model), ElementsAre("Elu", "Elu"));
   EXPECT_EQ(model.nodes[model.main().nodes[0]].attribute_or("alpha", 0.0F), 0.5F);
   EXPECT_EQ(model.nodes[model.main().nodes[1]].attribute_or("alpha", 0.0F), 3.0F);

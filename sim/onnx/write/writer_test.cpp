@@ -82,13 +82,15 @@ TEST(Writer, RefusesTextThatWouldNotReadBack) {
   Tensor nan(DType::float32, {});
   nan.writable<std::uint32_t>()[0] = 0x7fc00001;
   const Tensor one = Tensor::of_numbers(DType::float32, {}, {1});
-  for (const Model& model : {model_of_constant(nan), model_of_constant(one, "a\r\nb"), model_of_constant(one, "\xff")}) {
+  for (const Model& model :
+       {model_of_constant(nan), model_of_constant(one, "a\r\nb"), model_of_constant(one, "\xff")}) {
     const auto text = to_onnx_text(model);
     ASSERT_FALSE(text);
     EXPECT_EQ(text.error().status, Status::unsupported);
     EXPECT_TRUE(to_onnx_bytes(parse_model_bytes(to_onnx_bytes(model)).value()) == to_onnx_bytes(model));
   }
-  for (const char* name : {"größe €", "1", "nan", "seq", "a b # c", "=>{"}) expect_round_trips(model_of_constant(one, name));
+  for (const char* name : {"größe €", "1", "nan", "seq", "a b # c", "=>{"})
+    expect_round_trips(model_of_constant(one, name));
 }
 
 }  // namespace
