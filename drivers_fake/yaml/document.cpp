@@ -171,7 +171,7 @@ std::string tidied(std::string_view text, const std::string& source) {
               Status::limit_exceeded);
   }
   // yaml-cpp may hold all the tokens of a bracketed value before the builder sees the first.
-  const auto marks = std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; });
+  const auto marks = std::ranges::count_if(text, [](char c) { return std::string_view(",[{:?*").contains(c); });
   if (std::cmp_greater(marks, limits::yaml_items)) refuse_at(source, 1, too_many_items(), Status::limit_exceeded);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return std::string(text);
 
