@@ -1,1 +1,1 @@
-fakenpu_library(partition USES fakenpu_passes fakenpu_heuristics TESTS_USE fakenpu_fake fakenpu_onnx_read)
+fakenpu_library(partition USES fakenpu_passes fakenpu_heuristics)

@@ -1,0 +1,237 @@
+#include "fuzz/properties/check.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "fuzz/targets/native.h"
+#include "scenarios/format/file.h"
+#include "sim/partition/heuristics/builtin.h"
+
+// Each property is made to fail here, mostly by falsifying one detail of what a correct runtime did.
+namespace fakenpu {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+const BuiltinOperators operators;
+
+// Three steps: "a" on the NPU, "u" on the host, "y" on the NPU.
+Scenario three_steps(const std::string& device_keys = "", const std::string& rest = "") {
+  const auto scenario =
+      parse_scenario(R"(fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g (float[N] x) => (float[N] y) { a = Relu(x) u = Neg(a) y = Abs(u) }
+devices:
+  - {name: npu, ops: [Relu, Abs])" +
+                     device_keys + "}\n" + rest +
+                     (rest.contains("runs:") ? "" : "\nruns: [{inputs: {x: {shape: [2], values: [1, -2]}}}]"));
+  if (!scenario) throw std::runtime_error(scenario.error().message);
+  return *scenario;
+}
+
+using Tamper = std::function<void(Observation&, Internals&, Planning&)>;
+
+class TamperedTarget : public Target {
+ public:
+  TamperedTarget(Tamper tamper, std::optional<Scenario> instead)
+      : tamper_(std::move(tamper)), instead_(std::move(instead)) {}
+
+  std::string name() const override { return "tampered"; }
+  Observation observe(const Scenario& scenario) override {
+    Observation observation = make_native_target(operators)->observe(instead_.value_or(scenario));
+    Planning planning = *observation.internals->planning;
+    tamper_(observation, *observation.internals, planning);
+    observation.internals->planning = std::make_shared<const Planning>(std::move(planning));
+    return observation;
+  }
+
+ private:
+  Tamper tamper_;
+  std::optional<Scenario> instead_;
+};
+
+std::vector<std::string> rules_of(const Verdict& verdict) {
+  std::vector<std::string> rules;
+  for (const Finding& finding : verdict.findings) rules.push_back(finding.property + "/" + finding.rule);
+  return rules;
+}
+
+std::vector<std::string> broken_by(Tamper tamper, const Scenario& scenario = three_steps()) {
+  TamperedTarget target(std::move(tamper), std::nullopt);
+  return rules_of(check(scenario, target, operators, {.deterministic = false}));
+}
+
+// A runtime that was asked for one scenario and behaved as is right for another.
+std::vector<std::string> broken_by_running(const Scenario& instead, const Scenario& asked) {
+  TamperedTarget target([](auto&...) {}, instead);
+  return rules_of(check(asked, target, operators, {.deterministic = false}));
+}
+
+std::vector<std::string> broken_by_heuristic(Heuristic heuristic) {
+  Scenario scenario = three_steps();
+  scenario.heuristic = "mine";
+  return rules_of(check(scenario, *make_native_target(operators, {{"mine", std::move(heuristic)}}), operators));
+}
+
+Verdict replayed(const Scenario& scenario) {
+  return check(scenario, *make_native_target(operators), operators, {.from_file = true});
+}
+
+const std::string failing = ", faults: [{at: execute, kind: error}]";
+
+TEST(Properties, HoldOfACorrectRuntime) {
+  EXPECT_THAT(broken_by([](auto&...) {}), IsEmpty());
+  EXPECT_TRUE(replayed(three_steps(failing)).passed());
+}
+
+TEST(Properties, ValidPlanFails) {
+  const auto by = [](auto edit) { return broken_by([&](auto&, auto&, Planning& planning) { edit(planning.plan); }); };
+  EXPECT_THAT(by([](Plan& plan) { std::swap(plan.stages[main_graph][0], plan.stages[main_graph][1]); }),
+              Contains("valid-plan/order"));
+  EXPECT_THAT(by([](Plan& plan) { plan.stages[main_graph].pop_back(); }), Contains("valid-plan/unplaced node"));
+  EXPECT_THAT(by([](Plan& plan) { plan.steps[StepId(1)].device = DeviceId(0); }),
+              Contains("valid-plan/unclaimed node"));
+  EXPECT_THAT(by([](Plan& plan) { plan.steps[StepId(1)].inputs.clear(); }), Contains("valid-plan/inputs"));
+  EXPECT_THAT(by([](Plan& plan) { plan.steps[StepId(1)].outputs.emplace_back(0); }), Contains("valid-plan/outputs"));
+  EXPECT_THAT(broken_by_heuristic([](const Problem&) { return Grouping({{0, {0, 2}}}); }),
+              ElementsAre("valid-plan/cycle"));
+}
+
+TEST(Properties, SameResultsFails) {
+  EXPECT_THAT(rules_of(replayed(three_steps(", faults: [{at: execute, kind: corrupt}]"))),
+              ElementsAre("same-results/values"));
+  EXPECT_THAT(broken_by([](Observation& seen, auto&, auto&) {
+                seen.runs[0].outputs[0] = seen.runs[0].outputs[0].reshaped({1, 2});
+              }),
+              ElementsAre("same-results/shape"));
+}
+
+TEST(Properties, ExpectedStatusFails) {
+  EXPECT_THAT(broken_by([](Observation& seen, auto&, auto&) { seen.runs[0].error = {Status::timeout, "late"}; }),
+              ElementsAre("expected-status/run: timeout"));
+  EXPECT_THAT(broken_by_running(three_steps(failing, "options: {fallback: false}"), three_steps(failing)),
+              ElementsAre("expected-status/run: device_failed"));
+  EXPECT_THAT(broken_by_running(three_steps(), three_steps("", "options: {bounds: 'x[3]'}")),
+              Contains("expected-status/missed out_of_bounds"));
+  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) {
+                internals.journal.calls.back().fault = FaultKind::bad_reply;
+              }),
+              ElementsAre("expected-status/device failure ignored"));
+}
+
+TEST(Properties, NoNeedlessFallbackFails) {
+  const auto hide_faults = [](auto&, Internals& internals, auto&) {
+    for (Call& call : internals.journal.calls) call.fault.reset();
+  };
+  EXPECT_THAT(broken_by(hide_faults, three_steps(failing)), ElementsAre("no-needless-fallback/no cause"));
+  EXPECT_THAT(broken_by_running(three_steps(failing), three_steps(failing, "options: {fallback: false}")),
+              ElementsAre("no-needless-fallback/not allowed"));
+  EXPECT_THAT(broken_by([](Observation& seen, auto&, auto&) { ++seen.runs[0].fallbacks; }),
+              ElementsAre("no-needless-fallback/count"));
+}
+
+TEST(Properties, OffloadedFailsOnlyWhereItIsPromised) {
+  EXPECT_THAT(broken_by_heuristic([](const Problem&) { return Grouping({}, true); }),
+              ElementsAre("offloaded/not the best device"));
+  EXPECT_THAT(broken_by_heuristic([](const Problem&) { return Grouping(); }), IsEmpty());
+}
+
+TEST(Properties, CpuModeFails) {
+  EXPECT_THAT(broken_by_running(three_steps(), three_steps("", "options: {host_cpu: false}")),
+              Contains("cpu-mode/host"));
+  EXPECT_THAT(
+      broken_by_running(three_steps(", kind: cpu"), three_steps(", kind: cpu", "options: {cpu_devices: disabled}")),
+      Contains("cpu-mode/device"));
+}
+
+TEST(Properties, BoundsFails) {
+  EXPECT_THAT(broken_by_running(three_steps(), three_steps("", "options: {bounds: 'x[3]'}")),
+              Contains("bounds/reached a device"));
+  const auto narrow = [](auto&, auto&, Planning& planning) {
+    planning.program.facts[planning.program.model.main().outputs[0]].dims = Dims{{0, 1}};
+  };
+  EXPECT_THAT(broken_by(narrow), ElementsAre("bounds/inferred shape"));
+}
+
+TEST(Properties, DriverContractFails) {
+  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) {
+                internals.journal.record_breach("work after death: a call");
+              }),
+              ElementsAre("driver-contract/work after death"));
+  EXPECT_THAT(broken_by([](Observation& seen, auto&, auto&) { seen.runs[0].trace.pop_back(); }),
+              ElementsAre("driver-contract/trace"));
+}
+
+TEST(Properties, BoundedWorkFails) {
+  const auto repeat = [](Phase phase, DriverStatus status, int times) {
+    return [=](auto&, Internals& internals, auto&) {
+      Call call = *std::ranges::find(internals.journal.calls, phase, &Call::phase);
+      call.status = status;
+      internals.journal.calls.insert(internals.journal.calls.end(), times, call);
+      internals.runs[0].end_call += times;
+    };
+  };
+  EXPECT_THAT(broken_by(repeat(Phase::compile, DriverStatus::ok, 1)), Contains("bounded-work/compiled twice"));
+  EXPECT_THAT(broken_by(repeat(Phase::execute, DriverStatus::ok, 1)), Contains("bounded-work/executed again"));
+  EXPECT_THAT(broken_by(repeat(Phase::execute, DriverStatus::too_small, 99)), Contains("bounded-work/retries"));
+}
+
+TEST(Properties, DeterministicFails) {
+  const auto offload_if = [](bool offloads) { return offloads ? Grouping({{0, {0}}}) : Grouping(); };
+  EXPECT_THAT(broken_by_heuristic([&, calls = 0](const Problem&) mutable { return offload_if(calls++ == 0); }),
+              ElementsAre("deterministic/second prepare"));
+  EXPECT_THAT(broken_by_heuristic([&](const Problem& problem) { return offload_if(problem.nodes[0].name == "a"); }),
+              ElementsAre("deterministic/renaming"));
+}
+
+TEST(Properties, NoLeakFails) {
+  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) { ++internals.journal.executables_alive; }),
+              ElementsAre("no-leak/executable"));
+  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) { ++internals.runs[0].buffers_left; }),
+              ElementsAre("no-leak/buffer"));
+  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) { ++internals.journal.calls.back().buffers_alive; }),
+              ElementsAre("no-leak/temporary"));
+}
+
+TEST(Properties, NoCrashFailsOnAnException) {
+  EXPECT_THAT(broken_by_heuristic([](const Problem&) -> Grouping { throw std::logic_error("oops"); }),
+              ElementsAre("no-crash/exception"));
+}
+
+TEST(Expectations, EachKindCanBeMissed) {
+  const std::string expectations = R"(
+expect: {placement: {u: npu}, steps: {npu: 1}, folded: [a]}
+runs:
+  - inputs: {x: {shape: [2], values: [1, -2]}}
+    expect: {fallbacks: 1, outputs: {y: {shape: [2], values: [1.0001, 0]}}}
+  - inputs: {x: {shape: [1, 1], values: [1]}}
+    expect: {fallbacks: 0}
+  - inputs: {x: {shape: [1, 1], values: [1]}}
+    expect: {status: invalid_input, message: [rank, colour]}
+  - inputs: {x: {shape: [2], values: [1, -2]}}
+    expect: {outputs: {y: {shape: [2], values: [1.000005, 0]}}}
+)";
+  EXPECT_THAT(rules_of(replayed(three_steps("", expectations))),
+              ElementsAre("expect/placement.u:cpu", "expect/steps.npu:more", "expect/folded.a",
+                          "expect/runs.fallbacks:0", "expect/runs.outputs.y:values", "expect/runs.status:invalid_input",
+                          "expect/runs.message:invalid_input"));
+}
+
+TEST(Expectations, AnExceededLimitIsBadInputUnlessItIsExpected) {
+  Scenario scenario = three_steps("", "options: {max_tensor_bytes: 4}");
+  EXPECT_EQ(replayed(scenario).bad_input.value().status, Status::limit_exceeded);
+  scenario.runs[0].expect.status = Status::limit_exceeded;
+  EXPECT_TRUE(replayed(scenario).passed());
+}
+
+TEST(Check, NeverReplaysOnAnotherHeuristic) {
+  Scenario scenario = three_steps();
+  scenario.heuristic = "external";
+  EXPECT_TRUE(replayed(scenario).skipped);
+}
+
+}  // namespace
+}  // namespace fakenpu
