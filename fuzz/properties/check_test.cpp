@@ -96,7 +96,7 @@ TEST(Properties, ValidPlanFails) {
               Contains("valid-plan/unclaimed node"));
   EXPECT_THAT(by([](Plan& plan) { plan.steps[StepId(1)].inputs.clear(); }), Contains("valid-plan/inputs"));
   EXPECT_THAT(by([](Plan& plan) { plan.steps[StepId(1)].outputs.emplace_back(0); }), Contains("valid-plan/outputs"));
-  EXPECT_THAT(broken_by_heuristic([](const Problem&) { return Grouping({{0, {0, 2}}}); }),
+  EXPECT_THAT(broken_by_heuristic([](const Problem&) { return Grouping(std::vector<Group>{{0, {0, 2}}}); }),
               ElementsAre("valid-plan/cycle"));
 }
 
@@ -180,7 +180,7 @@ TEST(Properties, BoundedWorkFails) {
 }
 
 TEST(Properties, DeterministicFails) {
-  const auto offload_if = [](bool offloads) { return offloads ? Grouping({{0, {0}}}) : Grouping(); };
+  const auto offload_if = [](bool offloads) { return offloads ? Grouping(std::vector<Group>{{0, {0}}}) : Grouping(); };
   EXPECT_THAT(broken_by_heuristic([&, calls = 0](const Problem&) mutable { return offload_if(calls++ == 0); }),
               ElementsAre("deterministic/second prepare"));
   EXPECT_THAT(broken_by_heuristic([&](const Problem& problem) { return offload_if(problem.nodes[0].name == "a"); }),
