@@ -27,6 +27,9 @@ bool has_operator(const Model& model, std::span<const NodeId> nodes, std::string
   });
 }
 
+// A model may be moved between query and compile; its nodes stay where they are.
+const void* identity(const Model& model) { return std::to_address(model.nodes.begin()); }
+
 // A call from its arrival to its entry in the journal.
 struct Visit {
   Call call;
@@ -58,7 +61,7 @@ class FakeDriver final : public Driver {
       }
       std::ranges::sort(visit.call.nodes);
       const std::scoped_lock lock(mutex_);
-      claimed_[&query.model] = visit.call.nodes;
+      claimed_[identity(query.model)] = visit.call.nodes;
     }
     leave(visit, reply);
     return reply;
@@ -69,7 +72,7 @@ class FakeDriver final : public Driver {
     visit.call.nodes.assign_range(request.nodes);
     {
       const std::scoped_lock lock(mutex_);
-      refuse_on(breach_in(request, claimed_[&request.model]), visit);
+      refuse_on(breach_in(request, claimed_[identity(request.model)]), visit);
     }
     CompileReply reply{visit.failure.value_or(Reply())};
     const bool succeeds = !visit.failure && visit.call.fault != FaultKind::bad_reply;
@@ -177,7 +180,7 @@ class FakeDriver final : public Driver {
   std::mutex mutex_;
   std::array<std::int64_t, 3> calls_{};
   bool dead_ = false;
-  std::map<const Model*, std::vector<NodeId>> claimed_;
+  std::map<const void*, std::vector<NodeId>> claimed_;
 };
 
 const Profile& host_profile() {
