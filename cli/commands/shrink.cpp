@@ -1,0 +1,149 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/shrink_by_command.h"
+#include "cli/flags.h"
+#include "cli/input.h"
+#include "cli/report/escape.h"
+#include "fuzz/campaign/isolated.h"
+#include "fuzz/campaign/shrink_isolated.h"
+#include "scenarios/format/file.h"
+#include "scenarios/format/seeded.h"
+#include "sim/graph/walk.h"
+#include "sim/onnx/write/writer.h"
+
+namespace fakenpu {
+namespace {
+
+std::size_t count_nodes(const Scenario& scenario) { return nested_nodes(scenario.model).size(); }
+
+// A saved finding goes on being that finding, even where the scenario breaks more.
+const Finding& chosen_finding(const Scenario& scenario, const Verdict& verdict) {
+  for (const Finding& finding : verdict.findings) {
+    if (scenario.finding && finding.property == scenario.finding->property) return finding;
+  }
+  return verdict.findings.front();
+}
+
+class ShrinkCommand final : public Command {
+ public:
+  Usage usage() override {
+    Usage usage{
+        .name = "shrink",
+        .summary = "Find the smallest scenario that fails in the same way",
+        .examples = {"shrink failing.yaml --out small", "shrink model.onnx --out small --test-cmd './check.py {}'"},
+        .flags = {
+            {.name = "FILE", .help = "A scenario, or an ONNX model", .read = into(path_), .required = true},
+            {.name = "--out", .placeholder = "DIR", .help = "Where the result goes", .read = into(out_), .required = true},
+            {"--test-cmd", "CMD",
+             "A shell command that exits non-zero while the failure is there. It gets a model in place of {}, or as "
+             "its last argument, with input_N.pb beside it",
+             into(command_)},
+            {"--time", "DURATION", "Stop after this long, with the smallest so far", into(seconds_, read_seconds)}}};
+    declare_worker_flags(usage, workers_);
+    target_.declare(usage);
+    devices_.declare(usage);
+    return usage;
+  }
+
+  Result<Exit> run(const Context& context, Output& output) override {
+    deadline_ = seconds_now() + seconds_;
+    catch_interrupts();
+    FAKENPU_LET(scenario, load());
+    output.json.set("nodes_before", count_nodes(scenario)).set("findings", Json::array());
+    return command_.empty() ? shrink_finding(scenario, context, output) : shrink_test(scenario, context, output);
+  }
+
+ private:
+  Result<Scenario> load() const {
+    FAKENPU_LET(scenario, load_model_or_scenario(path_, devices_));
+    if (is_scenario_path(path_)) return std::move(scenario);
+    FAKENPU_LET(folder, read_test_inputs(path_, scenario));
+    if (folder) print_note("using the inputs in " + *folder);
+    if (std::error_code absent; folder && !command_.empty() && std::filesystem::equivalent(*folder, out_, absent)) {
+      return fail(Status::invalid_input, "--out {}: the result would replace the input_N.pb files there", out_);
+    }
+    if (scenario.runs.empty()) FAKENPU_TRY(seeded_run(scenario.model, scenario.options.bounds));
+    return std::move(scenario);
+  }
+
+  Result<Exit> shrink_finding(Scenario& scenario, const Context& context, Output& output) const {
+    FAKENPU_LET(options, target_.apply(scenario, context));
+    const Harness harness{target_.factory(context), context.operators, workers_};
+    FAKENPU_LET(checked, IsolatedChecker(harness).check(scenario, options, deadline_));
+    const Verdict& verdict = checked.verdict;
+    if (verdict.bad_input) return fail(verdict.bad_input->status, "{}: {}", path_, verdict.bad_input->message);
+    if (verdict.skipped) return fail(Status::unsupported, "{} cannot be run: {}", path_, *verdict.skipped);
+    if (verdict.findings.empty()) {
+      output.print("{} does not fail on {}: every property and expectation holds, so there is nothing to shrink\n",
+                   path_, checked.target);
+      return Exit::held;
+    }
+    ShrunkFinding result = shrink_isolated(scenario, chosen_finding(scenario, verdict), harness, options, deadline_);
+    if (!result.recurs) print_note("the failure did not recur, so the scenario is left as it was");
+    FAKENPU_LET(saved, save(scenario, result.shrunk, result.finding, output));
+    output.print("replay: {} replay {}{}\n", shell_word(context.program), shell_word(saved), target_.replay_flags());
+    return Exit::finding;
+  }
+
+  Result<Exit> shrink_test(const Scenario& scenario, const Context& context, Output& output) const {
+    if (scenario.model_error) return std::unexpected(*scenario.model_error);
+    FAKENPU_LET(result, shrink_by_command(scenario, command_, context.operators, workers_, deadline_));
+    if (!result) {
+      output.print("{} does not fail: --test-cmd exits with 0 on it, so there is nothing to shrink\n", path_);
+      return Exit::held;
+    }
+    const Finding finding{"test-cmd", result->outcome};
+    result->shrunk.scenario.finding = FindingNote{finding.property, finding.message};
+    const std::string model_path = result_path(".onnx");
+    FAKENPU_TRY(write_test_case(result->shrunk.scenario, model_path));
+    FAKENPU_TRY(save(scenario, result->shrunk, finding, output));
+    output.json.set("model", model_path);
+    output.print("model: {}\n", model_path);
+    return Exit::finding;
+  }
+
+  std::string result_path(std::string_view extension) const {
+    return std::filesystem::path(out_) / fmt::format("{}-shrunk{}", std::filesystem::path(path_).stem().string(), extension);
+  }
+
+  Result<std::string> save(const Scenario& original, Shrunk& shrunk, const Finding& finding, Output& output) const {
+    const std::string path = result_path(".yaml");
+    // It was about the original.
+    shrunk.scenario.description = "Shrunk from " + std::filesystem::path(path_).filename().string();
+    FAKENPU_TRY(save_scenario(shrunk.scenario, path));
+
+    const std::size_t nodes = count_nodes(shrunk.scenario);
+    const Json summary = Json::object(
+        {{"property", finding.property}, {"message", finding.message}, {"nodes", nodes}, {"scenario", path}});
+    output.json.set("findings", Json::array().push(summary)).set("nodes", nodes).set("scenario", path);
+    output.json.set("has_original_weights", shrunk.has_original_weights).set("stopped_early", shrunk.stopped_early);
+
+    constexpr std::size_t text_bytes_max = 4000;
+    output.print("{}: {}\n", finding.property, finding.message);
+    const auto text = shrunk.stopped_early ? std::string() : to_onnx_text(shrunk.scenario.model).value_or("");
+    if (!text.empty() && text.size() <= text_bytes_max) output.print("\n{}\n", text);
+    output.print("nodes: {} of {}{}\n", nodes, count_nodes(original),
+                 shrunk.stopped_early ? " (stopped early: shrink the result to go on)" : "");
+    output.print("weights: {}\n", shrunk.has_original_weights ? "original weights remain" : "no original weights remain");
+    output.print("scenario: {}\n", path);
+    return path;
+  }
+
+  std::string path_;
+  std::string out_;
+  std::string command_;
+  double seconds_ = never;
+  double deadline_ = never;
+  WorkerOptions workers_;
+  TargetFlags target_;
+  DeviceFlags devices_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_shrink_command() { return std::make_unique<ShrinkCommand>(); }
+
+}  // namespace fakenpu

@@ -1,0 +1,283 @@
+#include "fuzz/shrink/shrinker.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "fuzz/generate/generator.h"
+#include "fuzz/properties/check.h"
+#include "fuzz/shrink/complexity.h"
+#include "fuzz/targets/native.h"
+#include "scenarios/format/file.h"
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+const BuiltinOperators operators;
+
+Scenario scenario_of(const std::string& graph, const std::string& rest = "") {
+  auto scenario = parse_scenario(fmt::format(
+      "fakenpu: 1\nmodel: |\n  <ir_version: 10, opset_import: [\"\" : 21]>\n  {}\n{}", graph, rest));
+  if (!scenario) throw std::runtime_error(scenario.error().message);
+  return *scenario;
+}
+
+// A line for each node: "y = Add(x, t)".
+std::vector<std::string> lines_of(const Scenario& scenario) {
+  const Model& model = scenario.model;
+  std::vector<std::string> lines;
+  for (const NodeId id : nested_nodes(model)) {
+    std::string operands;
+    for (const ValueId input : model.nodes[id].inputs) {
+      operands += (operands.empty() ? "" : ", ") + (input ? model.values[input].name : "_");
+    }
+    lines.push_back(fmt::format("{} = {}({})", label(model, id), model.nodes[id].op, operands));
+  }
+  return lines;
+}
+
+bool has_op(const Scenario& scenario, std::string_view op) {
+  return std::ranges::contains(scenario.model.nodes, op, &Node::op);
+}
+
+// Shrinks the scenario's first finding on the native target, which may use `heuristic` under the name "mine".
+Scenario shrink_finding(const Scenario& scenario, const Heuristic& heuristic = {}) {
+  const auto target = make_native_target(operators, {{"mine", heuristic}});
+  const Finding cause = check(scenario, *target, operators).findings.at(0);
+  const auto still_fails = [&](const Scenario& candidate) {
+    return std::ranges::any_of(check(candidate, *target, operators).findings, [&](const Finding& finding) {
+      return finding.property == cause.property && finding.rule == cause.rule;
+    });
+  };
+  return shrink(scenario, still_fails, operators).scenario;
+}
+
+const std::string chain =
+    "g (float[2,3] in) => (float[2,3] out) <float[3] w = {0.3, -7.25, 2}> "
+    "{ a = Abs(in) b = Mul(a, w) c = Neg(b) d = Sub(c, a) out = Relu(d) }";
+
+TEST(Shrinker, LeavesTheLeastThatACorruptDeviceNeeds) {
+  const Scenario shrunk = shrink_finding(scenario_of(chain, R"(
+devices:
+  - {name: good, ops: [Abs], max_rank: 4, cost: {compute: 0.5}}
+  - {name: bad, ops: [Neg, Sub, Concat], shapes: static, faults: [{at: execute, kind: corrupt, call: 2}]}
+options: {heuristic: greedy, fold: false}
+runs:
+  - inputs: {in: {shape: [2, 3], seed: 1}}
+  - inputs: {in: {shape: [2, 3], seed: 2}}
+)"));
+  EXPECT_EQ(to_yaml(shrunk), to_yaml(scenario_of("g (float[1] x) => (float[1] y) { y = Relu(x) }", R"(
+devices: [{name: npu, ops: "*", faults: [{at: execute, kind: corrupt}]}]
+runs: [{inputs: {x: {shape: [1], values: [1]}}}]
+)")));
+}
+
+// A random graph of 30 nodes, of which the device takes about two in three.
+Scenario random_graph(unsigned seed) {
+  std::mt19937 random(seed);
+  std::string nodes = "v0 = Relu(x) ";
+  for (unsigned i = 1; i < 30; ++i) {
+    const char* op = std::array{"Add", "Mul", "Sub"}[random() % 3];
+    const unsigned first = i - 1 - random() % std::min(i, 3U);
+    nodes += fmt::format("v{} = {}(v{}, v{}) ", i, op, first, random() % i);
+  }
+  return scenario_of("g (float[2] x) => (float[2] v27, float[2] v28, float[2] v29) { " + nodes + "}",
+                     "devices: [{name: a, ops: [Add, Mul]}]\noptions: {heuristic: mine}\n");
+}
+
+// Merges any two claimed nodes' groups unless a path of nodes, not of groups, leaves the pair and comes back.
+Grouping merge_if_convex(const Problem& problem) {
+  std::vector<Group> groups;
+  for (int node = 0; node < std::ssize(problem.nodes); ++node) {
+    if (problem.nodes[node].devices.size() < 2) continue;
+    const auto is_convex_with = [&](const Group& group) {
+      std::vector<bool> left(problem.nodes.size());
+      for (int at = 0; at <= node; ++at) {
+        for (const int pred : problem.nodes[at].preds) {
+          const bool leaves = at != node && !std::ranges::contains(group.nodes, at) && std::ranges::contains(group.nodes, pred);
+          left[at] = left[at] || left[pred] || leaves;
+        }
+      }
+      return !left[node];
+    };
+    const auto group = std::ranges::find_if(groups, is_convex_with);
+    (group == groups.end() ? groups.emplace_back() : *group).nodes.push_back(node);
+  }
+  return groups;
+}
+
+TEST(Shrinker, FindsTheTriangleBehindANaiveCycle) {
+  const auto one_group = [](const Problem& problem) {
+    Group group;
+    for (int node = 0; node < std::ssize(problem.nodes); ++node) {
+      if (problem.nodes[node].devices.size() > 1) group.nodes.push_back(node);
+    }
+    return Grouping({group});
+  };
+  for (unsigned seed = 0; seed < 5; ++seed) {
+    const Scenario shrunk = shrink_finding(random_graph(seed), one_group);
+    EXPECT_THAT(lines_of(shrunk), ElementsAre("t = Relu(x)", "t2 = Neg(t)", "y = Relu(t2)")) << seed;
+    EXPECT_EQ(shrunk.devices.at(0).ops, std::vector<OpRule>{{"Relu"}});
+  }
+}
+
+TEST(Shrinker, BringsACycleBetweenGroupsDownToSevenNodes) {
+  const auto target = make_native_target(operators, {{"mine", merge_if_convex}});
+  int found = 0;
+  for (unsigned seed = 0; found < 10 && seed < 5000; ++seed) {
+    const Scenario scenario = random_graph(seed);
+    if (check(scenario, *target, operators).passed()) continue;
+    ++found;
+    EXPECT_LE(lines_of(shrink_finding(scenario, merge_if_convex)).size(), 7) << seed;
+  }
+  EXPECT_EQ(found, 10);
+}
+
+const std::string loop =
+    "g (float[2] in, bool go) => (float[2] out, float[2] other) <int64 n = {3}> { u = Abs(in) "
+    "out, other = Loop(n, , u, in) <body = b (int64 i, bool c, float[2] s, float[2] r) => (bool d, float[2] s2, "
+    "float[2] r2) { d = Identity(c) r2 = Add(r, r) s2 = If(go) <"
+    "then_branch = yes () => (float[2] p) { m = Mul(s, u) p = Neg(m) }, "
+    "else_branch = no () => (float[2] q) { q = Sub(s, r) }> }> }";
+
+TEST(Shrinker, LiftsANodeOutOfNestedBodies) {
+  const auto shrunk = shrink(scenario_of(loop), [](const Scenario& s) { return has_op(s, "Mul"); }, operators);
+  EXPECT_THAT(lines_of(shrunk.scenario), ElementsAre("y = Mul(x, x)"));
+}
+
+TEST(Shrinker, EmptiesALoopThatMustStay) {
+  const auto shrunk = shrink(scenario_of(loop), [](const Scenario& s) { return has_op(s, "Loop"); }, operators);
+  EXPECT_THAT(lines_of(shrunk.scenario), ElementsAre("y = Loop(c, _, x)"));
+}
+
+TEST(Shrinker, KeepsNamesAndDeadNodesThatTheFailureNeeds) {
+  const auto still_fails = [](const Scenario& s) {
+    return has_op(s, "Neg") && std::ranges::contains(s.model.values, "b", &Value::name);
+  };
+  const Scenario scenario = scenario_of("g (float[2] in) => (float[2] b) { a = Abs(in) dead = Neg(a) b = Abs(a) }");
+  EXPECT_THAT(lines_of(shrink(scenario, still_fails, operators).scenario), ElementsAre("t = Neg(x)", "b = Relu(x)"));
+}
+
+TEST(Shrinker, CutsAtTheValuesThatWereRecorded) {
+  const Scenario scenario = scenario_of(chain, "runs: [{inputs: {in: {shape: [2, 3], values: [1, 2, 3, 4, 5, 6]}}}]\n"
+                                               "expect: {placement: {c: cpu}}");
+  const auto still_fails = [](const Scenario& s) {
+    return has_op(s, "Neg") && (has_op(s, "Mul") || (s.runs[0].inputs[0].tensor.size() > 1 &&
+                                                     s.runs[0].inputs[0].tensor.number(1) == -14.5));
+  };
+  const Scenario shrunk = shrink(scenario, still_fails, operators).scenario;
+  EXPECT_THAT(lines_of(shrunk), ElementsAre("y = Neg(x)"));
+  EXPECT_EQ(shrunk.runs[0].inputs[0].tensor.shape(), Shape{2});
+}
+
+TEST(Shrinker, SaysWhetherOriginalWeightsRemain) {
+  const auto weight_of = [](const Scenario& s) {
+    const auto& weights = s.model.main().initializers;
+    return weights.empty() ? Tensor() : s.model.values[weights[0]].initializer;
+  };
+  const auto needs_some = [&](const Scenario& s) { return static_cast<bool>(weight_of(s)); };
+  const auto needs_those = [&](const Scenario& s) { return needs_some(s) && weight_of(s).number(0) == 0.3F; };
+  EXPECT_FALSE(shrink(scenario_of(chain), needs_some, operators).has_original_weights);
+  EXPECT_TRUE(shrink(scenario_of(chain), needs_those, operators).has_original_weights);
+}
+
+TEST(Shrinker, KeepsTheTensorThatAnExpectedOutputIsAbout) {
+  const Scenario shrunk = shrink_finding(scenario_of(
+      "g (float[2] x) => (float[2] y, float[2] z) { a = Abs(x) b = Add(a, x) y = Neg(b) z = Relu(a) }", R"(
+devices: [{name: npu, ops: [Add]}]
+runs:
+  - inputs: {x: {shape: [2], values: [5, 6]}}
+  - inputs: {x: {shape: [2], values: [3, 4]}}
+    expect: {outputs: {y: {shape: [2], values: [-6, -9]}, z: {shape: [2], values: [3, 4]}}}
+)"));
+  EXPECT_THAT(lines_of(shrunk), ElementsAre("y = Neg(x)"));
+  ASSERT_EQ(shrunk.runs.size(), 1);
+  EXPECT_EQ(shrunk.runs[0].inputs.at(0).tensor, Tensor::of_numbers(DType::float32, {2}, {6, 8}));
+  EXPECT_EQ(shrunk.runs[0].expect.outputs.size(), 1);
+}
+
+TEST(Shrinker, KeepsTheReasonWhyAPlacementIsMissed) {
+  const Scenario shrunk = shrink_finding(scenario_of(
+      "g (float[N] x) => (float[N] y) { a = Abs(x) n = Neg(a) y = Relu(n) }",
+      "devices: [{name: dsp, ops: [Abs]}, {name: fixed, ops: [Neg, Relu], shapes: static}]\n"
+      "expect: {placement: {a: dsp, n: fixed}}"));
+  EXPECT_THAT(lines_of(shrunk), ElementsAre("n = Neg(x)"));
+  ASSERT_EQ(shrunk.devices.size(), 1);
+  EXPECT_EQ(shrunk.devices[0].name, "fixed");
+  EXPECT_EQ(shrunk.devices[0].shapes, Shapes::fixed);
+}
+
+TEST(Shrinker, KeepsTooManyStepsTooMany) {
+  const Scenario shrunk = shrink_finding(scenario_of(
+      "g (float[2] x) => (float[2] y) { a = Abs(x) b = Neg(a) c = Abs(b) d = Neg(c) y = Abs(d) }",
+      "devices: [{name: npu, ops: [Abs]}]\nexpect: {steps: {npu: 1}}"));
+  EXPECT_THAT(lines_of(shrunk), ElementsAre("t = Relu(x)", "t2 = Neg(t)", "y = Relu(t2)"));
+}
+
+TEST(Shrinker, KeepsWhatAnExpectedFailureWasToComeFrom) {
+  const Scenario shrunk = shrink_finding(scenario_of("g (float[N] x) => (float[N] y) { a = Abs(x) y = Neg(a) }", R"(
+options: {bounds: "x[1..4]"}
+runs: [{inputs: {x: {shape: [4], seed: 1}}, expect: {status: out_of_bounds}}]
+)"));
+  EXPECT_EQ(lines_of(shrunk).size(), 1);
+  EXPECT_THAT(shrunk.options.bounds, HasSubstr("[1..4]"));
+  EXPECT_EQ(shrunk.runs.at(0).inputs.at(0).tensor.shape(), Shape{4});
+}
+
+TEST(Shrinker, HalvesALongChainInFewAttempts) {
+  std::string nodes;
+  for (int i = 0; i < 2000; ++i) nodes += fmt::format("v{} = {}(v{}) ", i + 1, i == 777 ? "Abs" : "Neg", i);
+  int attempts = 0;
+  const auto shrunk = shrink(
+      scenario_of("g (float[2] v0) => (float[2] v2000) { " + nodes + "}"),
+      [&](const Scenario& s) { return ++attempts, has_op(s, "Abs"); }, operators);
+  EXPECT_THAT(lines_of(shrunk.scenario), ElementsAre("y = Abs(x)"));
+  EXPECT_LT(attempts, 40);
+}
+
+TEST(Shrinker, StopsOnRequestWithTheBestSoFar) {
+  int attempts = 0;
+  const auto shrunk = shrink(random_graph(1), [&](const Scenario&) { return ++attempts > 0; }, operators,
+                             {.should_stop = [&] { return attempts == 2; }});
+  EXPECT_TRUE(shrunk.stopped_early);
+  EXPECT_EQ(attempts, 2);
+  EXPECT_LT(shrunk.scenario.model.nodes.size(), 30);
+}
+
+TEST(Shrinker, GivesOneResultForAnyBatchAndNeedsNoKernels) {
+  const auto still_fails = [](const Scenario& s) { return has_op(s, "Mul") && has_op(s, "Sub") && !s.devices.empty(); };
+  ShrinkOptions batched{.batch = 5};
+  batched.first_failing = [&](std::span<const Scenario> candidates) -> std::optional<std::size_t> {
+    const auto first = std::ranges::find_if(candidates, still_fails);
+    return first == candidates.end() ? std::nullopt : std::optional<std::size_t>(first - candidates.begin());
+  };
+  const Scenario one_by_one = shrink(random_graph(2), still_fails, operators).scenario;
+  EXPECT_EQ(shrink(random_graph(2), {}, operators, batched).scenario, one_by_one);
+  EXPECT_EQ(lines_of(shrink(random_graph(2), still_fails, WithoutKernels(operators)).scenario).size(), 2);
+}
+
+TEST(ShrinkCandidates, AreSimplerLoadableAndRaiseNoFalseAlarm) {
+  const auto target = make_native_target(operators);
+  const char* cases = std::getenv("CASES");
+  for (std::uint64_t index = 0; index < (cases ? std::stoul(cases) : 40); ++index) {
+    const Scenario scenario = generate(4, index, {.nodes = {1, 8}}, operators);
+    for (const Scenario& candidate : shrink_candidates(scenario, operators)) {
+      ASSERT_LT(complexity_of(candidate), complexity_of(scenario));
+      const std::string text = to_yaml(candidate).value();
+      const auto loaded = parse_scenario(text);
+      ASSERT_TRUE(loaded) << loaded.error().message << "\n" << text;
+      const Verdict verdict = check(*loaded, *target, operators);
+      ASSERT_TRUE(verdict.findings.empty()) << verdict.findings[0].message << "\n" << text;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fakenpu
