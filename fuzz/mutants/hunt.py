@@ -58,9 +58,7 @@ def fuzz(seed: int, seconds: float, out: Path) -> Kill | None:
 
 def hunt(mutant: Path, seeds: range, seconds: float) -> list[Kill | None]:
     refresh_copy()
-    subprocess.run(
-        ["patch", "--force", "--quiet", "--strip=1", "--no-backup-if-mismatch", "--input", mutant], cwd=COPY, check=True
-    )
+    subprocess.run(["git", "apply", f"--directory={COPY.relative_to(ROOT)}", mutant], cwd=ROOT, check=True)
     build()
     out = WORK / "findings" / mutant.stem
     shutil.rmtree(out, ignore_errors=True)
