@@ -18,6 +18,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_fuzz_command());
   commands.push_back(make_replay_command());
   commands.push_back(make_explain_command());
+  commands.push_back(make_shrink_command());
   commands.push_back(make_devices_command());
   return commands;
 }

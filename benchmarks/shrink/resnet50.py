@@ -20,7 +20,9 @@ def make(path: str) -> None:
     for node in [node for node in graph.node if node.op_type == "ConstantOfShape"]:
         shape = numpy_helper.to_array(given[node.input[0]])
         # Vectors hold variances too, so they are positive; the scale keeps activations finite.
-        weight = random.normal(0, np.prod(shape[1:]) ** -0.5, shape) if len(shape) > 1 else random.uniform(0.5, 1, shape)
+        weight = (
+            random.normal(0, np.prod(shape[1:]) ** -0.5, shape) if len(shape) > 1 else random.uniform(0.5, 1, shape)
+        )
         given[node.output[0]] = numpy_helper.from_array(weight.astype(np.float32), node.output[0])
         graph.node.remove(node)
     read = {name for node in graph.node for name in node.input}

@@ -36,7 +36,11 @@ class ShrinkCommand final : public Command {
         .examples = {"shrink failing.yaml --out small", "shrink model.onnx --out small --test-cmd './check.py {}'"},
         .flags = {
             {.name = "FILE", .help = "A scenario, or an ONNX model", .read = into(path_), .required = true},
-            {.name = "--out", .placeholder = "DIR", .help = "Where the result goes", .read = into(out_), .required = true},
+            {.name = "--out",
+             .placeholder = "DIR",
+             .help = "Where the result goes",
+             .read = into(out_),
+             .required = true},
             {"--test-cmd", "CMD",
              "A shell command that exits non-zero while the failure is there. It gets a model in place of {}, or as "
              "its last argument, with input_N.pb beside it",
@@ -106,7 +110,8 @@ class ShrinkCommand final : public Command {
   }
 
   std::string result_path(std::string_view extension) const {
-    return std::filesystem::path(out_) / fmt::format("{}-shrunk{}", std::filesystem::path(path_).stem().string(), extension);
+    return std::filesystem::path(out_) /
+           fmt::format("{}-shrunk{}", std::filesystem::path(path_).stem().string(), extension);
   }
 
   Result<std::string> save(const Scenario& original, Shrunk& shrunk, const Finding& finding, Output& output) const {
@@ -127,7 +132,8 @@ class ShrinkCommand final : public Command {
     if (!text.empty() && text.size() <= text_bytes_max) output.print("\n{}\n", text);
     output.print("nodes: {} of {}{}\n", nodes, count_nodes(original),
                  shrunk.stopped_early ? " (stopped early: shrink the result to go on)" : "");
-    output.print("weights: {}\n", shrunk.has_original_weights ? "original weights remain" : "no original weights remain");
+    output.print("weights: {}\n",
+                 shrunk.has_original_weights ? "original weights remain" : "no original weights remain");
     output.print("scenario: {}\n", path);
     return path;
   }

@@ -111,8 +111,8 @@ class CommandRunner {
     const std::string model = folder / "model.onnx";
     setenv("FAKENPU_MODEL", model.c_str(), 1);
     setenv("FAKENPU_INPUTS", folder.c_str(), 1);
-    const std::string script =
-        fmt::format("exec </dev/null >{} 2>&1\n{}", shell_word((folder / log_name).string()), with_path(command_, model));
+    const std::string script = fmt::format("exec </dev/null >{} 2>&1\n{}", shell_word((folder / log_name).string()),
+                                           with_path(command_, model));
     const int status = std::system(script.c_str());
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   }
@@ -178,7 +178,8 @@ Result<std::optional<CommandShrunk>> shrink_by_command(const Scenario& scenario,
     const double started = seconds_now();
     FAKENPU_LET(endings, runner.run({&best.scenario, 1}, workers.case_seconds.value_or(never), std::nullopt));
     if (endings.empty()) {
-      return fail(Status::timeout, "stopped before --test-cmd ended even once; if a hang is the failure, give --case-timeout");
+      return fail(Status::timeout,
+                  "stopped before --test-cmd ended even once; if a hang is the failure, give --case-timeout");
     }
     const int ending = endings.front();
     if (ending == 0) continue;

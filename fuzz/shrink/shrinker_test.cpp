@@ -23,8 +23,8 @@ using ::testing::HasSubstr;
 const BuiltinOperators operators;
 
 Scenario scenario_of(const std::string& graph, const std::string& rest = "") {
-  auto scenario = parse_scenario(fmt::format(
-      "fakenpu: 1\nmodel: |\n  <ir_version: 10, opset_import: [\"\" : 21]>\n  {}\n{}", graph, rest));
+  auto scenario = parse_scenario(
+      fmt::format("fakenpu: 1\nmodel: |\n  <ir_version: 10, opset_import: [\"\" : 21]>\n  {}\n{}", graph, rest));
   if (!scenario) throw std::runtime_error(scenario.error().message);
   return *scenario;
 }
@@ -101,7 +101,8 @@ Grouping merge_if_convex(const Problem& problem) {
       std::vector<bool> left(problem.nodes.size());
       for (int at = 0; at <= node; ++at) {
         for (const int pred : problem.nodes[at].preds) {
-          const bool leaves = at != node && !std::ranges::contains(group.nodes, at) && std::ranges::contains(group.nodes, pred);
+          const bool leaves =
+              at != node && !std::ranges::contains(group.nodes, at) && std::ranges::contains(group.nodes, pred);
           left[at] = left[at] || left[pred] || leaves;
         }
       }
@@ -166,8 +167,9 @@ TEST(Shrinker, KeepsNamesAndDeadNodesThatTheFailureNeeds) {
 }
 
 TEST(Shrinker, CutsAtTheValuesThatWereRecorded) {
-  const Scenario scenario = scenario_of(chain, "runs: [{inputs: {in: {shape: [2, 3], values: [1, 2, 3, 4, 5, 6]}}}]\n"
-                                               "expect: {placement: {c: cpu}}");
+  const Scenario scenario = scenario_of(chain,
+                                        "runs: [{inputs: {in: {shape: [2, 3], values: [1, 2, 3, 4, 5, 6]}}}]\n"
+                                        "expect: {placement: {c: cpu}}");
   const auto still_fails = [](const Scenario& s) {
     return has_op(s, "Neg") && (has_op(s, "Mul") || (s.runs[0].inputs[0].tensor.size() > 1 &&
                                                      s.runs[0].inputs[0].tensor.number(1) == -14.5));
@@ -189,8 +191,8 @@ TEST(Shrinker, SaysWhetherOriginalWeightsRemain) {
 }
 
 TEST(Shrinker, KeepsTheTensorThatAnExpectedOutputIsAbout) {
-  const Scenario shrunk = shrink_finding(scenario_of(
-      "g (float[2] x) => (float[2] y, float[2] z) { a = Abs(x) b = Add(a, x) y = Neg(b) z = Relu(a) }", R"(
+  const Scenario shrunk = shrink_finding(
+      scenario_of("g (float[2] x) => (float[2] y, float[2] z) { a = Abs(x) b = Add(a, x) y = Neg(b) z = Relu(a) }", R"(
 devices: [{name: npu, ops: [Add]}]
 runs:
   - inputs: {x: {shape: [2], values: [5, 6]}}
@@ -204,10 +206,10 @@ runs:
 }
 
 TEST(Shrinker, KeepsTheReasonWhyAPlacementIsMissed) {
-  const Scenario shrunk = shrink_finding(scenario_of(
-      "g (float[N] x) => (float[N] y) { a = Abs(x) n = Neg(a) y = Relu(n) }",
-      "devices: [{name: dsp, ops: [Abs]}, {name: fixed, ops: [Neg, Relu], shapes: static}]\n"
-      "expect: {placement: {a: dsp, n: fixed}}"));
+  const Scenario shrunk =
+      shrink_finding(scenario_of("g (float[N] x) => (float[N] y) { a = Abs(x) n = Neg(a) y = Relu(n) }",
+                                 "devices: [{name: dsp, ops: [Abs]}, {name: fixed, ops: [Neg, Relu], shapes: static}]\n"
+                                 "expect: {placement: {a: dsp, n: fixed}}"));
   EXPECT_THAT(lines_of(shrunk), ElementsAre("n = Neg(x)"));
   ASSERT_EQ(shrunk.devices.size(), 1);
   EXPECT_EQ(shrunk.devices[0].name, "fixed");
@@ -215,9 +217,9 @@ TEST(Shrinker, KeepsTheReasonWhyAPlacementIsMissed) {
 }
 
 TEST(Shrinker, KeepsTooManyStepsTooMany) {
-  const Scenario shrunk = shrink_finding(scenario_of(
-      "g (float[2] x) => (float[2] y) { a = Abs(x) b = Neg(a) c = Abs(b) d = Neg(c) y = Abs(d) }",
-      "devices: [{name: npu, ops: [Abs]}]\nexpect: {steps: {npu: 1}}"));
+  const Scenario shrunk = shrink_finding(
+      scenario_of("g (float[2] x) => (float[2] y) { a = Abs(x) b = Neg(a) c = Abs(b) d = Neg(c) y = Abs(d) }",
+                  "devices: [{name: npu, ops: [Abs]}]\nexpect: {steps: {npu: 1}}"));
   EXPECT_THAT(lines_of(shrunk), ElementsAre("t = Relu(x)", "t2 = Neg(t)", "y = Relu(t2)"));
 }
 
