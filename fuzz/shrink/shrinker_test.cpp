@@ -269,7 +269,7 @@ TEST(ShrinkCandidates, AreSimplerLoadableAndRaiseNoFalseAlarm) {
   const auto target = make_native_target(operators);
   const char* cases = std::getenv("CASES");
   for (std::uint64_t index = 0; index < (cases ? std::stoul(cases) : 40); ++index) {
-    const Scenario scenario = generate(4, index, {.nodes = {1, 8}}, operators);
+    const Scenario scenario = generate(4, index, {.nodes = CountRange{1, 8}}, operators);
     for (const Scenario& candidate : shrink_candidates(scenario, operators)) {
       ASSERT_LT(complexity_of(candidate), complexity_of(scenario));
       const std::string text = to_yaml(candidate).value();
