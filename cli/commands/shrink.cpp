@@ -4,6 +4,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/commands/shrink_by_command.h"
+#include "cli/findings.h"
 #include "cli/flags.h"
 #include "cli/input.h"
 #include "cli/report/escape.h"
@@ -121,8 +122,7 @@ class ShrinkCommand final : public Command {
     FAKENPU_TRY(save_scenario(shrunk.scenario, path));
 
     const std::size_t nodes = count_nodes(shrunk.scenario);
-    const Json summary = Json::object(
-        {{"property", finding.property}, {"message", finding.message}, {"nodes", nodes}, {"scenario", path}});
+    const Json summary = to_json(finding).set("nodes", nodes).set("scenario", path);
     output.json.set("findings", Json::array().push(summary)).set("nodes", nodes).set("scenario", path);
     output.json.set("has_original_weights", shrunk.has_original_weights).set("stopped_early", shrunk.stopped_early);
 

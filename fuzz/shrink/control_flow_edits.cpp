@@ -91,11 +91,13 @@ Edits simplify_control_flow(const Specimen& specimen) {
     const Node& node = specimen.model().nodes[id];
     if (!node.is_control_flow() || !check_control_flow(specimen.model(), id)) continue;
     const std::size_t states = node.is("Loop") ? specimen.model().graphs[body_of(node)].inputs.size() - 2 : 0;
-    if (node.is("If")) {
-      for (const GraphId branch : bodies(node))
-        edits.emplace_back([=](Draft& draft) { inline_body(draft, id, branch, 0); });
-    } else {
-      edits.emplace_back([=](Draft& draft) { run_body_once(draft, id); });
+    for (const GraphId body : bodies(node)) {
+      for (const bool exposes : {false, true}) {
+        edits.emplace_back([=](Draft& draft) {
+          draft.model.nodes[id].is("If") ? inline_body(draft, id, body, 0) : run_body_once(draft, id);
+          if (exposes) draft.expose_orphans();
+        });
+      }
     }
     for (std::size_t i = 0; node.outputs.size() > 1 && i < node.outputs.size(); ++i) {
       if (i < states) {

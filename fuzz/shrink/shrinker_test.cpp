@@ -73,7 +73,7 @@ runs:
   - inputs: {in: {shape: [2, 3], seed: 1}}
   - inputs: {in: {shape: [2, 3], seed: 2}}
 )"));
-  EXPECT_EQ(to_yaml(shrunk), to_yaml(scenario_of("g (float[1] x) => (float[1] y) { y = Relu(x) }", R"(
+  EXPECT_EQ(*to_yaml(shrunk), *to_yaml(scenario_of("g (float[1] x) => (float[1] y) { y = Relu(x) }", R"(
 devices: [{name: npu, ops: "*", faults: [{at: execute, kind: corrupt}]}]
 runs: [{inputs: {x: {shape: [1], values: [1]}}}]
 )")));
