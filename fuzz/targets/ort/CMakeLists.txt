@@ -1,6 +1,5 @@
 fakenpu_library(ort_target USES fakenpu_targets
-                PRIVATE fakenpu_ort_records fakenpu_onnx_runtime fakenpu_onnx_write fakenpu_yaml
-                TESTS_USE fakenpu_properties fakenpu_onnx_read)
+                PRIVATE fakenpu_ort_records fakenpu_onnx_runtime fakenpu_onnx_write fakenpu_yaml)
 target_compile_options(fakenpu_ort_target PRIVATE -O1)
 add_dependencies(fakenpu_ort_target fakenpu_ort)
 

@@ -1,0 +1,9 @@
+# A provider that is not ours, for the tests of --ep-lib. It shares only the wrapper of the C API with the plugin.
+add_library(faulty_provider MODULE faulty_provider.cpp "${PROJECT_SOURCE_DIR}/drivers_fake/onnxruntime/host.cpp")
+set_target_properties(faulty_provider PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+target_compile_options(faulty_provider PRIVATE -O0)
+target_link_libraries(faulty_provider PRIVATE fakenpu_onnx_runtime)
+
+fakenpu_tests(ort_target fakenpu_ort_target fakenpu_properties fakenpu_onnx_read)
+add_dependencies(ort_target_test faulty_provider)
+target_compile_definitions(ort_target_test PRIVATE "FAULTY_PROVIDER=\"$<TARGET_FILE:faulty_provider>\"")

@@ -1,0 +1,190 @@
+#include <glob.h>
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "fuzz/properties/check.h"
+#include "fuzz/targets/ort/known_faults.h"
+#include "fuzz/targets/ort/ort_target.h"
+#include "scenarios/format/file.h"
+#include "sim/onnx/read/all_operators.h"
+
+namespace fakenpu {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr std::string_view chain = "(float[N] x) => (float[N] y) { a = Neg(x)  b = Abs(a)  y = Neg(b) }";
+
+Scenario scenario_of(std::string_view graph, std::string_view rest) {
+  const std::string text = "fakenpu: 1\ntarget: ort\nmodel: '<ir_version: 10, opset_import: [\"\" : 21]> g " +
+                           std::string(graph) + "'\n" + std::string(rest);
+  auto scenario = parse_scenario(text);
+  if (!scenario) throw std::runtime_error(scenario.error().message);
+  return *scenario;
+}
+
+std::vector<std::string> files_matching(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
+}
+
+// One line a finding, or the reason to skip.
+std::string outcome(const Verdict& verdict) {
+  std::string text = verdict.skipped ? "skipped: " + *verdict.skipped : "";
+  if (verdict.bad_input) text += "bad input: " + verdict.bad_input->message;
+  for (const Finding& finding : verdict.findings) text += finding.property + ": " + finding.message + "\n";
+  return text;
+}
+
+// The parameter is the library: the one of the build, or that of Python's package.
+class OrtTargetTest : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == "default") return;
+    const char* prefix = std::getenv("FAKENPU_PYTHON_PREFIX");
+    if (prefix == nullptr) GTEST_SKIP() << "FAKENPU_PYTHON_PREFIX is not set";
+    options.library = files_matching(prefix + std::string("/lib/*/site-packages/onnxruntime/capi/libonnxruntime.so.*")).at(0);
+  }
+
+  std::unique_ptr<Target> target() const {
+    auto made = make_ort_target(options);
+    if (!made) throw std::runtime_error(made.error().message);
+    return std::move(*made);
+  }
+  std::string judge(std::string_view graph, std::string_view rest) const {
+    return outcome(check(scenario_of(graph, rest), *target(), *operators));
+  }
+
+  OrtTargetOptions options;
+  std::unique_ptr<Operators> operators = make_all_operators();
+};
+
+INSTANTIATE_TEST_SUITE_P(Libraries, OrtTargetTest, testing::Values("default", "python"),
+                         [](const auto& library) { return library.param; });
+
+TEST_P(OrtTargetTest, EveryScenarioFileHoldsOrShowsAKnownFault) {
+  const auto ort = target();
+  int passed = 0;
+  for (const std::string& path : files_matching("scenarios/*/*.yaml")) {
+    const auto scenario = load_scenario(path);
+    ASSERT_TRUE(scenario) << path;
+    const Verdict verdict = check(*scenario, *ort, *operators, {.outputs_only = true});
+    passed += verdict.passed();
+    EXPECT_TRUE(verdict.findings.empty() || !verdict.findings[0].known_fault.empty()) << path << outcome(verdict);
+  }
+  EXPECT_GE(passed, 15);
+}
+
+TEST_P(OrtTargetTest, EachListedFaultReproducesAndNoOtherDoes) {
+  const auto ort = target();
+  const std::vector<KnownFault> listed = known_faults(ort->name());
+  for (const std::string& path : files_matching("fuzz/targets/ort/known_faults/*.yaml")) {
+    const auto is_it = [&](const KnownFault& fault) { return path.ends_with("/" + fault.id + ".yaml"); };
+    const auto fault = std::ranges::find_if(listed, is_it);
+    const Verdict verdict = check(load_scenario(path).value(), *ort, *operators);
+    if (fault == listed.end()) {
+      EXPECT_EQ(outcome(verdict), "") << path;
+    } else {
+      EXPECT_THAT(verdict.findings, Contains(Field(&Finding::known_fault, fault->id))) << outcome(verdict);
+    }
+  }
+}
+
+TEST_P(OrtTargetTest, ReportsStepsInRunOrderWithTheCheapestDeviceFirstInLine) {
+  const Scenario scenario = scenario_of("(float[N] x) => (float[N] y) { a = Neg(x) b = Relu(a) c = Relu(b) y = Abs(c) }",
+                                        "devices: [{name: slow, ops: [Neg, Abs], cost: {compute: 0.5}},"
+                                        "          {name: fast, ops: [Abs], device_memory: true}]");
+  const Observation observation = target()->observe(scenario);
+  EXPECT_THAT(observation.findings, IsEmpty());
+  EXPECT_THAT(observation.steps,
+              ElementsAre(PlacedStep{"slow", {"a"}}, PlacedStep{"cpu", {"b", "c"}}, PlacedStep{"fast", {"y"}}));
+}
+
+TEST_P(OrtTargetTest, StatusesFollowOnnxRuntime) {
+  const auto with_fault = [&](const std::string& fault, const std::string& expect) {
+    return judge(chain, "devices: [{name: npu, ops: [Neg], faults: [" + fault + "]}]\n" + expect);
+  };
+  const auto run_is = [](const std::string& status) {
+    return "runs: [{inputs: {x: {shape: [9], seed: 1}}, expect: {status: " + status + "}}]";
+  };
+  EXPECT_EQ(with_fault("{at: query, kind: bad_reply}", "expect: {placement: {a: cpu}}"), "");
+  EXPECT_EQ(with_fault("{at: compile, kind: error}", "expect: {status: compile_failed}"), "");
+  EXPECT_EQ(with_fault("{at: compile, kind: bad_reply}", "expect: {status: bad_driver_reply}"), "");
+  EXPECT_EQ(with_fault("{at: execute, kind: dead, call: 2}", run_is("device_failed")), "");
+  EXPECT_EQ(with_fault("{at: execute, kind: timeout}", run_is("timeout")), "");
+  EXPECT_EQ(with_fault("{at: execute, kind: never_enough}", run_is("bad_driver_reply")), "");
+  EXPECT_EQ(with_fault("{at: execute, kind: never_enough, call: 1}", run_is("ok")), "");
+  EXPECT_THAT(with_fault("{at: execute, kind: corrupt}", run_is("ok")), HasSubstr("same-results"));
+  EXPECT_EQ(judge(chain, "devices: [{name: npu, ops: [Neg], max_dim: 8}]\n" + run_is("out_of_bounds")), "");
+  EXPECT_EQ(judge(chain, "devices: [{name: npu, ops: [Neg], shapes: bounded}]\noptions: {bounds: 'x[1..8]'}\n"
+                         "expect: {steps: {npu: 2}}\n" + run_is("out_of_bounds, message: [axis 0 is 9, 1..8]")), "");
+}
+
+TEST_P(OrtTargetTest, CpuSwitches) {
+  const std::string devices = "devices: [{name: npu, ops: [Neg]}, {name: ref, kind: cpu, ops: '*', cost: {compute: 3}}]\n";
+  EXPECT_EQ(judge(chain, devices + "expect: {placement: {b: cpu}}"), "");
+  EXPECT_EQ(judge(chain, devices + "options: {host_cpu: false}\nexpect: {placement: {a: npu, b: ref}}"), "");
+  EXPECT_EQ(judge(chain, devices + "options: {host_cpu: false, cpu_devices: disabled}\nexpect: {status: unsupported}"), "");
+}
+
+TEST_P(OrtTargetTest, ControlFlowInEachMode) {
+  const std::string loop = R"((float[2] x, int64 n) => (float[2] y) <bool go = {1}> {
+      y = Loop(n, go, x) <body = step (int64 i, bool more, float[2] s) => (bool again, float[2] t) {
+        again = Not(more)  t = Add(s, s) }> })";
+  const auto in_mode = [&](const std::string& mode, const std::string& placement) {
+    return judge(loop, "devices: [{name: npu, ops: [Add, Not], control_flow: " + mode + "}]\nexpect: {placement: " +
+                           placement + "}\nruns: [{inputs: {x: {shape: [2], seed: 1}, n: {shape: [], values: [3]}}}]");
+  };
+  EXPECT_EQ(in_mode("bodies", "{y: cpu, t: npu}"), "");
+  EXPECT_EQ(in_mode("whole", "{y: npu}"), "");
+  EXPECT_EQ(in_mode("none", "{y: cpu, t: cpu}"), "");
+}
+
+TEST_P(OrtTargetTest, QuantisedGroupsThatShareADequantiserAreTakenOrRefusedWhole) {
+  const std::string graph = R"((uint8[2] x) => (uint8[2] p, uint8[2] q) <float s = {0.5}, uint8 z = {9}> {
+      d = DequantizeLinear(x, s, z)  a = Abs(d)  p = QuantizeLinear(a, s, z)  n = Neg(d)  q = QuantizeLinear(n, s, z) })";
+  EXPECT_EQ(judge(graph, "devices: [{name: npu, ops: '*', except: [Neg]}]\n"
+                         "expect: {placement: {a: npu, p: npu, n: cpu, q: cpu}}"), "");
+}
+
+TEST_P(OrtTargetTest, SkipsWhatItCannotExpress) {
+  EXPECT_THAT(judge(chain, "devices: []\nruns: [{inputs: {x: {shape: [2], seed: 1}}, output_capacity: {y: 4}}]"),
+              HasSubstr("skipped: ONNX Runtime takes no output buffer"));
+  EXPECT_THAT(judge(chain, "devices: [{name: npu, ops: '*', faults: [{at: execute, kind: error}]}]\n"
+                           "runs: [{inputs: {x: {shape: [2], seed: 1}}, expect: {outputs: {y: {shape: [2]}}}}]"),
+              HasSubstr("skipped: it expects outputs, but ONNX Runtime has no fallback"));
+}
+
+TEST_P(OrtTargetTest, JudgesAUsersProvider) {
+  options.provider_library = FAULTY_PROVIDER;
+  EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("valid-plan: ONNX Runtime dropped the provider's claims"));
+  options.provider_options = {{"fault", "none"}};
+  EXPECT_EQ(judge(chain, "devices: []\nexpect: {placement: {a: Faulty, b: cpu}}"), "");
+  options.provider_options = {{"fault", "inexact"}};
+  EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("same-results"));
+  options.tolerance = Tolerance{.relative = 0.2};
+  EXPECT_EQ(judge(chain, "devices: []"), "");
+  options.provider_options = {{"fault", "misspelt"}};
+  EXPECT_THAT(make_ort_target(options).error().message, HasSubstr("no such fault"));
+}
+
+TEST(KnownFaults, AreRecognisedOnlyInTheirVersionsAndScenarios) {
+  const Scenario branches = load_scenario("fuzz/targets/ort/known_faults/fused-name-conflict.yaml").value();
+  const Finding conflict{"expected-status", "Conflicting with a registered kernel"};
+  EXPECT_EQ(recognise_fault("ort 1.24.2", branches, conflict), "fused-name-conflict");
+  EXPECT_EQ(recognise_fault("ort 1.26.0", branches, conflict), "");
+  EXPECT_EQ(recognise_fault("native", branches, conflict), "");
+  EXPECT_EQ(recognise_fault("ort 1.24.2", scenario_of(chain, "devices: []"), conflict), "");
+  EXPECT_EQ(recognise_fault("ort 1.24.2", branches, {"no-crash", "Segmentation fault"}), "");
+}
+
+}  // namespace
+}  // namespace fakenpu
