@@ -167,7 +167,8 @@ TEST_P(OrtTargetTest, JudgesAUsersProvider) {
   options.provider_library = FAULTY_PROVIDER;
   EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("valid-plan: ONNX Runtime dropped the provider's claims"));
   options.provider_options = {{"fault", "none"}};
-  EXPECT_EQ(judge(chain, "devices: []\nexpect: {placement: {a: Faulty, b: cpu}}"), "");
+  EXPECT_EQ(judge(chain, "devices: []"), "");
+  EXPECT_THAT(target()->observe(scenario_of(chain, "devices: []")).steps, Contains(PlacedStep{"Faulty", {"a"}}));
   options.provider_options = {{"fault", "inexact"}};
   EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("same-results"));
   options.tolerance = Tolerance{.relative = 0.2};
