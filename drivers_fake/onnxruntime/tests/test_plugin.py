@@ -138,7 +138,9 @@ def random_network(rng):
     for _ in range(rng.integers(1, 4)):
         before, channels, size = channels, int(rng.integers(2, 7)), int(rng.choice([1, 3]))
         layer(f"Conv<pads = {[size // 2] * 4}>", weight(channels, before, size, size), weight(channels))
-        normalisation, count = [("BatchNormalization", 4), ("InstanceNormalization", 2), ("LRN<size = 3>", 0)][rng.integers(3)]
+        normalisation, count = [("BatchNormalization", 4), ("InstanceNormalization", 2), ("LRN<size = 3>", 0)][
+            rng.integers(3)
+        ]
         layer(normalisation, *(weight(channels, low=0.5) for _ in range(count)))
         layer("Relu")
         layer(f"{rng.choice(['MaxPool', 'AveragePool'])}<kernel_shape = [2, 2], strides = [2, 2]>")
@@ -153,7 +155,9 @@ def test_random_networks_give_the_cpus_results(seed):
     rng = np.random.default_rng(seed)
     model = random_network(rng)
     refused = rng.choice(["Relu", "MaxPool", "BatchNormalization", "Gemm"])
-    profile = f"{{name: npu, ops: '*', except: [{refused}], shapes: bounded, device_memory: {json.dumps(seed % 3 == 0)}}}"
+    profile = (
+        f"{{name: npu, ops: '*', except: [{refused}], shapes: bounded, device_memory: {json.dumps(seed % 3 == 0)}}}"
+    )
     session = create(model, seed % 2 == 0, FakeNPU={"profile": profile, "bounds": "t0[1..2,3,16,16]"})
     assert placement(session, "op_type")["Conv"] == "FakeNPU"
     inputs = {"t0": rng.standard_normal((2, 3, 16, 16), np.float32)}

@@ -55,7 +55,8 @@ struct Kernel : OrtNodeComputeInfo {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const auto* input = host.get<const OrtValue*>(host.api.KernelContext_GetInput, context, outputs[i].input);
       const Tensor from = or_throw(from_ort_value(host.api, input));
-      auto* output = host.get<OrtValue*>(host.api.KernelContext_GetOutput, context, i, from.shape().data(), from.rank());
+      auto* output =
+          host.get<OrtValue*>(host.api.KernelContext_GetOutput, context, i, from.shape().data(), from.rank());
       auto* to = static_cast<float*>(host.get<void*>(host.api.GetTensorMutableData, output));
       std::ranges::transform(from.as<float>(), to, [&](float value) { return value * outputs[i].factor; });
     }
@@ -144,7 +145,8 @@ struct Factory : OrtEpFactory {
 }  // namespace fakenpu
 
 extern "C" [[gnu::visibility("default")]] OrtStatus* CreateEpFactories(const char* /*name*/, const OrtApiBase* base,
-                                                                       const OrtLogger* /*logger*/, OrtEpFactory** factories,
+                                                                       const OrtLogger* /*logger*/,
+                                                                       OrtEpFactory** factories,
                                                                        std::size_t /*capacity*/, std::size_t* count) {
   factories[0] = new fakenpu::Factory(*base->GetApi(ORT_API_VERSION));
   *count = 1;

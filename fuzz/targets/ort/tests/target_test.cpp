@@ -51,7 +51,8 @@ class OrtTargetTest : public testing::TestWithParam<std::string> {
     if (GetParam() == "default") return;
     const char* prefix = std::getenv("FAKENPU_PYTHON_PREFIX");
     if (prefix == nullptr) GTEST_SKIP() << "FAKENPU_PYTHON_PREFIX is not set";
-    options.library = files_matching(prefix + std::string("/lib/*/site-packages/onnxruntime/capi/libonnxruntime.so.*")).at(0);
+    options.library =
+        files_matching(prefix + std::string("/lib/*/site-packages/onnxruntime/capi/libonnxruntime.so.*")).at(0);
   }
 
   std::unique_ptr<Target> target() const {
@@ -99,9 +100,10 @@ TEST_P(OrtTargetTest, EachListedFaultReproducesAndNoOtherDoes) {
 }
 
 TEST_P(OrtTargetTest, ReportsStepsInRunOrderWithTheCheapestDeviceFirstInLine) {
-  const Scenario scenario = scenario_of("(float[N] x) => (float[N] y) { a = Neg(x) b = Relu(a) c = Relu(b) y = Abs(c) }",
-                                        "devices: [{name: slow, ops: [Neg, Abs], cost: {compute: 0.5}},"
-                                        "          {name: fast, ops: [Abs], device_memory: true}]");
+  const Scenario scenario =
+      scenario_of("(float[N] x) => (float[N] y) { a = Neg(x) b = Relu(a) c = Relu(b) y = Abs(c) }",
+                  "devices: [{name: slow, ops: [Neg, Abs], cost: {compute: 0.5}},"
+                  "          {name: fast, ops: [Abs], device_memory: true}]");
   const Observation observation = target()->observe(scenario);
   EXPECT_THAT(observation.findings, IsEmpty());
   EXPECT_THAT(observation.steps,
@@ -124,15 +126,20 @@ TEST_P(OrtTargetTest, StatusesFollowOnnxRuntime) {
   EXPECT_EQ(with_fault("{at: execute, kind: never_enough, call: 1}", run_is("ok")), "");
   EXPECT_THAT(with_fault("{at: execute, kind: corrupt}", run_is("ok")), HasSubstr("same-results"));
   EXPECT_EQ(judge(chain, "devices: [{name: npu, ops: [Neg], max_dim: 8}]\n" + run_is("out_of_bounds")), "");
-  EXPECT_EQ(judge(chain, "devices: [{name: npu, ops: [Neg], shapes: bounded}]\noptions: {bounds: 'x[1..8]'}\n"
-                         "expect: {steps: {npu: 2}}\n" + run_is("out_of_bounds, message: [axis 0 is 9, 1..8]")), "");
+  EXPECT_EQ(judge(chain,
+                  "devices: [{name: npu, ops: [Neg], shapes: bounded}]\noptions: {bounds: 'x[1..8]'}\n"
+                  "expect: {steps: {npu: 2}}\n" +
+                      run_is("out_of_bounds, message: [axis 0 is 9, 1..8]")),
+            "");
 }
 
 TEST_P(OrtTargetTest, CpuSwitches) {
-  const std::string devices = "devices: [{name: npu, ops: [Neg]}, {name: ref, kind: cpu, ops: '*', cost: {compute: 3}}]\n";
+  const std::string devices =
+      "devices: [{name: npu, ops: [Neg]}, {name: ref, kind: cpu, ops: '*', cost: {compute: 3}}]\n";
   EXPECT_EQ(judge(chain, devices + "expect: {placement: {b: cpu}}"), "");
   EXPECT_EQ(judge(chain, devices + "options: {host_cpu: false}\nexpect: {placement: {a: npu, b: ref}}"), "");
-  EXPECT_EQ(judge(chain, devices + "options: {host_cpu: false, cpu_devices: disabled}\nexpect: {status: unsupported}"), "");
+  EXPECT_EQ(judge(chain, devices + "options: {host_cpu: false, cpu_devices: disabled}\nexpect: {status: unsupported}"),
+            "");
 }
 
 TEST_P(OrtTargetTest, ControlFlowInEachMode) {
@@ -151,15 +158,18 @@ TEST_P(OrtTargetTest, ControlFlowInEachMode) {
 TEST_P(OrtTargetTest, QuantisedGroupsThatShareADequantiserAreTakenOrRefusedWhole) {
   const std::string graph = R"((uint8[2] x) => (uint8[2] p, uint8[2] q) <float s = {0.5}, uint8 z = {9}> {
       d = DequantizeLinear(x, s, z)  a = Abs(d)  p = QuantizeLinear(a, s, z)  n = Neg(d)  q = QuantizeLinear(n, s, z) })";
-  EXPECT_EQ(judge(graph, "devices: [{name: npu, ops: '*', except: [Neg]}]\n"
-                         "expect: {placement: {a: npu, p: npu, n: cpu, q: cpu}}"), "");
+  EXPECT_EQ(judge(graph,
+                  "devices: [{name: npu, ops: '*', except: [Neg]}]\n"
+                  "expect: {placement: {a: npu, p: npu, n: cpu, q: cpu}}"),
+            "");
 }
 
 TEST_P(OrtTargetTest, SkipsWhatItCannotExpress) {
   EXPECT_THAT(judge(chain, "devices: []\nruns: [{inputs: {x: {shape: [2], seed: 1}}, output_capacity: {y: 4}}]"),
               HasSubstr("skipped: ONNX Runtime takes no output buffer"));
-  EXPECT_THAT(judge(chain, "devices: [{name: npu, ops: '*', faults: [{at: execute, kind: error}]}]\n"
-                           "runs: [{inputs: {x: {shape: [2], seed: 1}}, expect: {outputs: {y: {shape: [2]}}}}]"),
+  EXPECT_THAT(judge(chain,
+                    "devices: [{name: npu, ops: '*', faults: [{at: execute, kind: error}]}]\n"
+                    "runs: [{inputs: {x: {shape: [2], seed: 1}}, expect: {outputs: {y: {shape: [2]}}}}]"),
               HasSubstr("skipped: it expects outputs, but ONNX Runtime has no fallback"));
 }
 
