@@ -3,7 +3,7 @@ fakenpu_folders(report explain compare)
 fakenpu_library(cli USES fakenpu_targets
                 PRIVATE fakenpu_report fakenpu_campaign fakenpu_shrink fakenpu_properties fakenpu_generate
                         fakenpu_format fakenpu_profile fakenpu_heuristics fakenpu_passes fakenpu_onnx_read
-                        fakenpu_onnx_write fakenpu_external_heuristic CLI11::CLI11
+                        fakenpu_onnx_write fakenpu_external_heuristic fakenpu_ort_target CLI11::CLI11
                         $<TARGET_NAME_IF_EXISTS:fakenpu_explain> $<TARGET_NAME_IF_EXISTS:fakenpu_compare>)
 get_target_property(sources fakenpu_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
@@ -16,6 +16,3 @@ set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS "FAKENPU_V
 
 add_executable(fakenpu main.cpp)
 target_link_libraries(fakenpu PRIVATE fakenpu_cli)
-if(TARGET fakenpu_ort)
-  add_dependencies(fakenpu fakenpu_ort)
-endif()

@@ -7,6 +7,7 @@
 
 #include "cli/report/escape.h"
 #include "fuzz/campaign/watchdog.h"
+#include "fuzz/targets/ort/reproducer.h"
 #include "scenarios/format/file.h"
 #include "sim/onnx/write/writer.h"
 
@@ -30,6 +31,15 @@ std::string model_preview(const Model& model) {
 
 }  // namespace
 
+std::string save_reproducer(const Scenario& scenario, const Finding& finding, const std::string& stem,
+                            const TargetFlags& flags) {
+  if (scenario.target != TargetKind::ort) return {};
+  const Result<> exported = export_reproducer(scenario, finding, flags.ort_options(), stem);
+  if (exported) return fmt::format("for a bug report: {0}.onnx and {0}.py\n", stem);
+  print_note("warning: no script reproduces the finding: " + exported.error().message);
+  return {};
+}
+
 SavedFinding save_finding(const Scenario& scenario, const Finding& finding, const std::string& folder,
                           const TargetFlags& flags, const Context& context) {
   const std::string stem = folder + (folder.ends_with('/') ? "" : "/") + file_stem(scenario, finding);
@@ -48,7 +58,7 @@ SavedFinding save_finding(const Scenario& scenario, const Finding& finding, cons
     text += "Does the heuristic's program flush its output after each answer?\n";
   }
   text += fmt::format("replay: {} replay {}{}\n", shell_word(context.program), shell_word(path), flags.replay_flags());
-  return {path, text};
+  return {path, text + save_reproducer(scenario, finding, stem, flags)};
 }
 
 Json to_json(const Finding& finding) {

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "fuzz/campaign/harness.h"
 #include "fuzz/generate/generator.h"
+#include "fuzz/targets/ort/ort_target.h"
 #include "scenarios/format/scenario.h"
 
 // Groups of flags that several commands share. `declare` adds a group to a command's usage.
@@ -47,6 +48,7 @@ struct TargetFlags {
   Result<std::optional<TargetKind>> chosen() const;
   // Puts the target, `--optimize` and the heuristic in the scenario, and says how to check it then.
   Result<CheckOptions> apply(Scenario& scenario, const Context& context) const;
+  OrtTargetOptions ort_options() const;
   // Loads nothing until it is called. This object and the context must outlive it.
   TargetFactory factory(const Context& context) const;
   // The flags that a replay needs and a scenario file cannot hold, quoted for a shell, each after a space.

@@ -94,14 +94,12 @@ void TargetFlags::declare(Usage& usage) {
       {"--optimize", "", "Switch on ONNX Runtime's graph optimisation", into(optimize)},
       {"--ep-lib", "FILE", "Your own plugin provider, in place of the fake devices", into(ep_library)},
       {"--ep-option", "KEY=VALUE", "An option for that provider; repeatable", into_options(ep_options), true},
-      {"--tolerance", "REL[,ABS]", "How far that provider's floats may be off", into(tolerance, read_tolerance)},
+      {"--tolerance", "REL[,ABS]", "How far floats may be off on ONNX Runtime", into(tolerance, read_tolerance)},
       {"--known-faults", "", "Report known faults of ONNX Runtime as findings", into(known_faults)}});
 }
 
 Result<std::optional<TargetKind>> TargetFlags::chosen() const {
-  if (ep_library.empty() && (!ep_options.empty() || tolerance)) {
-    return fail(Status::invalid_input, "{} needs --ep-lib", tolerance ? "--tolerance" : "--ep-option");
-  }
+  if (ep_library.empty() && !ep_options.empty()) return fail(Status::invalid_input, "--ep-option needs --ep-lib");
   if (ep_library.empty()) return kind;
   if (kind == TargetKind::native) return fail(Status::invalid_input, "--ep-lib needs --target ort");
   return TargetKind::ort;
@@ -117,9 +115,18 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
   return CheckOptions{.outputs_only = is_another, .from_file = true};
 }
 
+OrtTargetOptions TargetFlags::ort_options() const {
+  OrtTargetOptions options{.library = ort_library, .provider_library = ep_library, .tolerance = tolerance};
+  for (const std::string& option : ep_options) {
+    const std::size_t equals = option.find('=');
+    options.provider_options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
+  }
+  return options;
+}
+
 TargetFactory TargetFlags::factory(const Context& context) const {
   return [this, &context](TargetKind wanted) -> Result<std::unique_ptr<Target>> {
-    if (wanted == TargetKind::ort) return fail(Status::invalid_input, "this build has no target \"ort\"");
+    if (wanted == TargetKind::ort) return make_ort_target(ort_options());
     if (context.extensions.make_target) return context.extensions.make_target();
     return make_native_target(context.operators, heuristic.users(context));
   };

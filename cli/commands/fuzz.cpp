@@ -1,10 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/campaign_report.h"
 #include "cli/commands/commands.h"
 #include "cli/input.h"
 #include "cli/report/progress.h"
 #include "fuzz/campaign/isolated.h"
+#include "fuzz/targets/ort/known_faults.h"
+#include "scenarios/format/file.h"
 #include "sim/base/files.h"
 
 namespace fakenpu {
@@ -27,6 +31,21 @@ Result<> check_model(const Scenario& around, const Harness& harness) {
   FAKENPU_LET(checked, IsolatedChecker(harness).check(plain, {.deterministic = false}));
   if (checked.verdict.bad_input) return std::unexpected(*checked.verdict.bad_input);
   return {};
+}
+
+// The listed faults of the target that neither the campaign nor their own scenarios have shown.
+std::vector<std::string> faults_gone(const Tally& tally, const Harness& harness) {
+  std::vector<std::string> gone;
+  IsolatedChecker checker(harness);
+  for (const KnownFault& fault : known_faults(tally.target)) {
+    if (tally.known_faults.contains(fault.id)) continue;
+    const auto checked =
+        parse_scenario(fault.scenario).and_then([&](const Scenario& one) { return checker.check(one); });
+    if (checked && !std::ranges::contains(checked->verdict.findings, fault.id, &Finding::known_fault)) {
+      gone.push_back(fault.id);
+    }
+  }
+  return gone;
 }
 
 class FuzzCommand final : public Command {
@@ -57,7 +76,8 @@ class FuzzCommand final : public Command {
     output.print("Fuzzing with seed {}\n\n", options_.seed);
     FAKENPU_LET(tally, search_and_save(harness, context, output));
 
-    const CampaignReport report{options_, tally, saved_};
+    CampaignReport report{options_, tally, saved_};
+    if (target_.ep_library.empty()) report.faults_gone = faults_gone(tally, harness);
     output.print("{}", report.text());
     output.json = report.json();
     if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, report.junit()));
