@@ -14,8 +14,6 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0  # the linter compares with the base
       - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
@@ -24,6 +22,4 @@ jobs:
             ~/.cache/ccache
           key: ${{ hashFiles('environment.yml', 'ci/envs/*.yml') }}-${{ github.sha }}
           restore-keys: ${{ hashFiles('environment.yml', 'ci/envs/*.yml') }}-
-      - run: .ci/run --since "$BASE"
-        env:
-          BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
+      - run: .ci/run
