@@ -4,6 +4,7 @@
 
 #include "cli/campaign_report.h"
 #include "cli/commands/commands.h"
+#include "cli/drawing.h"
 #include "cli/input.h"
 #include "cli/report/progress.h"
 #include "fuzz/campaign/isolated.h"
@@ -63,6 +64,7 @@ class FuzzCommand final : public Command {
         {"--model", "FILE", "Keep to this model, or to that of this scenario", into(model_)},
         {"--out", "DIR", "Where shrunk findings go (default: findings)", into(out_)},
         {"--junit", "FILE", "Write a JUnit report", into(junit_)}});
+    drawing_.declare(usage);
     devices_.declare(usage);
     target_.declare(usage);
     declare_worker_flags(usage, workers_);
@@ -81,6 +83,7 @@ class FuzzCommand final : public Command {
     output.print("{}", report.text());
     output.json = report.json();
     if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, report.junit()));
+    if (drawing_.wanted()) FAKENPU_TRY(draw_first(tally, context));
     if (!tally.discoveries.empty()) return Exit::finding;
     // More shards than cases leave some with nothing to do, which is no fault.
     const bool has_cases = options_.shard.index < options_.cases.value_or(UINT64_MAX);
@@ -133,12 +136,22 @@ class FuzzCommand final : public Command {
     return run_campaign(options_, harness, {on_progress, on_discovery});
   }
 
+  Result<> draw_first(const Tally& tally, const Context& context) const {
+    for (const Discovery& discovery : tally.discoveries) {
+      if (discovery.scenario)
+        return drawing_.write(*discovery.scenario, discovery.scenario->description, target_, context);
+    }
+    print_note("there is no finding to draw");
+    return {};
+  }
+
   SavedFinding how_to_repeat(std::uint64_t index) const {
     return {.text = fmt::format("  It has no scenario. To repeat it, use --seed {} --cases {} --shard {}/{}\n",
                                 options_.seed, index + 1, index, index + 1)};
   }
 
   GeneratorFlags generator_;
+  DrawingFlags drawing_;
   DeviceFlags devices_;
   TargetFlags target_;
   WorkerOptions workers_;

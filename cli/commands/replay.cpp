@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.h"
+#include "cli/drawing.h"
 #include "cli/findings.h"
 #include "cli/input.h"
 #include "cli/report/junit.h"
@@ -88,6 +89,7 @@ class ReplayCommand final : public Command {
                              "replay scenarios --target ort --junit report.xml"},
                 .flags = {{"PATH", "", "Scenario files, or folders of them", into(paths_), true, true},
                           {"--junit", "FILE", "Write a JUnit report", into(junit_)}}};
+    drawing_.declare(usage);
     devices_.declare(usage);
     target_.declare(usage);
     declare_worker_flags(usage, workers_);
@@ -102,7 +104,9 @@ class ReplayCommand final : public Command {
     catch_interrupts();
     list_files();
     replay_all(context, output);
-    return report(output);
+    FAKENPU_LET(exit, report(output));
+    if (drawing_.wanted()) FAKENPU_TRY(draw_first(context));
+    return exit;
   }
 
  private:
@@ -154,6 +158,17 @@ class ReplayCommand final : public Command {
     print_done();
   }
 
+  // The first that failed or, if none did, the first that passed.
+  Result<> draw_first(const Context& context) {
+    auto first = std::ranges::find(results_, Outcome::failure, &Replayed::outcome);
+    if (first == results_.end()) first = std::ranges::find(results_, Outcome::passed, &Replayed::outcome);
+    if (first == results_.end()) return {};
+    FAKENPU_LET(job, load(*first, context));
+    job.scenario.finding.reset();
+    if (!first->findings.empty()) job.scenario.finding = {first->findings[0].property, first->findings[0].message};
+    return drawing_.write(job.scenario, first->path, target_, context);
+  }
+
   Result<Exit> report(Output& output) const {
     Json scenarios = Json::array();
     std::vector<JunitCase> cases;
@@ -178,6 +193,7 @@ class ReplayCommand final : public Command {
 
   std::vector<std::string> paths_;
   std::string junit_;
+  DrawingFlags drawing_;
   DeviceFlags devices_;
   TargetFlags target_;
   WorkerOptions workers_;

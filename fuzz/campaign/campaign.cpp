@@ -181,7 +181,8 @@ class Campaign {
     open_.erase(open_.begin());
     if (discovery.scenario) {
       const double now = seconds_now();
-      shrink_discovery(discovery, now + (end - now) / static_cast<double>(shares));
+      // The slowest case includes the start of an external heuristic, which the shrinker has to wait for again.
+      shrink_discovery(discovery, now + (end - now) / static_cast<double>(shares) + slowest_seconds());
       discovery.scenario->description =
           fmt::format("Case {} of seed {}, on {}.", discovery.index, options_.seed, tally_.target);
     }

@@ -6,6 +6,8 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 CAMPAIGN = ["fuzz", "--seed", 5, "--cases", 120]
 
 
@@ -73,6 +75,17 @@ def test_a_finding_that_cannot_be_saved_is_printed(faulty):
     [finding] = faulty.json(*CAMPAIGN, "--out", "file/below", status=1)["findings"]
     assert finding["scenario"] is None
     assert "fakenpu: 1" in finding["text"]
+
+
+@pytest.mark.parametrize(("heuristic", "broken"), [("twice", "valid-plan"), ("aborts", "no-crash")])
+def test_a_finding_is_drawn(faulty, heuristic, broken):
+    flags = ["--heuristic", heuristic, "--fail-fast", "--html", "fuzz.html", "--dot", "fuzz.dot"]
+    [finding] = faulty.json(*CAMPAIGN, *flags, status=1)["findings"]
+    faulty.run("replay", finding["scenario"], "--html", "replay.html", status=1)
+    for page in "fuzz.html", "replay.html":
+        assert broken in Path(page).read_text()
+        assert "<join>" not in Path(page).read_text()
+    assert Path("fuzz.dot").read_text().startswith("digraph")
 
 
 def test_what_a_target_prints_stays_out_of_the_json(faulty):

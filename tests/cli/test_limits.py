@@ -1,5 +1,6 @@
 """Input past a limit is refused by name, within 4 GB of memory and 5 seconds of CPU time."""
 
+import re
 import resource
 from pathlib import Path
 
@@ -61,7 +62,7 @@ def test_a_file_past_the_size_limit(fakenpu, command):
 
 def test_an_endless_reply_of_a_heuristic(fakenpu, scenario):
     result = fakenpu.run("replay", scenario(), "--heuristic-cmd", "cat /dev/zero", status=1, preexec_fn=cap)
-    assert "limit" in result.stdout
+    assert re.search(r"more than .*\d+ bytes", result.stdout)
 
 
 def test_a_campaign_runs_under_the_cap(fakenpu):
