@@ -165,6 +165,7 @@ class Builder final : public YAML::EventHandler {
 };
 
 // Without byte order mark, and with every line break as \n. yaml-cpp decodes UTF-16 itself.
+// It ends in an empty comment, since yaml-cpp lets an open quote swallow the rest of a text that ends in a line break.
 std::string tidied(std::string_view text, const std::string& source) {
   if (text.size() > limits::yaml_file_bytes) {
     refuse_at(source, 1, fmt::format("larger than the file size limit of {} bytes", limits::yaml_file_bytes),
@@ -173,11 +174,12 @@ std::string tidied(std::string_view text, const std::string& source) {
   // yaml-cpp may hold all the tokens of a bracketed value before the builder sees the first.
   const auto marks = std::ranges::count_if(text, [](char c) { return std::string_view(",[{:?*").contains(c); });
   if (std::cmp_greater(marks, limits::yaml_items)) refuse_at(source, 1, too_many_items(), Status::limit_exceeded);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return std::string(text);
+  if (text.starts_with("\xff\xfe")) return std::string(text).append({'\n', '\0', '#', '\0'});
+  if (text.starts_with("\xfe\xff")) return std::string(text).append({'\0', '\n', '\0', '#'});
 
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::string tidy;
-  tidy.reserve(text.size() + 1);
+  tidy.reserve(text.size() + 2);
   int line = 1;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && text.substr(i + 1).starts_with('\n')) continue;
@@ -190,7 +192,7 @@ std::string tidied(std::string_view text, const std::string& source) {
     tidy += c;
   }
   if (!tidy.ends_with('\n')) tidy += '\n';
-  return tidy;
+  return tidy += '#';
 }
 
 std::string_view line_of(std::string_view text, int line) {
@@ -199,7 +201,12 @@ std::string_view line_of(std::string_view text, int line) {
 }
 
 // The usual causes, which yaml-cpp's messages do not name.
-std::string_view syntax_hint(std::string_view message, std::string_view line) {
+std::string syntax_hint(std::string_view message, std::string_view text, int line_number) {
+  const std::string_view line = line_of(text, line_number);
+  if (line.starts_with("```")) return " (remove the Markdown fence)";
+  for (const int suspect : {line_number, line_number - 1}) {
+    if (line_of(text, suspect).contains(no_break_space)) return fmt::format(" (line {} has a no-break space)", suspect);
+  }
   if (line.substr(0, line.find_first_not_of(" \t")).contains('\t')) return " (indent with spaces, not tabs)";
   if (message == YAML::ErrorMsg::ALIAS_NOT_FOUND) return " (write a star in quotes: '*')";
   if (line.contains("bounds:")) return " (write bounds in quotes: 'x[1..3]')";
@@ -219,10 +226,12 @@ Document::Document(std::string_view text, std::string_view source) : source_(sou
       if (documents == documents_max) nodes_.back().refuse("bad YAML: unexpected text outside the document");
     }
   } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
+      refuse_at(source_, nodes_.empty() ? 1 : nodes_.back().line, "bad YAML: a quote is never closed");
+    }
     const int line = std::max(error.mark.line + 1, 1);
-    refuse_at(
-        source_, line,
-        fmt::format("bad YAML: {}{}", printable(error.msg), syntax_hint(error.msg, line_of(stream.view(), line))));
+    refuse_at(source_, line,
+              fmt::format("bad YAML: {}{}", printable(error.msg), syntax_hint(error.msg, stream.view(), line)));
   }
   root_ = builder.root();
   if (root_ == nullptr) refuse_at(source_, 1, "the file is empty");

@@ -55,7 +55,8 @@ std::optional<std::uint64_t> parse_magnitude(std::string_view text) {
 std::string cited(std::string_view text) {
   std::size_t shown = std::min<std::size_t>(text.size(), 200);
   while (shown > 0 && shown < text.size() && (text[shown] & 0xc0) == 0x80) --shown;  // not inside a character
-  return fmt::format("\"{}{}\"", printable(text.substr(0, shown)), shown < text.size() ? "..." : "");
+  return fmt::format("\"{}{}\"{}", printable(text.substr(0, shown)), shown < text.size() ? "..." : "",
+                     text.contains(no_break_space) ? " (with a no-break space)" : "");
 }
 
 void Node::refuse(std::string_view cause, Status status) const {

@@ -16,6 +16,9 @@
 // `read_document` turns into a Result.
 namespace fakenpu::yaml {
 
+// What web pages and chat programs put in place of a space, and YAML takes for a letter.
+inline constexpr std::string_view no_break_space = "\u00a0";
+
 enum class Kind : std::uint8_t { null, scalar, list, map };
 
 class Fields;

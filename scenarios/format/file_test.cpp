@@ -241,6 +241,10 @@ TEST(ScenarioFile, ErrorsGiveFileLineAndCause) {
       {"Relu(x)", "Relu(x", "6: "},
       {"runs:", "---\nruns:", "13: a second YAML document"},
       {"expect:\n  p", "expect:\n\tp", "11: "},
+      {"fakenpu: 1", "```yaml\nfakenpu: 1", "1: bad YAML: unknown token (remove the Markdown fence)"},
+      {"fakenpu: 1", "fakenpu:\u00a01", "2: bad YAML: illegal map value (line 1 has a no-break space)"},
+      {"[Relu]", "[\u00a0Relu]", "8: unknown operator \"\u00a0Relu\" (with a no-break space)"},
+      {"runs:", "description: 'open\nruns:", "12: bad YAML: a quote is never closed"},
       {"false", "\x1b[0m", "9: the control character \"\\x1b\""},
   };
   for (const auto& [from, to, message] : cases) {
