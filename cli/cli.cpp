@@ -19,6 +19,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_replay_command());
   commands.push_back(make_explain_command());
   commands.push_back(make_shrink_command());
+  commands.push_back(make_compare_command());
   commands.push_back(make_devices_command());
   return commands;
 }

@@ -107,7 +107,7 @@ class CompareCommand final : public Command {
         contenders.push_back({name, name, std::move(heuristic)});
       } else {
         const Heuristic heuristic = external_heuristic(flags.command);
-        contenders.push_back({name, "external", heuristic, [heuristic] { warm_up(heuristic); }});
+        contenders.push_back({name, std::string(external_heuristic_name), heuristic, [heuristic] { warm_up(heuristic); }});
       }
     }
     return contenders;

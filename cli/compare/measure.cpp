@@ -53,7 +53,7 @@ Result<Measures> measure(const Scenario& scenario, const Heuristic& heuristic, c
     const double start = seconds_now();
     Grouping grouping = heuristic(problem);
     total.partition_seconds += seconds_now() - start;
-    const auto ordered = order_groups(problem, grouping.groups, problem.control);
+    const auto ordered = order_groups(problem, grouping.groups);
     if (ordered) total += measures_of(problem, schedule_of(problem, *ordered));
     return grouping;
   };

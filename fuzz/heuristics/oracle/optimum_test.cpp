@@ -13,7 +13,7 @@ namespace {
 
 // As the planner would run it. Throws if the planner rejects it.
 Schedule planned(const Problem& problem, const Grouping& grouping) {
-  return schedule_of(problem, order_groups(problem, grouping.groups, problem.control).value());
+  return schedule_of(problem, order_groups(problem, grouping.groups).value());
 }
 
 StepCount steps_of(const Problem& problem, const Heuristic& heuristic) {

@@ -1,0 +1,1 @@
+fakenpu_folders(heuristic onnxruntime)
