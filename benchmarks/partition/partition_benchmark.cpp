@@ -77,7 +77,9 @@ BENCHMARK_CAPTURE(partition, fewest_steps_wide, group_in_fewest_steps, wide)->Ap
 BENCHMARK_CAPTURE(partition, cost_local, group_by_cost, local)->Apply(sizes);
 BENCHMARK_CAPTURE(partition, cost_wide, group_by_cost, wide)->Apply(sizes);
 
-double seconds_now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 // The program's start is left out. Its time includes the JSON and the FX graph, which `overhead_seconds` measures on
 // the same problem with one node to offload, and which the ratio leaves out too.

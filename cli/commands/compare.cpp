@@ -45,18 +45,18 @@ class CompareCommand final : public Command {
         .summary = "Put the same problems to several heuristics, and show where each loses",
         .examples = {"compare --cases 2000 --html compare.html", "compare net.onnx --device nnapi",
                      "compare --heuristic fewest-steps --heuristic-cmd 'python3 mine.py' --threshold 2%"},
-        .flags = {
-            {"FILE", "", "Models or scenarios, in place of generated problems", into(files_), true},
-            {"--model", "FILE", "The same; repeatable", into(files_), true},
-            {"--heuristic", "NAME", "Repeatable (default: all; a single one is set against fewest-steps)", add_name, true},
-            {"--heuristic-cmd", "COMMAND", "A heuristic as a program that answers JSON lines; repeatable", add_command,
-             true},
-            {"--metric", "steps|time", "What counts as a loss or a regression (default: both)",
-             into(metric_, read_enum<Metric>)},
-            {"--threshold", "PERCENT", "Exit 1 if a heuristic's total is more than this above the first one's",
-             into(threshold_, read_percent)},
-            {"--out", "DIR", "Save the smallest scenario of each loss", into(out_)},
-            {"--html", "FILE", "Write a page with plots", into(html_)}}};
+        .flags = {{"FILE", "", "Models or scenarios, in place of generated problems", into(files_), true},
+                  {"--model", "FILE", "The same; repeatable", into(files_), true},
+                  {"--heuristic", "NAME", "Repeatable (default: all; a single one is set against fewest-steps)",
+                   add_name, true},
+                  {"--heuristic-cmd", "COMMAND", "A heuristic as a program that answers JSON lines; repeatable",
+                   add_command, true},
+                  {"--metric", "steps|time", "What counts as a loss or a regression (default: both)",
+                   into(metric_, read_enum<Metric>)},
+                  {"--threshold", "PERCENT", "Exit 1 if a heuristic's total is more than this above the first one's",
+                   into(threshold_, read_percent)},
+                  {"--out", "DIR", "Save the smallest scenario of each loss", into(out_)},
+                  {"--html", "FILE", "Write a page with plots", into(html_)}}};
     generator_.declare(usage);
     devices_.declare(usage);
     declare_worker_flags(usage, workers_);
@@ -107,7 +107,8 @@ class CompareCommand final : public Command {
         contenders.push_back({name, name, std::move(heuristic)});
       } else {
         const Heuristic heuristic = external_heuristic(flags.command);
-        contenders.push_back({name, std::string(external_heuristic_name), heuristic, [heuristic] { warm_up(heuristic); }});
+        contenders.push_back(
+            {name, std::string(external_heuristic_name), heuristic, [heuristic] { warm_up(heuristic); }});
       }
     }
     return contenders;
@@ -153,8 +154,8 @@ class CompareCommand final : public Command {
       return name;
     };
     for (Loss& loss : comparison.losses) {
-      loss.path = fmt::format("{}/{}_loses_to_{}_on_{}.yaml", out_, word(loss.loser), word(loss.winner),
-                              name_of(loss.metric));
+      loss.path =
+          fmt::format("{}/{}_loses_to_{}_on_{}.yaml", out_, word(loss.loser), word(loss.winner), name_of(loss.metric));
       FAKENPU_TRY(save_scenario(loss.scenario, *loss.path));
     }
     return {};

@@ -9,7 +9,9 @@ namespace {
 
 using Figure = std::optional<double>;
 
-std::string write_amount(double value) { return value < 1e9 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value); }
+std::string write_amount(double value) {
+  return value < 1e9 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+}
 std::string write_time(double value) { return value < 1000 ? fmt::format("{:.4g}", value) : write_amount(value); }
 std::string write_share(double value) { return fmt::format("{:.1f}%", 100 * value); }
 std::string write_gap(double value) { return fmt::format("{:+.1f}%", 100 * value); }
@@ -52,8 +54,9 @@ std::span<const Column> columns() {
 }
 
 std::string describe_loss(const Loss& loss, const Comparison& comparison) {
-  return fmt::format("{} loses to {} on {} in {}; shrunk to {}, {:g} against {:g}", comparison.standings[loss.loser].name,
-                     comparison.standings[loss.winner].name, name_of(loss.metric), counted(loss.problems, "problem"),
+  return fmt::format("{} loses to {} on {} in {}; shrunk to {}, {:g} against {:g}",
+                     comparison.standings[loss.loser].name, comparison.standings[loss.winner].name,
+                     name_of(loss.metric), counted(loss.problems, "problem"),
                      counted(loss.scenario.model.nodes.size(), "node"), loss.loser_value, loss.winner_value);
 }
 

@@ -59,7 +59,7 @@ struct Loss {
 
 struct Comparison {
   std::uint64_t problems = 0;
-  std::uint64_t skipped = 0;   // no heuristic could plan them; not among `problems`
+  std::uint64_t skipped = 0;  // no heuristic could plan them; not among `problems`
   std::vector<Round> rounds;  // the problems that every ranked heuristic planned
   std::vector<Standing> standings;
   std::vector<Loss> losses;

@@ -45,8 +45,8 @@ void rank(Comparison& comparison) {
 
 }  // namespace
 
-Contest::Contest(const std::vector<Contender>& contenders, const std::vector<Metric>& metrics, const Operators& operators,
-                 const WorkerOptions& workers)
+Contest::Contest(const std::vector<Contender>& contenders, const std::vector<Metric>& metrics,
+                 const Operators& operators, const WorkerOptions& workers)
     : operators_(operators),
       referee_([&operators](const Scenario& scenario) { return find_optimum(scenario, operators); }, workers) {
   for (const Contender& contender : contenders) {
@@ -130,9 +130,9 @@ void Contest::shrink_loss(Loss& loss, double deadline) {
     std::tie(loss.loser_value, loss.winner_value) = *last;
   }
   loss.scenario.heuristic = players_[loss.loser].scenario_name;
-  loss.scenario.description = fmt::format("{} loses to {} on {}, {:g} against {:g}", comparison_.standings[loss.loser].name,
-                                          comparison_.standings[loss.winner].name, name_of(loss.metric),
-                                          loss.loser_value, loss.winner_value);
+  loss.scenario.description =
+      fmt::format("{} loses to {} on {}, {:g} against {:g}", comparison_.standings[loss.loser].name,
+                  comparison_.standings[loss.winner].name, name_of(loss.metric), loss.loser_value, loss.winner_value);
 }
 
 Comparison Contest::finish(double shrink_seconds) {

@@ -79,8 +79,8 @@ std::string bar_plot(const Comparison& comparison, const Column& column) {
     const double end = x(column.of(standing).value_or(0));
     const std::size_t top = i * row_height + 19;
     marks += fmt::format("<text x=\"1\" y=\"{}\">{}</text>", top - 4, escape_markup(standing.name));
-    marks += fmt::format("<rect x=\"{:.1f}\" y=\"{}\" width=\"{:.1f}\" height=\"13\" fill=\"{}\"/>", std::min(end, x(0)),
-                         top, std::max(1.0, std::abs(end - x(0))), colour(i));
+    marks += fmt::format("<rect x=\"{:.1f}\" y=\"{}\" width=\"{:.1f}\" height=\"13\" fill=\"{}\"/>",
+                         std::min(end, x(0)), top, std::max(1.0, std::abs(end - x(0))), colour(i));
     marks += fmt::format("<text x=\"{:.1f}\" y=\"{}\">{}</text>\n", std::max(end, x(0)) + 6, top + 11,
                          column.cell(standing));
   }

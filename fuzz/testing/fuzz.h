@@ -22,9 +22,9 @@ struct FuzzOptions {
 };
 
 struct FuzzResult {
-  std::uint64_t cases = 0;          // that were checked
-  std::optional<Finding> finding;   // the first, which ends the campaign
-  std::optional<Scenario> shrunk;   // shows it, and notes the grouping that a user's heuristic returned
+  std::uint64_t cases = 0;           // that were checked
+  std::optional<Finding> finding;    // the first, which ends the campaign
+  std::optional<Scenario> shrunk;    // shows it, and notes the grouping that a user's heuristic returned
   std::optional<std::string> error;  // why nothing could be checked
 
   // A failure prints the finding and the scenario's file.

@@ -103,7 +103,8 @@ Grouping ignores_the_ranking(const Problem& problem) {
 Grouping depends_on_names(const Problem& problem) {
   const bool is_odd = std::hash<std::string_view>()(problem.nodes[0].name) % 2 == 1;
   int next = 0;
-  return is_odd ? right(problem) : by_level(problem, [&](const Problem::Node&, const std::vector<int>&) { return next++; });
+  return is_odd ? right(problem)
+                : by_level(problem, [&](const Problem::Node&, const std::vector<int>&) { return next++; });
 }
 
 Grouping crashes_on_an_empty_tensor(const Problem& problem) {

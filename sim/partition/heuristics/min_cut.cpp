@@ -13,10 +13,15 @@ constexpr std::size_t nodes_per_cut = 2048;
 
 class FlowNetwork {
  public:
-  static constexpr int source = 0;
-  static constexpr int sink = 1;
+  static constexpr int first_vertex = 2;
 
-  int add_vertex() { return vertices_++; }
+  int add_vertex() {
+    gains_.push_back(0);
+    return static_cast<int>(gains_.size()) - 1;
+  }
+
+  // What the vertex gains by being on the source's side. Boost takes only one edge between a vertex and the two ends.
+  void add_gain(int vertex, double gain) { gains_[vertex] += gain; }
 
   // Costs `capacity` if `from` ends on the source's side and `to` does not.
   void add_edge(int from, int to, double capacity) {
@@ -29,16 +34,21 @@ class FlowNetwork {
   }
 
   // Per vertex: black if it is on the source's side of a minimum cut.
-  std::vector<boost::default_color_type> cut() const {
+  std::vector<boost::default_color_type> cut() && {
+    const auto vertices = static_cast<int>(gains_.size());
+    for (int vertex = first_vertex; vertex < vertices; ++vertex) {
+      add_edge(source, vertex, gains_[vertex]);
+      add_edge(vertex, sink, -gains_[vertex]);
+    }
     using Network = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Arc>;
-    Network network(boost::edges_are_unsorted_multi_pass, ends_.begin(), ends_.end(), arcs_.begin(), vertices_);
+    Network network(boost::edges_are_unsorted_multi_pass, ends_.begin(), ends_.end(), arcs_.begin(), vertices);
     std::vector<Network::edge_descriptor> by_index(arcs_.size());
     std::vector<Network::edge_descriptor> reverse(arcs_.size());
     const auto all = boost::make_iterator_range(edges(network));
     for (const auto edge : all) by_index[network[edge].index] = edge;
     for (const auto edge : all) reverse[edge.idx] = by_index[network[edge].index ^ 1];
 
-    std::vector<boost::default_color_type> sides(vertices_);
+    std::vector<boost::default_color_type> sides(vertices);
     const auto vertex_index = get(boost::vertex_index, network);
     boost::boykov_kolmogorov_max_flow(
         network, get(&Arc::capacity, network), get(&Arc::residual, network),
@@ -54,7 +64,10 @@ class FlowNetwork {
     std::size_t index = 0;  // an arc and its reverse differ in the lowest bit
   };
 
-  int vertices_ = 2;
+  static constexpr int source = 0;
+  static constexpr int sink = 1;
+
+  std::vector<double> gains_ = std::vector<double>(first_vertex);
   std::vector<std::pair<int, int>> ends_;
   std::vector<Arc> arcs_;
 };
@@ -104,8 +117,7 @@ class Cutter {
     const double a_saves = problem_.devices[b].cost.compute - problem_.devices[a].cost.compute;
     for (const int node : nodes) {
       const int vertex = network.add_vertex();
-      network.add_edge(FlowNetwork::source, vertex, a_saves * problem_.nodes[node].elements);
-      network.add_edge(vertex, FlowNetwork::sink, -a_saves * problem_.nodes[node].elements);
+      network.add_gain(vertex, a_saves * problem_.nodes[node].elements);
       for_each_value(node, [&](int value) { uses.push_back({value, vertex}); });
       count_uses(node, -1);
     }
@@ -116,16 +128,16 @@ class Cutter {
       first = last;
     }
 
-    const auto sides = network.cut();
-    int vertex = FlowNetwork::sink;
+    const auto sides = std::move(network).cut();
+    int vertex = FlowNetwork::first_vertex;
     for (const int node : nodes) {
-      placement_[node] = sides[++vertex] == boost::black_color ? a : b;
+      placement_[node] = sides[vertex++] == boost::black_color ? a : b;
       count_uses(node, +1);
     }
   }
 
   // A device pays for a value that it shares with anyone else. Up to a constant, that is a price for "some use is on
-  // a" and one for "some use is on b", and each is the one edge of a vertex that those uses pull to their side.
+  // a" and one for "some use is on b", and each is the gain of a vertex that those uses pull to their side.
   void add_transfer(FlowNetwork& network, int a, int b, std::span<const Use> uses) {
     const int index = uses[0].value;
     const Problem::Value& value = problem_.values[index];
@@ -141,8 +153,8 @@ class Cutter {
     const auto hub = [&] { return uses.size() == 1 ? uses[0].vertex : network.add_vertex(); };
     const int any_on_a = hub();
     const int any_on_b = hub();
-    network.add_edge(any_on_a, FlowNetwork::sink, price(a, b));
-    network.add_edge(FlowNetwork::source, any_on_b, price(b, a));
+    network.add_gain(any_on_a, -price(a, b));
+    network.add_gain(any_on_b, price(b, a));
     if (uses.size() == 1) return;
     for (const Use& use : uses) {
       network.add_edge(use.vertex, any_on_a, price(a, b));
