@@ -1,6 +1,7 @@
 #include "sim/partition/heuristics/cost.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/partition/heuristics/min_cut.h"
 #include "sim/partition/heuristics/resegment.h"
@@ -10,6 +11,7 @@ namespace fakenpu {
 namespace {
 
 constexpr int rounds_max = 3;
+constexpr std::size_t single_moves_max = 32;
 
 struct Priced {
   Schedule schedule;
@@ -37,6 +39,7 @@ class CostSearch {
     start_from(cut_placement(problem_, offloaded));
     // Launches make it pay to stay on one device, which a cut cannot see. The host CPU is one of these.
     for (int device = 0; device < std::ssize(problem_.devices); ++device) start_from(mostly_on(device, offloaded));
+    try_single_moves();
     return std::move(best_.schedule);
   }
 
@@ -61,6 +64,21 @@ class CostSearch {
     if (std::ranges::contains(tried_, placement)) return;
     best_.take_if_cheaper(improved(sweeper_.most_urgent_first(placement)));
     tried_.push_back(std::move(placement));
+  }
+
+  // Each trial schedules the whole graph again, so they are made only where there are few to try.
+  void try_single_moves() {
+    std::size_t moves = 0;
+    for (const Problem::Node& node : problem_.nodes) moves += node.devices.size() - 1;
+    if (moves > single_moves_max) return;
+    Placement placement = placement_of(best_.schedule);
+    for (std::size_t node = 0; node < placement.size(); ++node) {
+      for (const int device : problem_.nodes[node].devices) {
+        const int before = std::exchange(placement[node], device);
+        if (device == before) continue;
+        if (!best_.take_if_cheaper(priced(sweeper_.most_urgent_first(placement)))) placement[node] = before;
+      }
+    }
   }
 
   Priced priced(Schedule schedule) const {
