@@ -37,18 +37,30 @@ StatusSet Excuses::of_call(const Call& call) const {
   return {};
 }
 
-StatusSet Excuses::of(StepId step, DeviceId device) const {
-  StatusSet excuses;
+// Most runs need no excuse, so this waits for the first question.
+void Excuses::gather() const {
+  const std::size_t steps = records_.plan.steps.size();
+  table_.resize(steps * (records_.host.index() + 1));
+  IdVector<DeviceId, bool> died(records_.host.index() + 1);
   for (const Call* call = records_.calls.data(); call != calls_.data() + calls_.size(); ++call) {
-    if (call->device != device) continue;
-    if (call->fault == FaultKind::dead)
-      excuses |= only(reference_ != nullptr ? Status::device_failed : Status::compile_failed);
+    if (call->fault == FaultKind::dead) died[call->device] = true;
     // A failed compile counts for good, since it is not tried again.
     const bool counts = call >= calls_.data() || call->phase == Phase::compile;
-    if (counts && records_.step_of(*call) == step) excuses |= of_call(*call);
+    const StepId step = records_.step_of(*call);
+    if (counts && step) table_[call->device.index() * steps + step.index()] |= of_call(*call);
   }
-  if (has_input_past_limits(step, device)) excuses |= only(Status::out_of_bounds);
-  return excuses;
+  for (const DeviceId device : records_.devices()) {
+    for (const StepId step : records_.plan.steps.ids()) {
+      StatusSet& excuses = table_[device.index() * steps + step.index()];
+      if (died[device]) excuses |= only(reference_ != nullptr ? Status::device_failed : Status::compile_failed);
+      if (has_input_past_limits(step, device)) excuses |= only(Status::out_of_bounds);
+    }
+  }
+}
+
+StatusSet Excuses::of(StepId step, DeviceId device) const {
+  if (table_.empty()) gather();
+  return table_[device.index() * records_.plan.steps.size() + step.index()];
 }
 
 StatusSet Excuses::unrecoverable() const {

@@ -2,6 +2,7 @@
 
 #include <bitset>
 #include <span>
+#include <vector>
 
 #include "fuzz/properties/evidence.h"
 
@@ -24,6 +25,7 @@ class Excuses {
   StatusSet unrecoverable() const;
 
  private:
+  void gather() const;
   StatusSet of_call(const Call& call) const;
   bool has_input_past_limits(StepId step, DeviceId device) const;
   bool has_output_past_buffer_limit(StepId step) const;
@@ -32,6 +34,7 @@ class Excuses {
   const Records& records_;
   const Reference* reference_ = nullptr;
   std::span<const Call> calls_;
+  mutable std::vector<StatusSet> table_;  // by device and step
 };
 
 }  // namespace fakenpu

@@ -31,7 +31,12 @@ class Evaluation {
 
   void set(ValueId value, Tensor tensor, bool random) {
     if (!value) return;
-    if (values_[value]) reference_.earlier_values.emplace_back(value, std::move(values_[value]));
+    if (const Tensor& last = values_[value]) {
+      // Keeping every element of every iteration would make a long loop a memory blow-up.
+      constexpr std::size_t kept_elements_max = 64;
+      reference_.earlier_values.emplace_back(
+          value, last.size() <= kept_elements_max ? last : Tensor(last.dtype(), last.shape(), nullptr));
+    }
     values_[value] = std::move(tensor);
     reference_.random[value] = random;
   }

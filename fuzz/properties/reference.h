@@ -19,7 +19,7 @@ struct Reference {
   std::optional<std::string> misfit;
   // The last tensor that each value had. Absent if it was never computed, or depends on a node that failed.
   IdVector<ValueId, Tensor> values;
-  // Each tensor of a value inside a Loop before its last one.
+  // Each tensor of a value inside a Loop before its last one. Of a large one, only the type and shape.
   std::vector<std::pair<ValueId, Tensor>> earlier_values;
   IdVector<ValueId, bool> random;  // depends on a random operator
   std::vector<Failure> failures;

@@ -40,7 +40,8 @@ Judgement facts_cover(const Records& records, ValueId value, const Tensor& tenso
     return broken("inferred shape", "run {}: \"{}\" is {}{}, but was inferred as {}", run + 1, name,
                   name_of(tensor.dtype()), to_string(tensor.shape()), to_string(facts));
   }
-  for (std::size_t i = 0; facts.elements && i < std::min(facts.elements->size(), tensor.size()); ++i) {
+  const bool has_elements = facts.elements && tensor.bytes().data() != nullptr;
+  for (std::size_t i = 0; has_elements && i < std::min(facts.elements->size(), tensor.size()); ++i) {
     if (!(*facts.elements)[i].contains(tensor.integer(i))) {
       return broken("inferred elements", "run {}: element {} of \"{}\" is {}, but was inferred as {}", run + 1, i, name,
                     tensor.integer(i), to_string((*facts.elements)[i]));
