@@ -29,7 +29,8 @@ void restrict_claims(const ImportedGraph& graph, const Model& model, bool host_c
     std::optional<Refusal>& refusal = claims.answers[fake].refusals[i];
     const std::string& obstacle = graph.origins[claims.nodes[i]].obstacle;
     if (!on_offer[claims.nodes[i]]) refusal = Refusal{"taken"};
-    if (!obstacle.empty()) refusal = Refusal{"plugin", obstacle};
+    const bool is_opaque = model.nodes[claims.nodes[i]].domain == opaque_domain;
+    if (!obstacle.empty() && (!refusal || is_opaque)) refusal = Refusal{"plugin", obstacle};
     // With no CPU to fall back on, even a slower device must take what it can.
     if (!refusal && !host_cpu) claims.answers[others].refusals[i] = Refusal{"host_cpu"};
   }

@@ -153,7 +153,7 @@ class Importer {
       import_into(body, graphs[i]);
       node.attributes.push_back({names[i], body});
       for (const NodeId inner : model_.graphs[body].nodes) {
-        origin.taken |= imported_.origins[inner].taken;
+        if (imported_.origins[inner].taken) origin.obstacle = "a provider already has a node inside it";
         if (origin.obstacle.empty()) origin.obstacle = imported_.origins[inner].obstacle;
       }
     }

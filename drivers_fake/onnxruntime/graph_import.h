@@ -16,7 +16,7 @@ inline constexpr std::string_view opaque_domain = "fakenpu.opaque";
 struct ImportedGraph {
   struct Origin {
     const OrtNode* node = nullptr;  // valid during the callback
-    bool taken = false;             // a provider already has it, or a node inside it
+    bool taken = false;             // a provider already has it
     std::string obstacle;           // why no fake can take it, or a node inside it
   };
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "drivers_fake/yaml/document.h"
-#include "fuzz/targets/ort/setup.h"
+#include "fuzz/targets/ort/triggers.h"
 
 namespace fakenpu {
 namespace {
@@ -20,18 +20,9 @@ constexpr auto compiled_files = std::to_array<CompiledFile>({
 #include "known_faults.inc"
 });
 
-// What a scenario must have for a sign to count. known_faults.yaml explains each.
-enum class Needs : std::uint8_t { nothing, two_device_memories, control_flow, whole_control_flow, optimization };
-
-constexpr auto enum_names(Needs) {
-  return std::to_array<std::string_view>(
-      {"nothing", "two_device_memories", "control_flow", "whole_control_flow", "optimization"});
-}
-
 struct Sign {
   std::string property;
   std::vector<std::string> words;  // all in the message
-  Needs needs = Needs::nothing;
 };
 
 using Version = std::pair<long, long>;
@@ -40,6 +31,7 @@ struct Entry {
   KnownFault fault;
   Version first;
   std::optional<Version> fixed_in;
+  Trigger trigger = {};
   std::vector<Sign> signs;
 };
 
@@ -55,16 +47,16 @@ std::string_view file_named(std::string_view stem) {
 }
 
 Entry read_entry(const yaml::Node& node) {
-  const yaml::Fields fields = node.fields({"id", "summary", "since", "fixed_in", "signs"});
+  const yaml::Fields fields = node.fields({"id", "summary", "since", "fixed_in", "trigger", "signs"});
   const std::string& id = fields.required("id").text();
   Entry entry{{id, fields.required("summary").text(), std::string(file_named(id))},
               version_of(fields.required("since").text())};
   if (entry.fault.scenario.empty()) node.refuse("the fault has no scenario");
   if (const yaml::Node* fixed_in = fields["fixed_in"]) entry.fixed_in = version_of(fixed_in->text());
+  entry.trigger = fields.required("trigger").choice<Trigger>("trigger");
   for (const yaml::Node* item : fields.required("signs").list()) {
-    const yaml::Fields sign = item->fields({"property", "message", "needs"});
-    entry.signs.push_back({sign.required("property").text(), sign.required("message").texts(),
-                           sign.required("needs").choice<Needs>("condition")});
+    const yaml::Fields sign = item->fields({"property", "message"});
+    entry.signs.push_back({sign.required("property").text(), sign.required("message").texts()});
   }
   return entry;
 }
@@ -87,23 +79,6 @@ bool is_in(const Entry& entry, std::string_view target_name) {
   return entry.first <= version && (!entry.fixed_in || version < *entry.fixed_in);
 }
 
-bool has(const Scenario& scenario, Needs needs) {
-  const std::vector<const Profile*> devices = devices_in_order(scenario);
-  switch (needs) {
-    case Needs::two_device_memories:
-      return std::ranges::count(devices, true, &Profile::device_memory) >= 2;
-    case Needs::control_flow:
-      return scenario.model.graphs.size() > 1;
-    case Needs::whole_control_flow:
-      return scenario.model.graphs.size() > 1 &&
-             std::ranges::contains(devices, ControlFlow::whole, &Profile::control_flow);
-    case Needs::optimization:
-      return scenario.optimize;
-    default:
-      return true;
-  }
-}
-
 }  // namespace
 
 std::vector<KnownFault> known_faults(std::string_view target_name) {
@@ -117,10 +92,11 @@ std::vector<KnownFault> known_faults(std::string_view target_name) {
 std::string recognise_fault(std::string_view target_name, const Scenario& scenario, const Finding& finding) {
   const auto shows = [&](const Sign& sign) {
     const auto is_said = [&](const std::string& words) { return finding.message.contains(words); };
-    return finding.property == sign.property && std::ranges::all_of(sign.words, is_said) && has(scenario, sign.needs);
+    return finding.property == sign.property && std::ranges::all_of(sign.words, is_said);
   };
   for (const Entry& entry : entries()) {
-    if (is_in(entry, target_name) && std::ranges::any_of(entry.signs, shows)) return entry.fault.id;
+    if (is_in(entry, target_name) && std::ranges::any_of(entry.signs, shows) && has_trigger(scenario, entry.trigger))
+      return entry.fault.id;
   }
   return {};
 }

@@ -1,29 +1,46 @@
 # Faults of ONNX Runtime itself. docs/findings.md tells their causes. Each has a scenario, known_faults/ID.yaml.
 #
-# A finding is a listed fault if the version is in [since, fixed_in) and one of the signs fits: the same property,
-# every text of `message` in its message, and a scenario that has what the sign `needs`:
-#   two_device_memories   two usable devices with `device_memory`
-#   control_flow          an If or Loop
-#   whole_control_flow    that, and a device with `control_flow: whole`
-#   optimization          graph optimisation on
+# A finding is a listed fault if the version is from `since` up to but not including `fixed_in`, the scenario has the
+# `trigger` (see triggers.h), and one of the `signs` fits: that property, with every text of `message` in the message.
 
 - id: two-device-memories
   summary: Copy nodes are inserted only for the first provider that has device memory.
   since: "1.24"
+  trigger: two_device_memories
   signs:
-    - {property: driver-contract, message: "wrong memory", needs: two_device_memories}
-    - {property: no-crash, message: "Segmentation fault", needs: two_device_memories}
+    - {property: driver-contract, message: wrong memory}
+    - {property: expected-status, message: not in the memory that it claims to be in}
+    - {property: no-crash, message: Segmentation fault}
+    - {property: no-crash, message: Bus error}
 
 - id: fused-name-conflict
   summary: Fused nodes of one provider in two graphs, such as the branches of an If, get the same name.
   since: "1.24"
   fixed_in: "1.26"
+  trigger: control_flow
   signs:
-    - {property: expected-status, message: "Conflicting with a registered kernel", needs: control_flow}
+    - {property: expected-status, message: Conflicting with a registered kernel}
 
 - id: lost-captures
   summary: A fused If or Loop loses the values that its bodies capture.
   since: "1.24"
   fixed_in: "1.31"
+  trigger: control_flow
   signs:
-    - {property: driver-contract, message: "lost capture", needs: control_flow}
+    - {property: driver-contract, message: lost capture}
+
+- id: overridden-initializer-ignored
+  summary: A provider with device memory gets the default of an input that the CPU also reads, not the value given.
+  since: "1.24"
+  trigger: overridden_initializer
+  signs:
+    - {property: same-results, message: output}
+    - {property: expected-status, message: fails without cause}
+
+- id: empty-operand-eliminated
+  summary: The optimiser removes an Add, Sub, Mul or Div with an empty constant, whose result is empty.
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: empty_constant_operand
+  signs:
+    - {property: same-results, message: output}
