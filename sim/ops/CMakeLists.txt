@@ -1,1 +1,1 @@
-fakenpu_library(ops USES fakenpu_graph)
+fakenpu_library(ops USES fakenpu_graph TESTS_USE fakenpu_onnx_read fakenpu_passes)
