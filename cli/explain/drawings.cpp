@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t none = Explanation::none;
 constexpr double page_width = 1000;
 constexpr double lane_label_width = 104;
-constexpr std::size_t steps_drawn_max = 400;
+constexpr std::size_t steps_drawn_max = 240;
+constexpr std::size_t steps_per_band_max = 24;
 constexpr std::size_t nodes_drawn_max = 40;
 constexpr std::size_t events_drawn_max = 1000;
 
@@ -64,14 +65,60 @@ std::string lanes(const Explanation& explanation, double width, double lane_heig
   return drawn;
 }
 
-// Forwards between lanes; in an arch over what lies between in one lane.
+// In an arch over the steps of one lane, or else along its lane and across just before its end.
 std::string boundary_curve(const Box& from, const Box& to, bool adjacent) {
   if (from.y == to.y && !adjacent) {
     return fmt::format("M{0:.1f} {1:.1f}C{0:.1f} {3:.1f} {2:.1f} {3:.1f} {2:.1f} {1:.1f}", from.right() - 5, from.y,
-                       to.x + 5, from.y - 14);
+                       to.x + 5, from.y - 11);
   }
-  return fmt::format("M{0:.1f} {1:.1f}C{4:.1f} {1:.1f} {4:.1f} {3:.1f} {2:.1f} {3:.1f}", from.right(), from.middle_y(),
-                     to.x, to.middle_y(), (from.right() + to.x) / 2);
+  const double turn = std::max(from.right(), to.x - 28);
+  return fmt::format("M{0:.1f} {1:.1f}H{4:.1f}C{5:.1f} {1:.1f} {5:.1f} {3:.1f} {2:.1f} {3:.1f}", from.right(),
+                     from.middle_y(), to.x, to.middle_y(), turn, (turn + to.x) / 2);
+}
+
+std::string draw_step(const Explanation& explanation, std::size_t position, const Box& box) {
+  const Explanation::Step& step = explanation.steps[position];
+  const Colour colour = colour_of(explanation, step.device);
+  const std::string size = counted(step.nodes.size(), "node");
+  std::string drawn = tooltip(fmt::format("step {}, {}: {}", position + 1, size, contents_of(explanation, step))) +
+                      rectangle(box, colour.light, colour.strong, 5);
+  if (box.width < 68)
+    return linked(position, drawn + text(box.middle_x(), box.middle_y() + 4, "small", fmt::to_string(position + 1)));
+  drawn += text(box.middle_x(), box.middle_y() - 2, "strong", fmt::format("step {}", position + 1));
+  return linked(position, drawn + text(box.middle_x(), box.middle_y() + 12, "small", size));
+}
+
+// The steps from `first` up to `end`, across the page. A boundary with a step of another band ends at the margin.
+std::string draw_band(const Explanation& explanation, std::size_t first, std::size_t end) {
+  constexpr double lane_height = 54;
+  constexpr double width_min = 23;
+  const double gap = end - first > 12 ? 9 : 28;
+  const double spare = page_width - lane_label_width - real(end - first) * (width_min + gap);
+  double nodes = 0;
+  for (std::size_t i = first; i < end; ++i) nodes += real(explanation.steps[i].nodes.size());
+
+  const auto box_at = [&](std::size_t step, double x, double width) {
+    return Box{x, real(explanation.steps[step].device) * lane_height + 12, width, lane_height - 20};
+  };
+  std::vector<Box> boxes;
+  std::string steps;
+  for (std::size_t i = first; i < end; ++i) {
+    const double x = boxes.empty() ? lane_label_width : boxes.back().right() + gap;
+    boxes.push_back(box_at(i, x, width_min + spare * real(explanation.steps[i].nodes.size()) / nodes));
+    steps += draw_step(explanation, i, boxes.back());
+  }
+  const auto inside = [&](std::size_t step) { return first <= step && step < end; };
+  std::string edges;
+  for (const Explanation::Boundary& edge : explanation.boundaries) {
+    if (!inside(edge.from) && !inside(edge.to)) continue;
+    const Box from = inside(edge.from) ? boxes[edge.from - first] : box_at(edge.from, lane_label_width - 12, 0);
+    const Box to = inside(edge.to) ? boxes[edge.to - first] : box_at(edge.to, page_width, 0);
+    edges +=
+        fmt::format(R"(<path class="edge" d="{}">{}</path>)", boundary_curve(from, to, edge.from + 1 == edge.to),
+                    tooltip(fmt::format("step {} to step {}: {}", edge.from + 1, edge.to + 1, to_string(edge.bytes))));
+  }
+  return svg(page_width, real(explanation.devices.size()) * lane_height,
+             lanes(explanation, page_width, lane_height) + edges + steps);
 }
 
 // A node sits one layer below the lowest that it reads, and as near as it can below their middle.
@@ -144,43 +191,12 @@ std::string draw_event(const Explanation& explanation, const Event& event, const
 }  // namespace
 
 std::string draw_steps(const Explanation& explanation) {
-  constexpr double lane_height = 62;
-  constexpr double width_min = 17;
   const std::size_t count = std::min(explanation.steps.size(), steps_drawn_max);
-  const double gap = count > 16 ? 7 : 26;
-  double nodes = 0;
-  for (std::size_t i = 0; i < count; ++i) nodes += real(explanation.steps[i].nodes.size());
-  const double spare = std::max(page_width - lane_label_width - real(count) * (width_min + gap), real(count) * 1.5);
-
-  std::vector<Box> boxes;
-  std::string steps;
-  double x = lane_label_width;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Explanation::Step& step = explanation.steps[i];
-    const Box& box = boxes.emplace_back(x, real(step.device) * lane_height + 14,
-                                        width_min + spare * real(step.nodes.size()) / nodes, lane_height - 24);
-    const Colour colour = colour_of(explanation, step.device);
-    const std::string size = counted(step.nodes.size(), "node");
-    const bool wide = box.width > 64;
-    steps += linked(i, tooltip(fmt::format("step {}, {}: {}", i + 1, size, contents_of(explanation, step))) +
-                           rectangle(box, colour.light, colour.strong, 5) +
-                           text(box.middle_x(), box.y + (wide ? 16 : 23), wide ? "strong" : "small",
-                                fmt::format("{}{}", wide ? "step " : "", i + 1)) +
-                           (wide ? text(box.middle_x(), box.y + 31, "small", size) : ""));
-    x = box.right() + gap;
+  const std::size_t bands = (count + steps_per_band_max - 1) / steps_per_band_max;
+  std::string drawn;
+  for (std::size_t band = 0; band < bands; ++band) {
+    drawn += draw_band(explanation, count * band / bands, count * (band + 1) / bands);
   }
-  std::string edges;
-  for (const Explanation::Boundary& edge : explanation.boundaries) {
-    if (std::max(edge.from, edge.to) >= count) continue;
-    edges +=
-        fmt::format(R"(<path class="edge" stroke-width="{:.1f}" d="{}">{}</path>)",
-                    std::min(1 + std::log10(edge.bytes.known + 1) / 5, 3.0),
-                    boundary_curve(boxes[edge.from], boxes[edge.to], edge.from + 1 == edge.to),
-                    tooltip(fmt::format("step {} to step {}: {}", edge.from + 1, edge.to + 1, to_string(edge.bytes))));
-  }
-  const double width = std::max(x, page_width);
-  std::string drawn = svg(width, real(explanation.devices.size()) * lane_height,
-                          lanes(explanation, width, lane_height) + edges + steps);
   if (count < explanation.steps.size()) drawn += fmt::format("<p class=\"note\">The first {} steps.</p>", count);
   return drawn;
 }

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t steps_listed_max = 2000;
 constexpr std::size_t nodes_listed_max = 20'000;
 constexpr std::size_t lines_listed_max = 50;
-constexpr std::size_t model_text_bytes_max = 20'000;
+constexpr std::size_t printed_weight_bytes_max = 4096;
 
 constexpr std::string_view head = R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -48,12 +48,13 @@ td, details { border-top: 1px solid #edf1f6 }
 th, .tight { white-space: nowrap }
 .tight { width: 1% }
 summary { padding: 5px 0; cursor: pointer }
-summary b { display: inline-block; min-width: 64px }
+summary b { display: inline-block; min-width: 72px }
 summary .note { float: right }
 details > div { margin: 0 0 10px 16px; scroll-margin-top: 40px }
 pre { margin: 0; overflow-x: auto; font: 12px/1.5 ui-monospace, monospace }
 ul { margin: 4px 0; padding-left: 18px; font-size: 13px }
 .drawing { overflow-x: auto }
+.drawing + .drawing { margin-top: 8px }
 text { fill: #0f172a; font-size: 12px; text-anchor: middle }
 .lane { text-anchor: start }
 .lane, .strong { font-weight: 600 }
@@ -64,6 +65,15 @@ text { fill: #0f172a; font-size: 12px; text-anchor: middle }
 .fallback { fill: #dc2626; color: #dc2626 }
 a:hover rect { stroke-width: 2 }
 </style>)";
+
+std::size_t weight_bytes(const Model& model) {
+  std::size_t bytes = 0;
+  for (const Value& value : model.values) bytes += value.initializer.bytes().size();
+  for (const Node& node : model.nodes) {
+    if (const auto* constant = node.attribute<Tensor>("value")) bytes += constant->bytes().size();
+  }
+  return bytes;
+}
 
 class Page {
  public:
@@ -136,7 +146,7 @@ class Page {
     if (drawing.empty()) return;
     add("<div class=\"pair\"><section><h2>Nodes <small>dashes cross a boundary</small></h2>");
     html_ += drawing + "</section>";
-    if (to_onnx_bytes(scenario_.model).size() <= model_text_bytes_max) {
+    if (weight_bytes(scenario_.model) <= printed_weight_bytes_max) {
       if (const auto text = to_onnx_text(scenario_.model)) add("<section><h2>Model</h2><pre>{}</pre></section>", *text);
     }
     add("</div>\n");

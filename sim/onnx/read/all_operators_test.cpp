@@ -11,11 +11,13 @@
 #include "sim/onnx/read/reader.h"
 #include "sim/onnx/runtime/ort_kernels.h"
 #include "sim/onnx/runtime/ort_library.h"
+#include "sim/onnx/write/writer.h"
 
 namespace fakenpu {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::AnyOf;
 using ::testing::HasSubstr;
 
 Model model_of(std::string_view graph) {
@@ -65,6 +67,14 @@ std::string compute(const Operators& operators, std::string_view graph, std::siz
 
 std::unique_ptr<Operators> kernels_of(const std::string& library) {
   return make_ort_kernels([=] { return load_ort_library(library).transform([](const auto& ort) { return ort.api; }); });
+}
+
+std::vector<std::string> in_python_packages(std::string_view prefix, std::string_view pattern) {
+  glob_t found{};
+  glob(fmt::format("{}/lib/python3.11/site-packages/{}", prefix, pattern).c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
 }
 
 constexpr std::string_view cumulative_sum = "<float[3] x = {1, 2, 3}, int64 a = {0}> { y = CumSum(x, a) }";
@@ -139,15 +149,63 @@ TEST(OrtKernels, SayWhyTheLibraryDidNotLoad) {
 TEST(OrtKernels, WorkWithTheLibraryOfThePythonPackage) {
   const char* prefix = std::getenv("FAKENPU_PYTHON_PREFIX");
   if (prefix == nullptr) GTEST_SKIP() << "FAKENPU_PYTHON_PREFIX is not set";
-  glob_t found{};
-  const std::string pattern = fmt::format("{}/lib/python3*/site-packages/onnxruntime/capi/libonnxruntime.so.*", prefix);
-  ASSERT_EQ(glob(pattern.c_str(), 0, nullptr, &found), 0) << pattern;
-  const std::string library = found.gl_pathv[0];
-  globfree(&found);
+  const std::string library = in_python_packages(prefix, "onnxruntime/capi/libonnxruntime.so.*").at(0);
 
   EXPECT_NE(load_ort_library(library).value().version, load_ort_library().value().version);
   expect_results(*kernels_of(library));
   expect_results(*make_all_operators());
+}
+
+// With the inputs as constants, as fixed shapes, and with a range around the size of each axis.
+void expect_sound_facts(const Operators& operators, const Model& model, const std::string& folder) {
+  const auto tensor_of = [&](const char* kind, const std::vector<ValueId>& listed, ValueId id) {
+    const auto position = std::ranges::find(listed, id) - listed.begin();
+    return load_tensor(fmt::format("{}/test_data_set_0/{}_{}.pb", folder, kind, position)).value();
+  };
+  const Node& node = model.nodes[NodeId(0)];
+  for (int knowledge = 0; knowledge < 4; ++knowledge) {
+    Symbols symbols;
+    std::vector<Facts> facts(node.inputs.size());
+    std::vector<const Facts*> inputs(node.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (!node.inputs[i]) continue;
+      inputs[i] = &(facts[i] = Facts::of_constant(tensor_of("input", model.main().inputs, node.inputs[i])));
+      if (knowledge == 0 || (knowledge == 2 && i > 0)) continue;
+      facts[i] = {facts[i].dtype, false, facts[i].dims};
+      for (Dim& dim : *facts[i].dims) dim = knowledge > 1 ? symbols.add(dim.min, dim.max + 1) : dim;
+    }
+    std::vector<Facts> outputs(node.outputs.size());
+    const auto inferred = operators.infer({model, node, inputs, outputs, symbols});
+    ASSERT_TRUE(inferred) << folder << ", " << knowledge << ": " << inferred.error().message;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (!node.outputs[i]) continue;
+      const Tensor expected = tensor_of("output", model.main().outputs, node.outputs[i]);
+      EXPECT_TRUE(outputs[i].dtype == expected.dtype() && outputs[i].admits(expected.shape()))
+          << folder << ", " << knowledge << ": " << to_string(outputs[i]) << " for " << to_string(expected.shape());
+    }
+  }
+}
+
+TEST(OperatorCasesOfOnnx, LoadRoundTripAndHaveSoundFacts) {
+  const char* prefix = std::getenv("FAKENPU_PYTHON_PREFIX");
+  if (prefix == nullptr) GTEST_SKIP() << "FAKENPU_PYTHON_PREFIX is not set";
+  const auto operators = make_all_operators();
+  const std::vector<std::string> folders = in_python_packages(prefix, "onnx/backend/test/data/node/*");
+  std::size_t loaded = 0;
+  for (const std::string& folder : folders) {
+    const auto model = load_model(folder + "/model.onnx");
+    if (!model) {
+      EXPECT_THAT(model.error().message, AnyOf(HasSubstr("tensors of numbers"), HasSubstr("only opsets 7 to 25")));
+      continue;
+    }
+    ++loaded;
+    const auto again = to_onnx_text(*model).and_then([](const std::string& text) { return parse_model_text(text); });
+    EXPECT_TRUE(again && to_onnx_bytes(*again) == to_onnx_bytes(*model)) << folder;
+    if (model->nodes.size() == 1 && model->graphs.size() == 1) expect_sound_facts(*operators, *model, folder);
+  }
+  fmt::print("{} of {} cases load; the others hold more than plain tensors, or need another opset\n", loaded,
+             folders.size());
+  EXPECT_GT(loaded, 1500);
 }
 
 }  // namespace
