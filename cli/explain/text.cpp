@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t line_width = 120;
 constexpr std::size_t steps_shown = 8;
-constexpr std::size_t causes_shown = 6;
+constexpr std::size_t causes_shown = 5;
 constexpr std::size_t splits_shown = 3;
 
 class TextReport {

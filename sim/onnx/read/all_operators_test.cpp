@@ -82,8 +82,7 @@ constexpr std::string_view cumulative_sum = "<float[3] x = {1, 2, 3}, int64 a = 
 void expect_shapes(const Operators& operators) {
   EXPECT_EQ(infer(operators, "(float[N,4,W] x) => (y) { y = Hardmax(x) }"), "float32[1..8,4,1..8]");
   EXPECT_EQ(infer(operators, "(float[N,9] x) => (y) <int64[1] k = {2}> { y, i = TopK(x, k) }"), "float32[1..8,2]");
-  EXPECT_EQ(infer(operators, "(float[N,4,W,2] x) => (y) { y = DepthToSpace<blocksize = 2>(x) }"),
-            "float32[1..8,1,?,4]");
+  EXPECT_EQ(infer(operators, "(float[N,1,4,4] x) => (y) { y, i = Unique(x) }"), "float32[?]");
   EXPECT_EQ(infer(operators, "(float[2,2] x) => (y) { y = Det(x) }"), "float32[]");
   EXPECT_EQ(infer(operators, "(float[N,4] x) => (y) { y = com.microsoft.Gelu(x) }"), "float32[1..8,4]");
   EXPECT_EQ(infer(operators, "(float[N] x) => (y) { y = my.Op(x) }"), "undefined[...]");
@@ -156,34 +155,49 @@ TEST(OrtKernels, WorkWithTheLibraryOfThePythonPackage) {
   expect_results(*make_all_operators());
 }
 
-// With the inputs as constants, as fixed shapes, and with a range around the size of each axis.
+std::vector<Facts> case_tensors(const std::string& prefix, const ValueIds& ids, const std::vector<ValueId>& listed) {
+  std::vector<Facts> facts;
+  for (const ValueId id : ids) {
+    const std::string path = fmt::format("{}_{}.pb", prefix, std::ranges::find(listed, id) - listed.begin());
+    facts.push_back(id ? Facts::of_constant(load_tensor(path).value()) : Facts());
+  }
+  return facts;
+}
+
+// With the inputs as constants, as fixed shapes, with one size at a time as a range, and with all of them.
 void expect_sound_facts(const Operators& operators, const Model& model, const std::string& folder) {
-  const auto tensor_of = [&](const char* kind, const std::vector<ValueId>& listed, ValueId id) {
-    const auto position = std::ranges::find(listed, id) - listed.begin();
-    return load_tensor(fmt::format("{}/test_data_set_0/{}_{}.pb", folder, kind, position)).value();
-  };
   const Node& node = model.nodes[NodeId(0)];
-  for (int knowledge = 0; knowledge < 4; ++knowledge) {
-    Symbols symbols;
-    std::vector<Facts> facts(node.inputs.size());
-    std::vector<const Facts*> inputs(node.inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (!node.inputs[i]) continue;
-      inputs[i] = &(facts[i] = Facts::of_constant(tensor_of("input", model.main().inputs, node.inputs[i])));
-      if (knowledge == 0 || (knowledge == 2 && i > 0)) continue;
-      facts[i] = {facts[i].dtype, false, facts[i].dims};
-      for (Dim& dim : *facts[i].dims) dim = knowledge > 1 ? symbols.add(dim.min, dim.max + 1) : dim;
-    }
+  std::vector<Facts> facts = case_tensors(folder + "/test_data_set_0/input", node.inputs, model.main().inputs);
+  const auto expected = case_tensors(folder + "/test_data_set_0/output", node.outputs, model.main().outputs);
+  std::vector<const Facts*> inputs(facts.size());
+  for (std::size_t i = 0; i < facts.size(); ++i) inputs[i] = node.inputs[i] ? &facts[i] : nullptr;
+  Symbols symbols;
+  const auto check = [&] {
     std::vector<Facts> outputs(node.outputs.size());
     const auto inferred = operators.infer({model, node, inputs, outputs, symbols});
-    ASSERT_TRUE(inferred) << folder << ", " << knowledge << ": " << inferred.error().message;
+    ASSERT_TRUE(inferred) << folder << ": " << inferred.error().message;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (!node.outputs[i]) continue;
-      const Tensor expected = tensor_of("output", model.main().outputs, node.outputs[i]);
-      EXPECT_TRUE(outputs[i].dtype == expected.dtype() && outputs[i].admits(expected.shape()))
-          << folder << ", " << knowledge << ": " << to_string(outputs[i]) << " for " << to_string(expected.shape());
+      EXPECT_TRUE(!node.outputs[i] ||
+                  (outputs[i].dtype == expected[i].dtype && outputs[i].admits(expected[i].value.shape())))
+          << folder << ": " << to_string(outputs[i]) << " for " << to_string(expected[i]);
     }
+  };
+
+  check();
+  std::vector<Dim*> dims;
+  for (Facts& input : facts) {
+    if (!input.dims) continue;
+    input = {input.dtype, false, input.dims};
+    for (Dim& dim : *input.dims) dims.push_back(&dim);
+    check();
   }
+  for (Dim* dim : dims) {
+    const Dim fixed = std::exchange(*dim, symbols.add(dim->min, dim->max + 1));
+    check();
+    *dim = fixed;
+  }
+  for (Dim* dim : dims) *dim = symbols.add(dim->min, dim->max + 1);
+  check();
 }
 
 TEST(OperatorCasesOfOnnx, LoadRoundTripAndHaveSoundFacts) {

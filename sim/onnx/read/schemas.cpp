@@ -80,6 +80,11 @@ bool can_be_plain(const onnx::OpSchema::FormalParameter& parameter) {
   });
 }
 
+void add_if_absent(const onnx::AttributeProto& attribute, onnx::NodeProto& node) {
+  const auto same_name = [&](const onnx::AttributeProto& given) { return given.name() == attribute.name(); };
+  if (std::ranges::none_of(node.attribute(), same_name)) *node.add_attribute() = attribute;
+}
+
 // libonnx's inliner recurses without limit, knows no default attributes, and passes over a function whose opset
 // differs from the model's. This walk settles all three before it starts.
 class CallPreparer {
@@ -111,7 +116,7 @@ class CallPreparer {
       const auto found = callees_.find({node->domain(), node->op_type(), node->overload()});
       if (found == callees_.end()) continue;
       FAKENPU_LET(inner, prepare_callee(found->second, depth + 1));
-      add_defaults(*found->second.function, *node);
+      for (const auto& fallback : found->second.function->attribute_proto()) add_if_absent(fallback, *node);
       extent = {extent.nodes + inner.nodes, std::max(extent.depth, inner.depth + 1)};
       if (extent.nodes > limits::nodes) {
         return fail(Status::limit_exceeded, "its functions expand past the limit of {} nodes", limits::nodes);
@@ -159,16 +164,23 @@ class CallPreparer {
     return result;
   }
 
-  static void add_defaults(const onnx::FunctionProto& function, onnx::NodeProto& call) {
-    for (const onnx::AttributeProto& fallback : function.attribute_proto()) {
-      const auto same_name = [&](const onnx::AttributeProto& given) { return given.name() == fallback.name(); };
-      if (std::ranges::none_of(call.attribute(), same_name)) *call.add_attribute() = fallback;
-    }
-  }
-
   std::map<std::string, std::int64_t> opsets_;
   std::map<std::array<std::string, 3>, Callee> callees_;
 };
+
+// ONNX Runtime does the same. Without it STFT's rule assumes another default than its schema states.
+void add_default_attributes(onnx::ModelProto& model) {
+  for_each_node(*model.mutable_graph()->mutable_node(), [&](onnx::NodeProto& node) {
+    const auto opset = std::ranges::find(model.opset_import(), node.domain(), &onnx::OperatorSetIdProto::domain);
+    if (opset == model.opset_import().end()) return;
+    const auto* schema =
+        onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(opset->version()), node.domain());
+    if (schema == nullptr) return;
+    for (const auto& [name, attribute] : schema->attributes()) {
+      if (attribute.default_value.has_name()) add_if_absent(attribute.default_value, node);
+    }
+  });
+}
 
 // libonnx wraps the cause in the names of the node and of the exception.
 std::string_view cause_of(std::string_view message) {
@@ -211,6 +223,7 @@ bool has_schema(const Node& node, int opset) {
 Result<std::vector<Value>> infer_output_types(const std::string& model_bytes) {
   onnx::ModelProto model;
   if (!model.ParseFromString(model_bytes)) return fail(Status::limit_exceeded, "it is too large or too deeply nested");
+  add_default_attributes(model);
   try {
     const onnx::ShapeInferenceOptions strict(/*check_type_val=*/true, /*strict_mode_val=*/1);
     onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(), strict);

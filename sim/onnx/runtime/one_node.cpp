@@ -107,6 +107,14 @@ Tensor shape_data(const Facts& facts) {
   return Tensor::of_integers(facts.dtype, *shape, integers);
 }
 
+// ONNX's rule leaves the past keys out of the scores when it does not know their number.
+void mend_attention(const InferCall& call) {
+  if (!call.node.is("Attention") || !call.node.input(4) || call.outputs.size() < 4) return;
+  const std::optional<Dims>& keys = call.outputs[1].dims;
+  std::optional<Dims>& scores = call.outputs[3].dims;
+  if (scores && scores->size() == 4) scores->back() = keys && keys->size() == 4 ? (*keys)[2] : Dim{};
+}
+
 std::string symbol_name(std::size_t index) { return "size" + std::to_string(index); }
 
 }  // namespace
@@ -145,7 +153,8 @@ DeclaredDim ShapeQuestion::declare(const Dim& dim) {
 }
 
 Dim ShapeQuestion::resolve(const DeclaredDim& dim) const {
-  if (dim.size) return *dim.size >= 0 ? Dim::fixed(*dim.size) : Dim{};
+  // Some rules read a symbol as 0 and compute with that, so beside a symbol a size of 0 proves nothing.
+  if (dim.size) return *dim.size >= (symbols_.empty() ? 0 : 1) ? Dim::fixed(*dim.size) : Dim{};
   for (std::size_t i = 0; i < symbols_.size(); ++i) {
     if (dim.symbol == symbol_name(i)) return symbols_[i];
   }
@@ -169,6 +178,7 @@ Result<> ShapeQuestion::answer(const InferredTypes& types, const InferCall& call
     Dims& dims = call.outputs[i].dims.emplace();
     for (const DeclaredDim& dim : *value.dims) dims.push_back(resolve(dim));
   }
+  mend_attention(call);
   return {};
 }
 
