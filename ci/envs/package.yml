@@ -1,0 +1,4 @@
+name: fakenpu-package
+channels: [conda-forge, nodefaults]
+dependencies:
+  - rattler-build=0.63

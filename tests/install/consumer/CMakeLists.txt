@@ -1,0 +1,21 @@
+# Another project's CI: it takes fakenpu from an installed package or, given FAKENPU_GIT, fetches it.
+cmake_minimum_required(VERSION 3.28)
+project(consumer LANGUAGES NONE)
+enable_testing()
+
+if(FAKENPU_GIT)
+  include(FetchContent)
+  FetchContent_Declare(fakenpu GIT_REPOSITORY "${FAKENPU_GIT}" GIT_TAG "${FAKENPU_COMMIT}")
+  FetchContent_MakeAvailable(fakenpu)
+else()
+  find_package(fakenpu 0.1 CONFIG REQUIRED)
+  get_property(imported DIRECTORY PROPERTY IMPORTED_TARGETS)
+  list(SORT imported)
+  if(NOT imported STREQUAL "fakenpu::fakenpu;fakenpu::ort")
+    message(FATAL_ERROR "The default package should bring only the program and the plugin, not ${imported}")
+  endif()
+endif()
+
+fakenpu_add_scenarios(scenarios LABELS offload)
+fakenpu_add_scenarios(scenarios ARGS --target ort)
+add_test(NAME fuzz COMMAND fakenpu::fakenpu fuzz --seed 1 --cases 200 --jobs 1)
