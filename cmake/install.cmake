@@ -3,6 +3,8 @@
 include("${CMAKE_CURRENT_LIST_DIR}/add_scenarios.cmake")
 add_executable(fakenpu::fakenpu ALIAS fakenpu)
 add_library(fakenpu::ort ALIAS fakenpu_ort)
+# A user's program is not beside the plugin, so it finds it by its run path.
+target_link_options(fakenpu_api INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:fakenpu::ort>")
 
 option(FAKENPU_INSTALL "Give fakenpu install rules" ${PROJECT_IS_TOP_LEVEL})
 option(FAKENPU_INSTALL_DEPENDENCIES "Install private copies of the shared libraries that the program loads" ON)
