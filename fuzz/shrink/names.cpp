@@ -39,6 +39,10 @@ void tidy_declarations(Draft& draft) {
   for (const ValueId id : model.values.ids()) {
     if (!needs_type[id]) model.values[id] = {.name = model.values[id].name};
   }
+  // Inferred afresh, now that they may be known better.
+  for (const ValueId output : model.main().outputs) {
+    if (draft.base.producer[output]) model.values[output] = {.name = model.values[output].name};
+  }
   std::erase_if(model.opsets, [&](const Opset& opset) {
     return !opset.domain.empty() && !std::ranges::contains(model.nodes, opset.domain, &Node::domain);
   });
