@@ -92,7 +92,7 @@ Scenario random_graph(unsigned seed) {
                      "devices: [{name: a, ops: [Add, Mul]}]\noptions: {heuristic: mine}\n");
 }
 
-// Merges any two claimed nodes' groups unless a path of nodes, not of groups, leaves the pair and comes back.
+// A node joins the latest group that feeds it, unless a path of nodes (not of groups) leaves that and comes back.
 Grouping merge_if_convex(const Problem& problem) {
   std::vector<Group> groups;
   for (int node = 0; node < std::ssize(problem.nodes); ++node) {
@@ -106,10 +106,10 @@ Grouping merge_if_convex(const Problem& problem) {
           left[at] = left[at] || left[pred] || leaves;
         }
       }
-      return !left[node];
+      return !left[node] && std::ranges::find_first_of(group.nodes, problem.nodes[node].preds) != group.nodes.end();
     };
-    const auto group = std::ranges::find_if(groups, is_convex_with);
-    (group == groups.end() ? groups.emplace_back() : *group).nodes.push_back(node);
+    const auto group = std::find_if(groups.rbegin(), groups.rend(), is_convex_with);
+    (group == groups.rend() ? groups.emplace_back() : *group).nodes.push_back(node);
   }
   return groups;
 }
@@ -132,7 +132,7 @@ TEST(Shrinker, FindsTheTriangleBehindANaiveCycle) {
 TEST(Shrinker, BringsACycleBetweenGroupsDownToSevenNodes) {
   const auto target = make_native_target(operators, {{"mine", merge_if_convex}});
   int found = 0;
-  for (unsigned seed = 0; found < 10 && seed < 5000; ++seed) {
+  for (unsigned seed = 0; found < 10 && seed < 500; ++seed) {
     const Scenario scenario = random_graph(seed);
     if (check(scenario, *target, operators).passed()) continue;
     ++found;
