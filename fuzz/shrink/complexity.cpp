@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <compare>
 
 #include "fuzz/shrink/draft.h"
 #include "fuzz/shrink/plain.h"
@@ -9,6 +10,30 @@
 
 namespace fakenpu {
 namespace {
+
+struct Complexity {
+  std::uint64_t expectations = 0;
+  std::uint64_t nodes = 0;
+  std::uint64_t special_ops = 0;  // all but the plain ones
+  std::uint64_t devices = 0;
+  std::uint64_t faults = 0;
+  std::uint64_t runs = 0;
+  std::uint64_t operands = 0;
+  std::uint64_t operand_depth = 0;  // how late in the model the nodes are that write them
+  std::uint64_t outputs = 0;
+  std::uint64_t sources = 0;  // inputs, and twice the initializers
+  std::uint64_t options = 0;
+  std::uint64_t profile_rules = 0;
+  std::uint64_t node_lists = 0;
+  std::uint64_t list_entries = 0;
+  std::uint64_t fault_details = 0;
+  std::uint64_t op_ranks = 0;
+  std::uint64_t dynamic_dims = 0;
+  std::uint64_t sizes = 0;  // of tensors, bounds and buffers
+  std::uint64_t odd_names = 0;
+
+  auto operator<=>(const Complexity&) const = default;
+};
 
 // Keeps sums of sizes from wrapping round.
 std::uint64_t capped(std::uint64_t size) { return std::min(size, std::uint64_t{1} << 32U); }
@@ -22,10 +47,21 @@ std::uint64_t oddity(const Tensor& tensor, bool seeded) {
   return 2;
 }
 
-void count_tensor(const Tensor& tensor, bool seeded, Complexity& counts) {
+// The last count. It stands apart since it reads every weight, which only a tie is worth.
+std::uint64_t odd_values(const Scenario& scenario) {
+  std::uint64_t count = 0;
+  for (const Value& value : scenario.model.values) {
+    if (value.initializer) count += oddity(value.initializer, is_stand_in(value.initializer));
+  }
+  for (const Run& run : scenario.runs) {
+    for (const Input& input : run.inputs) count += oddity(input.tensor, input.seed.has_value());
+  }
+  return count;
+}
+
+void count_tensor(const Tensor& tensor, Complexity& counts) {
   // An empty tensor is a special case, and so less simple than one element.
   for (const std::int64_t size : tensor.shape()) counts.sizes += size == 0 ? 2 : capped(size);
-  counts.odd_values += oddity(tensor, seeded);
 }
 
 void count_nodes(const Model& model, Complexity& counts) {
@@ -55,7 +91,7 @@ void count_values(const Model& model, Complexity& counts) {
     counts.odd_names += value.name == names[id] ? 0 : 1;
     if (!value.initializer) continue;
     counts.sources += 2;
-    count_tensor(value.initializer, is_stand_in(value.initializer), counts);
+    count_tensor(value.initializer, counts);
   }
   counts.outputs = model.main().outputs.size();
   counts.sources += model.main().inputs.size();
@@ -90,7 +126,7 @@ void count_run(const Run& run, Complexity& counts) {
   counts.expectations += expect.message.size() + expect.outputs.size();
   counts.options += run.output_capacity.size();
   for (const auto& [name, bytes] : run.output_capacity) counts.sizes += capped(bytes);
-  for (const Input& input : run.inputs) count_tensor(input.tensor, input.seed.has_value(), counts);
+  for (const Input& input : run.inputs) count_tensor(input.tensor, counts);
 }
 
 void count_options(const Scenario& scenario, Complexity& counts) {
@@ -107,8 +143,6 @@ void count_options(const Scenario& scenario, Complexity& counts) {
   }
 }
 
-}  // namespace
-
 Complexity complexity_of(const Scenario& scenario) {
   Complexity counts{.devices = scenario.devices.size(), .runs = scenario.runs.size()};
   const PrepareExpectation& expect = scenario.expect;
@@ -123,6 +157,13 @@ Complexity complexity_of(const Scenario& scenario) {
   }
   for (const Run& run : scenario.runs) count_run(run, counts);
   return counts;
+}
+
+}  // namespace
+
+bool is_simpler(const Scenario& candidate, const Scenario& original) {
+  const auto order = complexity_of(candidate) <=> complexity_of(original);
+  return order == 0 ? odd_values(candidate) < odd_values(original) : order < 0;
 }
 
 }  // namespace fakenpu

@@ -9,7 +9,7 @@
 
 #include "scenarios/format/scenario.h"
 
-// The plainest form of each part of a scenario: where edits head, and what `Complexity` measures from.
+// The plainest form of each part of a scenario: where edits head, and what `is_simpler` measures from.
 namespace fakenpu {
 
 // Simplest first. Devices are told apart by which of them they take.

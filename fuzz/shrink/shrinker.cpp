@@ -30,53 +30,44 @@ std::vector<Pass> passes_for(const Model& model) {
   return passes;
 }
 
-struct Candidate {
-  Specimen specimen;
-  Complexity complexity;
-};
-
 // Turns edits of one scenario into candidates: sound, simpler, and each offered once.
 class Candidates {
  public:
   Candidates(Scenario scenario, const Operators& operators)
-      : base_{Specimen(std::move(scenario), operators), complexity_of(base_.specimen.scenario)},
-        operators_(operators) {}
+      : base_(std::move(scenario), operators), operators_(operators) {}
 
-  const Specimen& base() const { return base_.specimen; }
+  const Specimen& base() const { return base_; }
 
-  void move_to(Candidate candidate) {
+  void move_to(Specimen candidate) {
     base_ = std::move(candidate);
     seen_.clear();
   }
 
-  std::optional<Candidate> make(const Edit& edit) {
-    Draft draft(base());
+  std::optional<Specimen> make(const Edit& edit) {
+    Draft draft(base_);
     edit(draft);
     std::optional<Scenario> scenario = draft.finish();
-    if (!scenario || *scenario == base().scenario) return std::nullopt;
-    const Complexity complexity = complexity_of(*scenario);
-    if (complexity >= base_.complexity || !is_new(complexity, *scenario)) return std::nullopt;
-    Specimen specimen(std::move(*scenario), operators_);
-    if ((specimen.flaws & ~base().flaws) != 0 || !redeclare(specimen)) return std::nullopt;
-    if (!expectations_keep_their_meaning(base(), specimen)) return std::nullopt;
-    return Candidate{std::move(specimen), complexity};
+    if (!scenario || *scenario == base_.scenario || !is_simpler(*scenario, base_.scenario)) return std::nullopt;
+    if (!is_new(*scenario)) return std::nullopt;
+    Specimen candidate(std::move(*scenario), operators_);
+    if ((candidate.flaws & ~base_.flaws) != 0 || !redeclare(candidate)) return std::nullopt;
+    if (!expectations_keep_their_meaning(base_, candidate)) return std::nullopt;
+    return candidate;
   }
 
  private:
   // Different edits often give the same scenario. Large ones are not worth the memory.
-  bool is_new(const Complexity& complexity, const Scenario& scenario) {
-    for (const auto& [seen_complexity, seen] : seen_) {
-      if (seen_complexity == complexity && seen == scenario) return false;
-    }
+  bool is_new(const Scenario& scenario) {
     constexpr std::size_t seen_max = 256;
-    if (seen_.size() == seen_max || complexity.nodes > 4 * small_graph_nodes) seen_.clear();
-    seen_.emplace_back(complexity, scenario);
+    if (std::ranges::contains(seen_, scenario)) return false;
+    if (seen_.size() == seen_max || base_.nodes.size() > 4 * small_graph_nodes) seen_.clear();
+    seen_.push_back(scenario);
     return true;
   }
 
-  Candidate base_;
+  Specimen base_;
   const Operators& operators_;
-  std::vector<std::pair<Complexity, Scenario>> seen_;
+  std::vector<Scenario> seen_;
 };
 
 class Search {
@@ -102,7 +93,7 @@ class Search {
     bool gained = false;
     Edits edits = stopped_ ? Edits() : pass(candidates_.base());
     for (std::size_t next = 0; next < edits.size() && !stopped_;) {
-      std::vector<Candidate> batch;
+      std::vector<Specimen> batch;
       std::vector<std::size_t> positions;
       for (; next < edits.size() && batch.size() < batch_size() && !should_stop(); ++next) {
         auto candidate = candidates_.make(edits[next]);
@@ -122,12 +113,12 @@ class Search {
 
   std::size_t batch_size() const { return options_.first_failing ? std::max<std::size_t>(options_.batch, 1) : 1; }
 
-  std::optional<std::size_t> first_failing(const std::vector<Candidate>& batch) const {
+  std::optional<std::size_t> first_failing(const std::vector<Specimen>& batch) const {
     if (!options_.first_failing) {
-      return still_fails_(batch.front().specimen.scenario) ? std::optional<std::size_t>(0) : std::nullopt;
+      return still_fails_(batch.front().scenario) ? std::optional<std::size_t>(0) : std::nullopt;
     }
     std::vector<Scenario> scenarios;
-    for (const Candidate& candidate : batch) scenarios.push_back(candidate.specimen.scenario);
+    for (const Specimen& candidate : batch) scenarios.push_back(candidate.scenario);
     return options_.first_failing(scenarios);
   }
 
@@ -165,7 +156,7 @@ std::vector<Scenario> shrink_candidates(const Scenario& scenario, const Operator
   std::vector<Scenario> found;
   for (const Pass& pass : passes) {
     for (const Edit& edit : pass(candidates.base())) {
-      if (auto candidate = candidates.make(edit)) found.push_back(std::move(candidate->specimen.scenario));
+      if (auto candidate = candidates.make(edit)) found.push_back(std::move(candidate->scenario));
     }
   }
   return found;
