@@ -18,6 +18,11 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+// The lines after the first are indented.
+std::string hanging(std::string_view text, std::size_t spaces) {
+  return text.empty() ? "\n" : indented(text, spaces).substr(spaces);
+}
+
 std::size_t node_count(const Discovery& discovery) {
   return discovery.scenario ? nested_nodes(discovery.scenario->model).size() : 0;
 }
@@ -85,7 +90,7 @@ std::string describe_discovery(const Discovery& discovery, const SavedFinding& s
                           discovery.is_fully_shrunk ? "" : " so far; the `shrink` command can go on");
   }
   if (!finding.known_fault.empty()) origin += "; known fault " + finding.known_fault;
-  return fmt::format("{}: {}\n  {}\n{}", finding.property, finding.message, origin,
+  return fmt::format("{}: {}  {}\n{}", finding.property, hanging(finding.message, 4), origin,
                      saved.path ? indented(saved.text, 2) : saved.text);
 }
 

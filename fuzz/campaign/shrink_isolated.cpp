@@ -100,7 +100,9 @@ std::optional<ShrunkFinding> shrink_under_tight_limits(const Scenario& failing, 
     tight.workers.case_megabytes = std::min(limits.bytes >> 20, brief_megabytes);
   }
   ShrunkFinding best = shrink_in_worker(failing, {task.finding, tight, task.options, task.deadline});
-  const double deadline = std::max(task.deadline, seconds_now() + overrun_seconds);
+  // However late it is, wait long enough to tell a hang from a heuristic that is slow to start.
+  const double least_wait = slowest > 0 ? overrun_seconds + brief_wait(slowest) : limits.seconds / 2;
+  const double deadline = std::max(task.deadline, seconds_now() + least_wait);
   const Result<Checked> checked = IsolatedChecker(task.harness).check(best.shrunk.scenario, task.options, deadline);
   if (checked && !if_same_cause(best.shrunk.scenario, checked, task)) return std::nullopt;
   best.finding = task.finding;  // it names the true limit
