@@ -71,6 +71,8 @@ class Builder {
   Operand add_output(const Operand& result);
   void omit_output() { last_node().outputs.push_back(ValueId()); }
   void set(std::string_view attribute, Attribute::Data data);
+  // Only the caller will read the last output, and it does not become an output of a graph.
+  void withdraw_last_output() { visible_.pop_back(); }
   // Lets the value stay unread without becoming an output.
   void excuse(ValueId value) { entries_[value].read = true; }
   // Lets other nodes find the output of a Constant node.

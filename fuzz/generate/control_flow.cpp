@@ -112,6 +112,30 @@ void add_if(const Site& site) {
   builder.set("else_branch", else_branch);
 }
 
+// Its branches give different ranks, so that none is known until a Reshape has flattened the result.
+void add_ragged_if(const Site& site) {
+  Builder& builder = site.builder;
+  if (!site.can_add(4, {"Reshape"})) return;
+  const ValueId condition = draw_condition(site, 0);
+  const Operand other = builder.constant(site.x.dtype, site.x.rank() == 1 ? Shape{2, 2} : Shape{3});
+  const auto branch_of = [&](const Operand& value) {
+    builder.open_body();
+    const Operand result = pass_on(site, value);
+    return builder.close_body({&result, 1});
+  };
+  const GraphId branches[] = {branch_of(site.x), branch_of(other)};
+
+  Operand y = site.x.with({builder.sizes.either(builder.sizes.product(site.x.dims.begin(), site.x.dims.end()),
+                                                builder.sizes.product(other.dims.begin(), other.dims.end()))});
+  y.magnitude = std::max(y.magnitude, other.magnitude);
+  y.nonnegative = false;
+  const ValueId ragged = builder.emit("If", {condition}, y).id;
+  builder.withdraw_last_output();
+  builder.set("then_branch", branches[0]);
+  builder.set("else_branch", branches[1]);
+  builder.emit("Reshape", {ragged, builder.indices({-1})}, y);
+}
+
 // How a Loop ends.
 struct Trips {
   ValueId count;
@@ -283,6 +307,7 @@ void add_loop(const Site& site) {
 
 constexpr Recipe recipes[] = {
     {"If", Family::control_flow, 5, add_if, {}},
+    {"If", Family::control_flow, 1, add_ragged_if, {}},
     {"Loop", Family::control_flow, 4, add_loop, {}},
 };
 

@@ -60,19 +60,12 @@ class DeviceDrawer {
     if (model_.nodes.empty()) return;
     if (features_.plain_dag && !choices_.one_in(4)) return claim_nodes(device, 70, 1);
     const std::size_t percent = choices_.one_of({50, 70, 70, 85});
-    switch (choices_.below(8)) {
-      case 0:
-        return;
-      case 1:
-      case 2:
-        return claim_nodes(device, percent, 1);
-      case 3:
-        return claim_nodes(device, percent, std::max<std::size_t>(3, model_.nodes.size() / 16));
-      case 4:
-        return device.except.push_back(qualified_op(any_node()));
-      default:
-        return claim_operators(device, percent);
-    }
+    // The first kinds split a graph most often. What is left over claims everything.
+    const std::size_t kind = choices_.below(100);
+    if (kind < 40) return claim_nodes(device, percent, 1);
+    if (kind < 50) return claim_nodes(device, percent, std::max<std::size_t>(3, model_.nodes.size() / 16));
+    if (kind < 80) return claim_operators(device, percent);
+    if (kind < 93) device.except.push_back(qualified_op(any_node()));
   }
 
   // Decides anew after `stretch` nodes on average.

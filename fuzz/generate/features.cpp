@@ -9,7 +9,7 @@ int draw_node_count(Choices& choices, const GeneratorOptions& options, bool plai
   if (options.nodes) return choices.between(options.nodes->min, options.nodes->max);
   // Faults of runtimes need few nodes. Those of partitioners need a rare pattern, which large graphs hold more often.
   if (plain_dag && options.heuristic) return 41 - choices.mostly_low(1, 39);
-  return choices.mostly_low(1, 24);
+  return choices.one_in(24) ? 1 : choices.mostly_low(2, 24);
 }
 
 unsigned draw_families(Choices& choices, bool ort) {
@@ -48,8 +48,6 @@ void draw_inputs(Choices& choices, Features& features) {
   features.runs = choices.one_of({1, 1, 2, 2, 2, 3, 4});
   features.dynamic_inputs = choices.one_in(2);
   features.bounds = choices.percent(features.dynamic_inputs ? 55 : 5);
-  features.point_bounds = features.bounds && choices.one_in(5);
-  features.strays = features.bounds && choices.one_in(2);
   features.empty_tensors = choices.one_in(5);
   features.large_tensors = choices.one_in(10);
   features.zeros = choices.percent(features.has(Family::data_dependent) ? 50 : 5);
@@ -64,6 +62,17 @@ void draw_environment(Choices& choices, Features& features) {
   features.shape_rules = choices.percent(40);
   features.device_limits = choices.one_in(features.ort ? 10 : 5);
   features.operand_rules = choices.one_in(6);
+}
+
+// Some behaviours show only when several features meet, which independent draws make rare. Pairs of them would be
+// rarer still.
+void draw_emphasis(Choices& choices, Features& features) {
+  if (choices.one_in(10)) {
+    features.preprocessing = features.dynamic_inputs = features.shape_rules = true;
+    features.families |= bit(Family::reduction);
+  }
+  if (choices.one_in(10)) features.dynamic_inputs = features.bounds = features.shape_rules = true;
+  if (choices.one_in(20)) features.dynamic_inputs = features.empty_tensors = features.device_limits = true;
 }
 
 }  // namespace
@@ -84,8 +93,12 @@ Features draw_features(Choices& choices, const GeneratorOptions& options) {
   }
   features.form = choices.one_of({Form::chain, Form::chain, Form::branches, Form::branches, Form::local, Form::wide});
   draw_graph(choices, features);
+  if (!options.ops.empty()) features.opset = 21;  // older ones lack some operators
   draw_inputs(choices, features);
   draw_environment(choices, features);
+  draw_emphasis(choices, features);
+  features.point_bounds = features.bounds && choices.one_in(5);
+  features.strays = features.bounds && choices.one_in(2);
   return features;
 }
 

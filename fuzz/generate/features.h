@@ -56,6 +56,7 @@ struct Features {
   int iterations_max = 0;  // if not 0, the runtime's limit, and loops may be endless
 
   bool dynamic_inputs = false;
+  bool preprocessing = false;  // the first node tends to make a dynamic shape fixed
   bool bounds = false;
   bool point_bounds = false;  // every bound is one size
   bool strays = false;        // sizes just past a bound

@@ -25,23 +25,16 @@ const std::vector<Recipe>& all_recipes() {
 
 Grower::Grower(Builder& builder, const GeneratorOptions& options) : builder_(builder) {
   const Features& features = builder.features;
-  const auto is_offered = [&](const Recipe& recipe) {
-    if (options.ops.empty()) return is_usable(recipe, features, options.optimize);
-    return builder.allows(recipe.op) && !(features.ort && recipe.family == Family::ssd);
-  };
+  const bool listed = !options.ops.empty();
   for (const Recipe& recipe : all_recipes()) {
-    if (!is_offered(recipe)) continue;
-    offer(recipe, recipe.weight * (features.plain_dag ? 1 : builder.choices.one_of({0, 1, 1, 2})));
+    const bool offered = listed ? builder.allows(recipe.op) && !(features.ort && recipe.family == Family::ssd)
+                                : is_usable(recipe, features, options.optimize);
+    if (listed ? offered : recipe.op == "Neg" || recipe.op == "Add") reserve_.push_back(&recipe);
+    if (!offered) continue;
+    may_round_ |= features.ort && (recipe.use == Use::native || recipe.use == Use::on_request);
+    const int weight = recipe.weight * (features.plain_dag ? 1 : builder.choices.one_of({0, 1, 1, 2}));
+    for (int left = weight; left > 0; --left) menu_.push_back(&recipe);
   }
-  if (!menu_.empty()) return;
-  for (const Recipe& recipe : all_recipes()) {
-    if (options.ops.empty() ? recipe.op == "Neg" || recipe.op == "Add" : is_offered(recipe)) offer(recipe, 1);
-  }
-}
-
-void Grower::offer(const Recipe& recipe, int weight) {
-  menu_.resize(menu_.size() + static_cast<std::size_t>(weight), &recipe);
-  may_round_ |= builder_.features.ort && (recipe.use == Use::native || recipe.use == Use::on_request);
 }
 
 void Grower::grow(int nodes) {
@@ -53,17 +46,27 @@ void Grower::grow(int nodes) {
   }
 }
 
+const Recipe& Grower::draw_recipe(int failures) {
+  if (menu_.empty() || failures >= 24) return *builder_.choices.element(reserve_);
+  const Recipe* recipe = builder_.choices.element(menu_);
+  const bool reduces = builder_.features.preprocessing && builder_.node_count() == 0;
+  for (int tries = 0; reduces && recipe->family != Family::reduction && tries < 16; ++tries) {
+    recipe = builder_.choices.element(menu_);
+  }
+  return *recipe;
+}
+
 // The more tries have failed, the less it insists on joining the graph that is there. The last resort is for lists of
 // operators that cannot fill the room, such as If alone.
 void Grower::try_recipe(int room, int failures) {
   Choices& choices = builder_.choices;
-  if (menu_.empty() || failures >= 64) {
+  if (reserve_.empty() || failures >= 128) {
     std::optional<Operand> x = builder_.pick({});
     if (!x) x = builder_.input({});
     builder_.emit("Identity", {x->id}, *x);
     return;
   }
-  const Recipe& recipe = *choices.element(menu_);
+  const Recipe& recipe = draw_recipe(failures);
   const bool starved = failures >= 12 && failures % 4 == 0;
   std::optional<Operand> x = starved ? std::nullopt : builder_.pick(recipe.want);
   if (!x && (starved || builder_.node_count() == 0 || choices.one_in(8))) x = builder_.input(recipe.want);

@@ -19,11 +19,12 @@ class Grower {
   bool may_round() const { return may_round_; }
 
  private:
-  void offer(const Recipe& recipe, int weight);
+  const Recipe& draw_recipe(int failures);
   void try_recipe(int room, int failures);
 
   Builder& builder_;
-  SmallVector<const Recipe*, 256> menu_;  // each as often as its weight says
+  SmallVector<const Recipe*, 256> menu_;   // each as often as its weight says
+  SmallVector<const Recipe*, 8> reserve_;  // for when nothing on the menu suits
   bool may_round_ = false;
 };
 
