@@ -1,0 +1,19 @@
+// The generator and the properties of `fakenpu fuzz`, with libFuzzer making the choices.
+
+#include "fuzz/generate/generator.h"
+#include "fuzz/libfuzzer/require.h"
+#include "fuzz/properties/check.h"
+#include "fuzz/targets/native.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace fakenpu;
+  static const BuiltinOperators operators;
+  static const std::unique_ptr<Target> target = make_native_target(operators);
+
+  const Scenario scenario = generate({data, size}, {}, operators);
+  // As in a campaign, one case in eight is prepared twice more.
+  const Verdict verdict = check(scenario, *target, operators, {.deterministic = size % 8 == 0});
+  for (const Finding& finding : verdict.findings) require(false, finding.property, finding.message);
+  require(verdict.passed(), "the case is refused", verdict.bad_input.value_or(Error()).message);
+  return 0;
+}
