@@ -45,7 +45,7 @@ std::span<const Column> columns() {
        [](const Standing& s) -> Figure { return s.total.bytes_moved; }, write_amount},
       {"simulated_time", "Time", "Simulated: compute, launch and transfer",
        [](const Standing& s) -> Figure { return s.total.time; }, write_time},
-      {"time_gap", "Time gap", "Against the optimum, on problems small enough to search",
+      {"time_gap", "Time gap", "Against the optimum, on the small problems",
        [](const Standing& s) { return s.time_gap; }, write_gap},
       {"partition_seconds", "Partitioning", "Real time inside the heuristic",
        [](const Standing& s) -> Figure { return s.total.partition_seconds; }, write_seconds},

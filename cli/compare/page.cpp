@@ -109,6 +109,10 @@ std::vector<Bin> bins_by_size(const Comparison& comparison, std::size_t ranked) 
   return ordered;
 }
 
+std::string axis_label(double value) {
+  return value >= 100 && value < 1e6 ? fmt::format("{:.0f}", value) : fmt::format("{:.2g}", value);
+}
+
 std::string growth_plot(const Comparison& comparison, Metric metric) {
   const std::vector<Standing>& standings = comparison.standings;
   const std::size_t ranked = std::ranges::find_if(standings, &Standing::is_ranked) - standings.begin();
@@ -123,12 +127,14 @@ std::string growth_plot(const Comparison& comparison, Metric metric) {
 
   std::string marks = fmt::format(
       "<line x1=\"50\" y1=\"12\" x2=\"310\" y2=\"12\"/><line x1=\"50\" y1=\"142\" x2=\"310\" y2=\"142\"/>"
-      "<text x=\"50\" y=\"158\">0</text><g text-anchor=\"end\"><text x=\"45\" y=\"16\">{:.4g}</text>"
+      "<text x=\"50\" y=\"158\">0</text><g text-anchor=\"end\"><text x=\"45\" y=\"16\">{}</text>"
       "<text x=\"45\" y=\"146\">0</text><text x=\"310\" y=\"158\">{:.0f} nodes</text></g>\n",
-      high, nodes(bins.back()));
+      axis_label(high), nodes(bins.back()));
   for (std::size_t i = 0; i < standings.size(); ++i) {
     if (!standings[i].is_ranked) continue;
-    marks += fmt::format("<polyline fill=\"none\" stroke=\"{}\" stroke-width=\"2\" points=\"", colour(i));
+    // Each is thinner than the one before, so that lines which coincide all show.
+    marks += fmt::format("<polyline fill=\"none\" stroke=\"{}\" stroke-width=\"{:.1f}\" points=\"", colour(i),
+                         5 / (1 + 0.9 * static_cast<double>(i)));
     for (const Bin& bin : bins) {
       marks += fmt::format("{:.1f},{:.1f} ", 50 + 260 * nodes(bin) / nodes(bins.back()),
                            142 - 130 * value_of(metric, bin.totals[i]) / bin.problems / high);

@@ -67,7 +67,7 @@ Grouping misses_crossed_branches(const Problem& problem) {
   });
 }
 
-// Wrong only where a node has two outputs.
+// Wrong only where a node has several outputs: a Split, or the three nodes of a quantised group.
 Grouping lists_a_node_per_output(const Problem& problem) {
   Grouping grouping = right(problem);
   for (Group& group : grouping.groups) {
@@ -141,7 +141,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Wrong{"one_group_per_device", one_group_per_device, "valid-plan", "cycle", 4},
                     Wrong{"reads_two_preds", reads_two_preds, "valid-plan", "cycle", 6},
                     Wrong{"misses_crossed_branches", misses_crossed_branches, "valid-plan", "cycle", 4},
-                    Wrong{"lists_a_node_per_output", lists_a_node_per_output, "valid-plan", "twice", 1},
+                    Wrong{"lists_a_node_per_output", lists_a_node_per_output, "valid-plan", "twice", 3},
                     Wrong{"remembers_support_by_op", remembers_support_by_op, "valid-plan", "refused", 2},
                     Wrong{"drops_lone_nodes", drops_lone_nodes, "valid-plan", "leftover", 1},
                     Wrong{"ignores_the_ranking", ignores_the_ranking, "offloaded", "", 1},
