@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "cli/commands/commands.h"
 #include "cli/compare/contest.h"
@@ -45,7 +46,7 @@ class CompareCommand final : public Command {
         .summary = "Put the same problems to several heuristics, and show where each loses",
         .examples = {"compare --cases 2000 --html compare.html", "compare net.onnx --device nnapi",
                      "compare --heuristic fewest-steps --heuristic-cmd 'python3 mine.py' --threshold 2%"},
-        .flags = {{"FILE", "", "Models or scenarios, in place of generated problems", into(files_), true},
+        .flags = {{"FILE", "", "Scenarios, or models: on --device, or else on random devices", into(files_), true},
                   {"--model", "FILE", "The same; repeatable", into(files_), true},
                   {"--heuristic", "NAME", "Repeatable (default: all; a single one is set against fewest-steps)",
                    add_name, true},
@@ -67,7 +68,7 @@ class CompareCommand final : public Command {
     catch_interrupts();
     FAKENPU_LET(contenders, find_contenders(context));
     Contest contest(contenders, metrics(), context.operators, workers_);
-    FAKENPU_TRY(files_.empty() ? play_generated(contest, context, output) : play_files(contest));
+    FAKENPU_TRY(play(contest, context, output));
     Comparison comparison = contest.finish(shrink_seconds);
     if (comparison.problems == 0) return fail(Status::invalid_input, "no problem was compared{}", first_skip_);
 
@@ -76,7 +77,7 @@ class CompareCommand final : public Command {
     output.print("{}", comparison_text(comparison));
     for (const std::string& regression : regressions) output.print("\nRegression: {}\n", regression);
     output.json = comparison_json(comparison).set("regressions", regressions);
-    if (files_.empty()) output.json.set("seed", generator_.seed);
+    if (used_seed_) output.json.set("seed", generator_.seed);
     if (!html_.empty()) FAKENPU_TRY(write_file(html_, comparison_html(comparison)));
     const bool all_valid = std::ranges::none_of(comparison.standings, &Standing::invalid_plans);
     return all_valid && regressions.empty() ? Exit::held : Exit::finding;
@@ -114,37 +115,45 @@ class CompareCommand final : public Command {
     return contenders;
   }
 
-  Result<> play_files(Contest& contest) {
+  Result<> play(Contest& contest, const Context& context, Output& output) {
+    FAKENPU_TRY(devices_.apply(generator_.options));
+    if (files_.empty() && devices_.bounds) return fail(Status::invalid_input, "--bounds needs a model");
+    if (files_.empty()) play_generated(contest, "case", context, output);
     for (const std::string& file : files_) {
       FAKENPU_LET(scenario, load_model_or_scenario(file, devices_));
-      if (scenario.devices.empty() && !is_scenario_path(file)) {
-        return fail(Status::invalid_input, "{}: a model needs --device", file);
+      if (is_scenario_path(file) || !scenario.devices.empty()) {
+        FAKENPU_TRY(play_given(contest, scenario, file));
+      } else {
+        generator_.options.around = std::move(scenario);
+        play_generated(contest, file + ", case", context, output);
       }
-      const Result<> played = contest.play(scenario, file, never);
-      if (played) continue;
-      // A scenario may well be about a failure, and so may devices that take too little.
-      if (played.error().status != Status::unsupported && scenario.expect.status != played.error().status) {
-        return fail(played.error().status, "{}: {}", file, played.error().message);
-      }
-      print_note(fmt::format("skipped {}: {}", file, played.error().message));
     }
     return {};
   }
 
-  Result<> play_generated(Contest& contest, const Context& context, Output& output) {
-    if (devices_.bounds) return fail(Status::invalid_input, "--bounds needs a model");
-    FAKENPU_TRY(devices_.apply(generator_.options));
-    output.print("Comparing with seed {}\n", generator_.seed);
+  static Result<> play_given(Contest& contest, const Scenario& scenario, const std::string& file) {
+    const Result<> played = contest.play(scenario, file, never);
+    if (played) return {};
+    // Devices that take too little are no fault of the file, and nor is a failure that the scenario is about.
+    if (played.error().status != Status::unsupported && scenario.expect.status != played.error().status) {
+      return fail(played.error().status, "{}: {}", file, played.error().message);
+    }
+    print_note(fmt::format("skipped {}: {}", file, played.error().message));
+    return {};
+  }
+
+  void play_generated(Contest& contest, const std::string& label, const Context& context, Output& output) {
+    if (!std::exchange(used_seed_, true)) output.print("Comparing with seed {}\n", generator_.seed);
     ProgressLine progress;
-    const double deadline = seconds_now() + generator_.seconds().value_or(never);
+    const auto shares = static_cast<double>(std::max<std::size_t>(files_.size(), 1));
+    const double deadline = seconds_now() + generator_.seconds().value_or(never) / shares;
     for (std::uint64_t index = 0; index < generator_.cases.value_or(UINT64_MAX) && !is_over(deadline); ++index) {
-      const std::string name = fmt::format("case {}", index);
+      const std::string name = fmt::format("{} {}", label, index);
       progress.show(seconds_now(), name);
       const Scenario scenario = generate(generator_.seed, index, generator_.options, context.operators);
       const Result<> played = contest.play(scenario, name, deadline);
-      if (!played && first_skip_.empty()) first_skip_ = ": " + played.error().message;
+      if (!played && first_skip_.empty()) first_skip_ = fmt::format(": {}: {}", name, played.error().message);
     }
-    return {};
   }
 
   Result<> save_losses(Comparison& comparison) const {
@@ -186,6 +195,7 @@ class CompareCommand final : public Command {
   GeneratorFlags generator_;
   DeviceFlags devices_;
   WorkerOptions workers_;
+  bool used_seed_ = false;
   std::string first_skip_;
 };
 

@@ -78,16 +78,22 @@ def test_a_failing_program_leaves_the_others_their_figures(fakenpu, command, wor
     assert rows["fewest-steps"]["steps"] > 0
 
 
-def test_a_crash_is_an_invalid_plan(faulty, given):
-    rows = by_name(faulty.json("compare", *given, "--heuristic", "CRASHER", status=1))
-    assert "SIGSEGV" in rows["CRASHER"]["first_failure"]
-    assert rows["fewest-steps"]["steps"] == 3
+def test_totals_leave_out_the_problems_on_which_one_crashed(faulty):
+    report = faulty.json("compare", *SEEDED, "--heuristic", "segfaults", status=1)
+    crasher = by_name(report)["segfaults"]
+    assert "SIGSEGV" in crasher["first_failure"]
+    assert 0 < report["compared"] == report["problems"] - crasher["invalid_plans"]
+
+
+def test_a_model_alone_gets_random_devices(fakenpu, given):
+    report = fakenpu.json("compare", "model.onnxtxt", *SEEDED, status=0)
+    assert report["problems"] + report["skipped"] == 60
+    assert 0 < by_name(report)["greedy"]["offloaded_share"] < 1
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["model.onnxtxt"], "needs --device"),
         (["absent.onnx", "--device", "npu.yaml"], "absent.onnx"),
         (["model.onnxtxt", "--device", "npu.yaml", "--no-host-cpu"], "no usable device"),
         (["--heuristic", "gredy"], "greedy"),
