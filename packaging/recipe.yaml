@@ -23,7 +23,7 @@ requirements:
   host:
     - libonnx 1.22.0.*
     - libprotobuf 7.35.1.*
-    - onnxruntime-cpp 1.24.2 *cpu
+    - onnxruntime-cpp ==1.24.2 *cpu
     - fmt 12.2.0.*
     - yaml-cpp-static 0.8.0.*
     - cli11 2.7.2.*
