@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import textwrap
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(os.environ.get("FAKENPU_BUILD", "build/release")).resolve() / "bin/fakenpu"
+NOT_SOURCE = [".git", "build", "findings"]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -34,12 +36,11 @@ def run(words, **options):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh test")], ids=lambda page: page.name)
 def test_commands(page, tmp_path):
-    # A checkout of links, in which ./fakenpu is the built program and so starts no build.
+    # A copy of the checkout, in which ./fakenpu is the built program and so starts no build.
     checkout = tmp_path / "checkout"
-    checkout.mkdir()
-    for entry in ROOT.iterdir():
-        if entry.name not in ("fakenpu", "findings"):
-            (checkout / entry.name).symlink_to(entry)
+    shutil.copytree(ROOT, checkout, ignore=lambda folder, _: NOT_SOURCE if Path(folder) == ROOT else [])
+    (checkout / "build").mkdir()
+    (checkout / "build/release").symlink_to(PROGRAM.parents[1])
     (checkout / "fakenpu").write_text(f'#!/bin/sh\nexec {shlex.quote(str(PROGRAM))} "$@"\n')
     (checkout / "fakenpu").chmod(0o755)
     # One folder for the page, since a block may use what an earlier one wrote.
