@@ -81,7 +81,7 @@ def test_a_failing_program_leaves_the_others_their_figures(fakenpu, command, wor
 def test_totals_leave_out_the_problems_on_which_one_crashed(faulty):
     report = faulty.json("compare", *SEEDED, "--heuristic", "segfaults", status=1)
     crasher = by_name(report)["segfaults"]
-    assert "SIGSEGV" in crasher["first_failure"]
+    assert "Segmentation fault" in crasher["first_failure"]
     assert 0 < report["compared"] == report["problems"] - crasher["invalid_plans"]
 
 

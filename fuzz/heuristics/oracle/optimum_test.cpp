@@ -122,6 +122,13 @@ TEST(Cost, IsNeverWorseThanTheHostOrTheFewestSteps) {
   }
 }
 
+TEST(Cost, MovesWholeStepsOfAHugeGraph) {
+  std::string claims;
+  for (int i = 0; i < 40'000; ++i) claims += "a.aaaa.";
+  // As in the worked example: a lone node stays on the host, and four together leave it.
+  EXPECT_NEAR(cost_of(chain(claims, {.compute = 0.1, .launch = 5, .per_byte = 0.1}), group_by_cost), 40'000 * 47, 1);
+}
+
 TEST(Cost, IsWithinOnePercentOfTheOptimumInTotal) {
   double optimum = 0;
   double found = 0;

@@ -11,6 +11,8 @@ namespace fakenpu {
 namespace {
 
 constexpr int rounds_max = 3;
+constexpr int merged_steps_max = 8;
+constexpr std::size_t full_search_nodes_max = 250'000;
 constexpr std::size_t single_moves_max = 32;
 
 struct Priced {
@@ -33,6 +35,7 @@ class CostSearch {
     const Placement offloaded = first_devices(problem_);
     Schedule fewest = sweeper_.fewest_steps(offloaded);
     if (only_compute_costs()) return fewest;
+    if (offloaded.size() > full_search_nodes_max) return quick_search(fewest, offloaded);
 
     tried_.push_back(offloaded);
     best_ = improved(std::move(fewest));
@@ -48,6 +51,13 @@ class CostSearch {
     return std::ranges::all_of(problem_.devices, [](const Problem::Device& device) {
       return device.cost.launch == 0 && device.cost.per_byte == 0;
     });
+  }
+
+  // A few passes over the graph: each step moves to its cheapest device, unless the host CPU alone is cheaper still.
+  Schedule quick_search(const Schedule& fewest, const Placement& offloaded) const {
+    Priced best = priced(resegment(problem_, fewest, 1));
+    best.take_if_cheaper(priced(sweeper_.most_urgent_first(mostly_on(host_position(problem_), offloaded))));
+    return std::move(best.schedule);
   }
 
   // What the device does not claim goes to the host CPU, or failing that stays.
@@ -90,7 +100,7 @@ class CostSearch {
   Priced improved(Schedule start) const {
     Priced best = priced(std::move(start));
     for (int round = 0; round < rounds_max; ++round) {
-      if (!best.take_if_cheaper(priced(resegment(problem_, best.schedule)))) break;
+      if (!best.take_if_cheaper(priced(resegment(problem_, best.schedule, merged_steps_max)))) break;
       if (!best.take_if_cheaper(priced(sweeper_.most_urgent_first(placement_of(best.schedule))))) break;
     }
     return best;

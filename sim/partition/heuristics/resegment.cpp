@@ -6,7 +6,6 @@ namespace fakenpu {
 namespace {
 
 constexpr int small_graph_nodes = 256;
-constexpr int merged_steps_max = 8;
 
 // A stretch of the run order that grows backwards from a fixed end.
 class Stretch {
@@ -69,7 +68,7 @@ struct Boundary {
 
 }  // namespace
 
-Schedule resegment(const Problem& problem, const Schedule& schedule) {
+Schedule resegment(const Problem& problem, const Schedule& schedule, int merged_steps_max) {
   const std::vector<int> order = run_order(schedule);
   const int size = static_cast<int>(order.size());
   const bool small = size <= small_graph_nodes;
