@@ -57,9 +57,10 @@ def fuzz(seed: int, seconds: float, out: Path) -> Kill | None:
 
 
 def hunt(mutant: Path, seeds: range, seconds: float) -> list[Kill | None]:
-    refresh_copy()
-    subprocess.run(["git", "apply", f"--directory={COPY.relative_to(ROOT)}", mutant], cwd=ROOT, check=True)
+    apply = ["git", "apply", f"--directory={COPY.relative_to(ROOT)}", str(mutant)]
+    subprocess.run(apply, cwd=ROOT, check=True)
     build()
+    subprocess.run([*apply, "--reverse"], cwd=ROOT, check=True)
     out = WORK / "findings" / mutant.stem
     shutil.rmtree(out, ignore_errors=True)
     return [fuzz(seed, seconds, out) for seed in seeds]
@@ -67,7 +68,6 @@ def hunt(mutant: Path, seeds: range, seconds: float) -> list[Kill | None]:
 
 def check_unmutated(seeds: range) -> None:
     """A finding in the true runtime would pass for the end of every mutant."""
-    refresh_copy()
     build()
     out = WORK / "findings" / "unmutated"
     for seed in seeds:
@@ -112,6 +112,7 @@ def main() -> int:
     seeds = range(1, arguments.seeds + 1)
     results = {}
     try:
+        refresh_copy()
         check_unmutated(seeds)
         print(f"{'mutant':32} {'median s':>8} {'worst s':>8}  {'nodes':14} property")
         for name in arguments.names or mutants:
