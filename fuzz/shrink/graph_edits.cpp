@@ -224,8 +224,8 @@ Edits rewire_operands(const Specimen& specimen) {
       }
       for (const ValueId earlier : earlier_values(specimen, id, operand)) {
         if (earlier == operand || specimen.facts[earlier].dtype != specimen.facts[operand].dtype) continue;
-        // That would turn the node into a case of constant folding.
-        if (specimen.facts[earlier].constant && !specimen.facts[operand].constant) continue;
+        // Else a node would become a case of folding, or get its scale or its axes from the data.
+        if (specimen.facts[earlier].constant != specimen.facts[operand].constant) continue;
         edits.emplace_back([=](Draft& draft) { draft.model.nodes[id].inputs[i] = earlier; });
       }
     }
