@@ -1,6 +1,7 @@
 // Operators that broadcast their operands against each other.
 
 #include <algorithm>
+#include <concepts>
 #include <cstring>
 #include <limits>
 
@@ -63,6 +64,33 @@ Result<> comparison_rule(const InferCall& call) {
 }
 
 Dim quotient_of(std::span<const Dim> x, const Symbols& symbols) { return divide(x[0], x[1], symbols); }
+
+// Sizes that were cast to float, times or over a positive constant.
+void scale_elements(const Facts& sizes, const Facts& constant, bool divides, Facts& out) {
+  if (!sizes.elements || constant.value.dtype() != DType::float32 || constant.value.size() != 1) return;
+  const float factor = constant.value.as<float>()[0];
+  if (!(factor > 0)) return;
+  const auto scaled = [&](std::int64_t end) {
+    return divides ? static_cast<float>(end) / factor : static_cast<float>(end) * factor;
+  };
+  Dims elements;
+  for (const Dim& size : *sizes.elements) {
+    elements.push_back(size.min >= 0 ? enclosing(scaled(size.min), scaled(size.max)) : any_integer);
+  }
+  set_elements(out, elements);
+}
+
+Result<> mul_rule(const InferCall& call) {
+  FAKENPU_TRY(arithmetic_rule<fold<(operator*)>>(call));
+  for (const int i : {0, 1}) scale_elements(*call.inputs[i], *call.inputs[1 - i], /*divides=*/false, call.outputs[0]);
+  return {};
+}
+
+Result<> div_rule(const InferCall& call) {
+  FAKENPU_TRY(arithmetic_rule<quotient_of>(call));
+  scale_elements(*call.inputs[0], *call.inputs[1], /*divides=*/true, call.outputs[0]);
+  return {};
+}
 
 Dim remainder_of(std::span<const Dim> x, const Symbols&) {
   if (x[0].min < 0 || x[1].min < 1) return any_integer;
@@ -211,7 +239,7 @@ constexpr Builtin table[] = {
     {"BitwiseAnd", two, same_type_rule},
     {"BitwiseOr", two, same_type_rule},
     {"BitwiseXor", two, same_type_rule},
-    {"Div", two, arithmetic_rule<quotient_of>, on_numbers<Over{}>},
+    {"Div", two, div_rule, on_numbers<Over{}>},
     {"Equal", two, comparison_rule<is_equal>, equal_kernel},
     {"Greater", two, comparison_rule<is_greater>, on_numbers<greater>},
     {"GreaterOrEqual", two, comparison_rule<is_at_least>, on_numbers<at_least>},
@@ -221,7 +249,7 @@ constexpr Builtin table[] = {
     {"Mean", several, same_type_rule},
     {"Min", several, arithmetic_rule<fold<minimum>>, on_numbers<least>},
     {"Mod", two, arithmetic_rule<remainder_of>},
-    {"Mul", two, arithmetic_rule<fold<(operator*)>>, on_numbers<times>},
+    {"Mul", two, mul_rule, on_numbers<times>},
     {"Or", two, comparison_rule<maximum>, on_booleans<either>},
     {"PRelu", two, same_type_rule},
     {"Pow", two, first_type_rule},

@@ -1,6 +1,7 @@
 #include "sim/ops/elements.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "sim/ops/dims.h"
@@ -8,6 +9,9 @@
 
 namespace fakenpu::ops {
 namespace {
+
+// Up to here, a float32 holds every integer, and every sum of two.
+constexpr std::int64_t exact_float_max = 1 << 23;
 
 Dim range_of(DType dtype) {
   if (dtype == DType::boolean) return {0, 1};
@@ -37,8 +41,8 @@ Tensor pooled(const Facts& facts, Dims& pool) {
 }  // namespace
 
 std::optional<std::size_t> element_count(const Facts& facts) {
-  const bool is_tracked = facts.dtype == DType::int64 || facts.dtype == DType::int32 || facts.dtype == DType::boolean;
-  if (!is_tracked || !facts.dims) return std::nullopt;
+  constexpr DType tracked[] = {DType::int64, DType::int32, DType::boolean, DType::float32};
+  if (!std::ranges::contains(tracked, facts.dtype) || !facts.dims) return std::nullopt;
   std::size_t total = 1, bound = 1;
   for (const Dim& dim : *facts.dims) {
     const auto size = static_cast<std::size_t>(dim.min);
@@ -50,20 +54,31 @@ std::optional<std::size_t> element_count(const Facts& facts) {
   return total;
 }
 
+Dim enclosing(float min, float max) {
+  // A fixed range says that the float is that very integer, which -0 is not.
+  if (!(min >= -exact_float_max && max <= exact_float_max) || (min == 0 && std::signbit(min))) return any_integer;
+  return {static_cast<std::int64_t>(std::floor(min)), static_cast<std::int64_t>(std::ceil(max))};
+}
+
 std::optional<Dims> elements_of(const Facts& facts) {
   const auto size = element_count(facts);
   if (!size) return std::nullopt;
   if (!facts.value && facts.elements) return Dims(facts.elements->begin(), facts.elements->end());
   Dims elements(*size, range_of(facts.dtype));
-  for (std::size_t i = 0; i < facts.value.size(); ++i) elements[i] = Dim::fixed(facts.value.integer(i));
+  for (std::size_t i = 0; i < facts.value.size(); ++i) {
+    const Tensor& value = facts.value;
+    elements[i] =
+        is_float(facts.dtype) ? enclosing(value.as<float>()[i], value.as<float>()[i]) : Dim::fixed(value.integer(i));
+  }
   return elements;
 }
 
 void set_elements(Facts& facts, std::span<const Dim> elements) {
   if (element_count(facts) != elements.size()) return;
   const Dim range = range_of(facts.dtype);
+  const Dim exact = is_float(facts.dtype) ? Dim{-exact_float_max, exact_float_max} : range;
   for (Dim& element : facts.elements.emplace(elements.begin(), elements.end())) {
-    if (element.min < range.min || element.max > range.max) element = range;
+    if (element.min < exact.min || element.max > exact.max) element = range;
   }
 }
 
@@ -93,7 +108,7 @@ std::optional<Integers> known_integers(const InferCall& call, std::size_t index,
 
 void combine_elements(const InferCall& call, ElementRule rule) {
   Facts& out = call.outputs[0];
-  if (!std::ranges::all_of(call.inputs, [](const Facts* in) { return in != nullptr && has_elements(*in); })) return;
+  if (!std::ranges::all_of(call.inputs, [](const Facts* in) { return in != nullptr && has_integers(*in); })) return;
   const auto size = element_count(out);
   if (!size) return;
   const Shape shape = *out.fixed_shape();

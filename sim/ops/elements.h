@@ -8,6 +8,8 @@
 #include "sim/ops/builtin.h"
 
 // Small integer tensors that are known element by element: how bounds get from a Shape to a Reshape.
+// Exporters also scale sizes in float32. A float that comes from a size is known by the integers on either side of it,
+// which integer arithmetic would get wrong, so only rules that say so carry it.
 namespace fakenpu::ops {
 
 // Enough for the pads of a tensor of the highest rank.
@@ -16,8 +18,14 @@ inline constexpr std::size_t elements_max = 2 * limits::rank;
 // The number of elements, if these facts describe a tensor that could be known element by element.
 std::optional<std::size_t> element_count(const Facts& facts);
 
-// True for such a tensor if something is known of its elements.
-inline bool has_elements(const Facts& facts) { return facts.elements || (facts.value && element_count(facts)); }
+// True for such a tensor if something is known of its elements. A float constant does not count.
+inline bool has_elements(const Facts& facts) {
+  return facts.elements || (facts.value && !is_float(facts.dtype) && element_count(facts));
+}
+inline bool has_integers(const Facts& facts) { return !is_float(facts.dtype) && has_elements(facts); }
+
+// The integers on either side of a float that is between these two.
+Dim enclosing(float min, float max);
 
 // One range per element, which is that of the type where no more is known. Nothing if there is no `element_count`.
 std::optional<Dims> elements_of(const Facts& facts);
@@ -29,7 +37,7 @@ void set_elements(Facts& facts, std::span<const Dim> elements);
 std::optional<Dims> ranges(const InferCall& call, std::size_t index, std::string_view attribute = {});
 std::optional<Integers> known_integers(const InferCall& call, std::size_t index, std::string_view attribute = {});
 
-// Sets the elements of output 0 from those at the same place in the broadcast operands, if all are known.
+// Sets the elements of output 0 from those at the same place in the broadcast operands, if all are known integers.
 using ElementRule = Dim (*)(std::span<const Dim> operands, const Symbols& symbols);
 void combine_elements(const InferCall& call, ElementRule rule);
 

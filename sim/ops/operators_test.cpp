@@ -101,7 +101,21 @@ TEST(ShapeRules, SizesAreReadByTheirOperators) {
             "float32[55..62]");
 }
 
+TEST(ShapeRules, BoundsSurviveScalingInFloat) {
+  const auto after_cast = [](std::string nodes) {
+    return inferred("float[N] x", "x[4..10]", "n = Size(x)  f = Cast<to = 1>(n) " + nodes,
+                    "float zero = {0}, float one = {1}, float scale = {1.5}, int64[1] l0 = {0}");
+  };
+  EXPECT_EQ(after_cast("y = Range(zero, f, one)"), "float32[4..10]");
+  const std::string resize = "  w = Floor(s)  u = Unsqueeze(w, l0)  t = Cast<to = 7>(u)  y = Resize(x, , , t)";
+  EXPECT_EQ(after_cast("s = Mul(f, scale)" + resize), "float32[6..15]");
+  EXPECT_EQ(after_cast("s = Div(f, scale)" + resize), "float32[2..7]");
+}
+
 TEST(ShapeRules, SlicesAreTight) {
+  EXPECT_EQ(inferred("float[2] x, int64[1] to", "", "y = Slice(x, l1, to, l0, back)", numbers), "float32[0..2]");
+  EXPECT_EQ(inferred("float[2] x, float[N] z", "", "s = Shape(z)  y = Slice(x, l1, s, l0, back)", numbers),
+            "float32[0..2]");
   EXPECT_EQ(inferred("float[N] x", "x[1..9]", "y = Slice(x, back, end)", numbers), "float32[1]");
   EXPECT_EQ(inferred("float[N] x", "", "y = Slice(x, l1, end)", numbers), "float32[?]");
   EXPECT_EQ(inferred("float[N] x", "", "y = Slice(x, l1, l64)", numbers), "float32[0..63]");

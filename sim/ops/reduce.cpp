@@ -47,7 +47,7 @@ Result<> reduce_rule(const InferCall& call) {
 
 Result<> reduce_prod_rule(const InferCall& call) {
   FAKENPU_TRY(reduce_rule(call));
-  if (!has_elements(*call.inputs[0]) || element_count(call.outputs[0]) != 1) return {};
+  if (!has_integers(*call.inputs[0]) || element_count(call.outputs[0]) != 1) return {};
   const Dims factors = *elements_of(*call.inputs[0]);
   Dim product = Dim::fixed(1);
   for (const Dim& factor : factors) product = product * factor;

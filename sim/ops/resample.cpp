@@ -18,6 +18,13 @@ constexpr std::int64_t outside = -1;
 // For each axis in turn and each position of `out` on it, the position in the input, or `outside` for the filler.
 using Sources = SmallVector<std::int64_t, 64>;
 
+// An axis so long that this table would be far larger than the tensor is left to a foreign kernel.
+Result<> allocate_resampled(const ComputeCall& call, const Shape& shape) {
+  FAKENPU_TRY(allocate(call, call.inputs[0]->dtype(), shape));
+  if (call.outputs[0].size() > 0 && std::ranges::max(shape) > (1 << 26)) return not_covered();
+  return {};
+}
+
 void resample(Tensor& out, const Tensor& in, const Sources& sources, const std::byte* filler) {
   const Shape& shape = out.shape();
   const Strides strides = strides_of(in.shape());
@@ -116,7 +123,7 @@ Result<> pad_kernel(const ComputeCall& call) {
       return invalid("axis {} is empty, so mode {} has nothing to repeat", axis, name_of(*mode));
     }
   }
-  FAKENPU_TRY(allocate(call, x.dtype(), shape));
+  FAKENPU_TRY(allocate_resampled(call, shape));
   if (call.outputs[0].size() == 0) return {};
   Sources sources;
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
@@ -271,7 +278,7 @@ Result<> resize_kernel(const ComputeCall& call) {
   }
   FAKENPU_LET(resizing, resizing_of(call));
   if (resizing.shape == x.shape()) return share(call, x, x.shape());
-  FAKENPU_TRY(allocate(call, x.dtype(), resizing.shape));
+  FAKENPU_TRY(allocate_resampled(call, resizing.shape));
   if (call.outputs[0].size() == 0) return {};
   Sources sources;
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {

@@ -29,7 +29,8 @@ Integers turning_points(const Dim& range) {
   Integers points{range.min};
   if (range.is_fixed()) return points;
   points.push_back(range.max);
-  for (const std::int64_t point : {-1, 0, INT32_MAX}) {
+  constexpr std::int64_t to_the_end = INT32_MAX;
+  for (const std::int64_t point : Integers{-1, 0, to_the_end - 1, to_the_end, to_the_end + 1, INT64_MAX - 1}) {
     if (range.contains(point)) points.push_back(point);
   }
   return points;

@@ -38,7 +38,7 @@ Result<> constant_rule(const InferCall& call) {
   const Facts known = Facts::of_constant(value);
   call.outputs[0].dtype = known.dtype;
   call.outputs[0].dims = known.dims;
-  if (const auto elements = elements_of(known)) set_elements(call.outputs[0], *elements);
+  if (has_elements(known)) set_elements(call.outputs[0], *elements_of(known));
   return {};
 }
 
@@ -62,7 +62,8 @@ Result<> constant_of_shape_rule(const InferCall& call) {
   out.dtype = value.dtype();
   out.dims = ranges(call, 0);
   if (out.dims) FAKENPU_TRY(restrict_to_sizes(*out.dims));
-  if (const auto size = element_count(out)) set_elements(out, Dims(*size, Dim::fixed(value.integer(0))));
+  const auto size = element_count(out);
+  if (size && !is_float(out.dtype)) set_elements(out, Dims(*size, Dim::fixed(value.integer(0))));
   return {};
 }
 
@@ -105,8 +106,9 @@ Result<> range_rule(const InferCall& call) {
   }
   Dim scalars[3];
   for (std::size_t i = 0; i < 3; ++i) {
-    if (!has_elements(*call.inputs[i]) || element_count(*call.inputs[i]) != 1) return {};
-    scalars[i] = elements_of(*call.inputs[i])->front();
+    const Facts& in = *call.inputs[i];
+    if ((!in.value && !in.elements) || element_count(in) != 1) return {};
+    scalars[i] = elements_of(in)->front();
   }
   const auto& [start, limit, delta] = scalars;
   if (!delta.is_fixed() || delta.min == 0 || delta.min == INT64_MIN) return {};

@@ -49,6 +49,13 @@ Result<> subtracted_rule(const InferCall& call) {
   return {};
 }
 
+// Rounding a float keeps it between the same integers.
+Result<> rounding_rule(const InferCall& call) {
+  FAKENPU_TRY(like_input(call));
+  call.outputs[0].elements = call.inputs[0]->elements;
+  return {};
+}
+
 Result<> not_kernel(const ComputeCall& call) {
   if (call.inputs[0]->dtype() != DType::boolean) return not_covered();
   return map<std::uint8_t>(call, [](std::uint8_t x) { return x == 0; });
@@ -111,11 +118,11 @@ constexpr std::string_view microsoft = "com.microsoft";
 
 constexpr Builtin table[] = {
     {"Abs", {}, like_input, on_numbers<absolute>},
-    {"Ceil", {}, like_input, on_floats<round_up>},
+    {"Ceil", {}, rounding_rule, on_floats<round_up>},
     {"Clip", {1, 3}, like_input, clip_kernel},
     {"Dropout", {1, 3, 2}, dropout_rule, dropout_kernel},
     {"Exp", {}, like_input, on_floats<exponential>},
-    {"Floor", {}, like_input, on_floats<round_down>},
+    {"Floor", {}, rounding_rule, on_floats<round_down>},
     {"Identity", {}, like_input, identity_kernel, 1},
     {"IsInf", {}, predicate_rule},
     {"IsNaN", {}, predicate_rule},

@@ -38,13 +38,33 @@ Tolerance tolerance_for(const Node& node, const std::vector<Tensor>& inputs) {
   return {1e-5, 2e-6 * scale};
 }
 
-// ONNX Runtime 1.24 departs from the standard on some empty operands. A reduction ignores negative axes and
-// noop_with_empty_axes; a MatMul of inner size 0 does not broadcast, and may leave its result uninitialised.
+std::vector<std::int64_t> list_of(const Node& node, const std::vector<Tensor>& inputs, std::size_t operand,
+                                  std::string_view attribute) {
+  auto list = node.attribute_or<std::vector<std::int64_t>>(attribute, {});
+  if (node.input(operand)) list.assign_range(inputs[operand].as<std::int64_t>());
+  return list;
+}
+
+// True if a mode that repeats the tensor needs more than one copy of it on some side.
+bool pads_past_one_copy(const Node& node, const std::vector<Tensor>& inputs) {
+  const auto mode = node.attribute_or<std::string>("mode", "");
+  const auto pads = list_of(node, inputs, 1, "pads"), axes = list_of(node, inputs, 3, "");
+  const std::size_t count = pads.size() / 2, rank = inputs[0].rank();
+  for (std::size_t i = 0; i < count && (mode == "reflect" || mode == "wrap"); ++i) {
+    const auto [least, most] = std::minmax(pads[i], pads[count + i]);
+    const std::int64_t kept = inputs[0].shape()[axes.empty() ? i : (axes[i] + rank) % rank] + std::min(least, 0L);
+    if (most > kept - (mode == "reflect" ? 1 : 0)) return true;
+  }
+  return false;
+}
+
+// Where ONNX Runtime 1.24 departs from the standard, as docs/operators.md lists.
 bool ort_is_wrong(const Node& node, const std::vector<Tensor>& inputs) {
+  if (node.is("Pad")) return pads_past_one_copy(node, inputs);
   if (node.is("MatMul")) return inputs[0].shape().back() == 0 && (inputs[0].rank() != 2 || inputs[1].rank() != 2);
   if (!node.op.starts_with("Reduce") || inputs[0].size() > 0) return false;
-  auto axes = node.attribute_or<std::vector<std::int64_t>>("axes", {});
-  if (inputs.size() > 1) axes.assign_range(inputs[1].as<std::int64_t>());
+  if ((node.is("ReduceMin") || node.is("ReduceMax")) && is_integer(inputs[0].dtype())) return true;
+  const auto axes = list_of(node, inputs, 1, "axes");
   return axes.empty() ? node.attribute_or<std::int64_t>("noop_with_empty_axes", 0) != 0 : std::ranges::min(axes) < 0;
 }
 
@@ -61,8 +81,9 @@ TEST(BuiltinKernels, AgreeWithOnnxRuntimeOnGeneratedGraphs) {
       if (!node.domain.empty() || node.is_control_flow() || !reference.values[node.outputs[0]]) continue;
       std::vector<Tensor> inputs;
       for (const ValueId input : node.inputs) inputs.push_back(input ? reference.values[input] : Tensor());
+      if (ort_is_wrong(node, inputs)) continue;
       const auto theirs = compute(ort_operators(), model, node, inputs);
-      if (!theirs || ort_is_wrong(node, inputs)) continue;  // it lacks kernels for some types
+      if (!theirs) continue;  // it lacks kernels for some types
       EXPECT_EQ(disagreement(node, must(compute(builtin, model, node, inputs)), *theirs, tolerance_for(node, inputs)),
                 "")
           << "case " << index << ", " << node.op << " " << label(model, id);
@@ -99,7 +120,11 @@ bool holds(const Facts& facts, const Tensor& tensor, const std::vector<std::int6
     all = holds((*facts.dims)[i], tensor.shape()[i], symbol_values);
   }
   for (std::size_t i = 0; all && facts.elements && i < tensor.size(); ++i) {
-    all = holds(facts.elements->at(i), tensor.integer(i), symbol_values);
+    const Dim& range = facts.elements->at(i);
+    all = holds(range, tensor.integer(i), symbol_values);
+    if (is_float(tensor.dtype()) && range.is_bounded()) {
+      all &= double(range.min) <= tensor.number(i) && tensor.number(i) <= double(range.max);
+    }
   }
   return all;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -330,6 +331,14 @@ class Blurrer : Dice {
     if (tensor.dtype() == DType::int64 && tensor.size() <= 8 && !one_in(3)) {
       facts.elements.emplace();
       for (const std::int64_t element : tensor.as<std::int64_t>()) facts.elements->push_back(around(element, -9));
+      return facts;
+    }
+    if (tensor.dtype() == DType::float32 && tensor.size() <= 8 && one_in(2)) {
+      facts.elements.emplace();
+      for (const float element : tensor.as<float>()) {
+        const auto below = std::int64_t(std::floor(element));
+        facts.elements->push_back({below, below + (element > float(below) ? 1 : between(0, 2))});
+      }
       return facts;
     }
     for (Dim& dim : *facts.dims) dim = around(dim.min, 0);
