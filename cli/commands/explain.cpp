@@ -86,7 +86,9 @@ class ExplainCommand final : public Command {
       return explain(scenario, heuristic, context.operators);
 
     Scenario observed = scenario;
-    if (html_.empty()) observed.runs.clear();  // they only fill the timeline
+    // The runs only fill the timeline, however they end.
+    if (html_.empty()) observed.runs.clear();
+    for (Run& run : observed.runs) run.expect = {};
     if (foreign) {
       FAKENPU_LET(crash, crash_in_worker(observed, context));
       if (crash) {

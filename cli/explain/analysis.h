@@ -13,6 +13,9 @@ struct Subject {
   const Scenario& scenario;
   const Heuristic& heuristic;
   const Operators& operators;
+
+  // ONNX Runtime folds only when it optimises, and what is not folded is no constant to a device.
+  bool folds() const { return scenario.target == TargetKind::native ? scenario.options.fold : scenario.optimize; }
 };
 
 struct Attempt {

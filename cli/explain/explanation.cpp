@@ -71,7 +71,7 @@ class Explainer {
     const auto planning = std::make_shared<Planning>();
     auto program = scenario.model_error
                        ? std::unexpected(*scenario.model_error)
-                       : lower(scenario.model, scenario.options.bounds, scenario.options.fold, subject_.operators);
+                       : lower(scenario.model, scenario.options.bounds, subject_.folds(), subject_.operators);
     if (program) {
       planning->program = std::move(*program);
       Attempt attempt = attempt_plan(subject_, planning->program, scenario.devices);

@@ -119,7 +119,7 @@ class FixFinder {
     for (int guess = 0; guess < size_guesses; ++guess) {
       Candidate candidate = unchanged();
       candidate.bounds = narrowed_bounds(scenario_, program_, inputs, wanted, guess);
-      const auto program = lower(scenario_.model, candidate.bounds, scenario_.options.fold, subject_.operators);
+      const auto program = lower(scenario_.model, candidate.bounds, subject_.folds(), subject_.operators);
       if (!program) continue;  // the model cannot take these sizes
       candidate.words = fmt::format("{} the shape of {}, as with --bounds {}",
                                     wanted == Shapes::fixed ? "fix" : "bound", which, shell_word(candidate.bounds));

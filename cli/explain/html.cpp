@@ -79,8 +79,13 @@ class Page {
  public:
   Page(const Explanation& explanation, const Scenario& scenario)
       : it_(explanation), scenario_(scenario), first_refusal_(explanation.nodes.size()) {
+    // A refusal by a worse device than the node's own changed nothing.
+    std::vector<bool> displaced(it_.nodes.size());
+    for (const Explanation::Cause& cause : it_.causes) {
+      for (const std::size_t node : cause.nodes) displaced[node] = true;
+    }
     for (const Explanation::Refused& refused : it_.refusals) {
-      if (first_refusal_[refused.node] == nullptr) first_refusal_[refused.node] = &refused;
+      if (displaced[refused.node] && first_refusal_[refused.node] == nullptr) first_refusal_[refused.node] = &refused;
     }
   }
 
@@ -220,7 +225,7 @@ class Page {
       if (step.split_from != Explanation::none)
         add("<p>Apart from step {}: {}</p>", step.split_from + 1, split_of(it_, step));
       for (; boundary != it_.boundaries.end() && boundary->to == i; ++boundary) {
-        add("<p>From step {}: {} in {}{}</p>", boundary->from + 1, to_string(boundary->bytes), boundary->values[0],
+        add("<p>From step {0}: {2}{3} ({1})</p>", boundary->from + 1, to_string(boundary->bytes), boundary->values[0],
             boundary->values.size() > 1 ? fmt::format(" and {} more", boundary->values.size() - 1) : "");
       }
       node_table(step);

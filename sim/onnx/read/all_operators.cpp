@@ -42,6 +42,21 @@ void take_declared_types(const InferCall& call) {
   }
 }
 
+// libonnx's rules divide by these attributes, or index with them, unchecked.
+Result<> check_unguarded_attributes(const InferCall& call) {
+  const auto check = [&](std::string_view name, std::int64_t min, std::int64_t max) -> Result<> {
+    const auto value = call.node.attribute_or(name, min);
+    if (min <= value && value <= max) return {};
+    return fail(Status::invalid_model, "{} is {}, outside {}..{}", name, value, min, max);
+  };
+  if (call.node.is("GatherND")) return check("batch_dims", 0, limits::rank);
+  if (call.node.is("DepthToSpace") || call.node.is("SpaceToDepth")) return check("blocksize", 1, INT32_MAX);
+  // With four axes the heads have their own, and exporters write 0 here.
+  const bool merged_heads =
+      call.node.is("Attention") && call.node.input(0) && call.inputs[0]->dims && call.inputs[0]->dims->size() == 3;
+  return merged_heads ? check("kv_num_heads", 1, INT32_MAX) : Result<>();
+}
+
 class ForeignOperators final : public Operators {
  public:
   Result<> infer(const InferCall& call) const override {
@@ -58,6 +73,7 @@ class ForeignOperators final : public Operators {
 
  private:
   Result<> infer_by_schema(const InferCall& call) const {
+    FAKENPU_TRY(check_unguarded_attributes(call));
     const auto question = ShapeQuestion::of(call);
     if (!question) return {};
     const auto ask = [&] { return infer_output_types(question->bytes()); };

@@ -22,7 +22,7 @@ using ::testing::HasSubstr;
 
 Model model_of(std::string_view graph) {
   auto model = parse_model_text(
-      fmt::format(R"(<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1, "my" : 1]> g {})", graph));
+      fmt::format(R"(<ir_version: 10, opset_import: ["" : 23, "com.microsoft" : 1, "my" : 1]> g {})", graph));
   EXPECT_TRUE(model) << model.error().message;
   return std::move(model).value();
 }
@@ -113,6 +113,15 @@ TEST(ForeignOperators, Compute) { expect_results(*make_all_operators()); }
 
 TEST(ForeignOperators, FallBackOnWhatTheModelDeclares) {
   EXPECT_EQ(infer(*make_all_operators(), "(float[N] x) => (int32[N,M,2] y) { y = my.Op(x) }"), "int32[1..8,?,2]");
+}
+
+TEST(ForeignOperators, RefuseAttributesThatWouldCrashLibonnx) {
+  const auto operators = make_all_operators();
+  EXPECT_EQ(infer(*operators, "(float[2,2] x, int64[2,1] i) => (y) { y = GatherND<batch_dims = -99>(x, i) }"),
+            "invalid_model: batch_dims is -99, outside 0..32");
+  EXPECT_THAT(
+      infer(*operators, "(float[1,2,4] x) => (y) { y = Attention<q_num_heads = 1, kv_num_heads = 0>(x, x, x) }"),
+      HasSubstr("invalid_model: kv_num_heads is 0"));
 }
 
 TEST(ForeignOperators, RefuseAHugeOutputBeforeMakingIt) {
