@@ -33,13 +33,23 @@ void generate_only(benchmark::State& state) {
   for (auto _ : state) benchmark::DoNotOptimize(generate(seed, index++, options, operators()));
 }
 
+// Two devices with memory of their own can crash ONNX Runtime, and no worker process shields the benchmark.
+void keep_one_device_memory(Scenario& scenario) {
+  bool seen = false;
+  for (Profile& device : scenario.devices) {
+    device.device_memory = device.device_memory && !seen;
+    seen = seen || device.device_memory;
+  }
+}
+
 // What a worker of `fakenpu fuzz --nodes 20..20` does for each case.
 void fuzz(benchmark::State& state, Target& target, TargetKind kind) {
   const GeneratorOptions options{.nodes = nodes, .target = kind};
   std::uint64_t index = 0;
   for (auto _ : state) {
-    benchmark::DoNotOptimize(
-        check(generate(seed, index, options, operators()), target, operators(), options_of_case(index)));
+    Scenario scenario = generate(seed, index, options, operators());
+    keep_one_device_memory(scenario);
+    benchmark::DoNotOptimize(check(scenario, target, operators(), options_of_case(index)));
     ++index;
   }
 }

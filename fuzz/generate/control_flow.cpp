@@ -248,7 +248,8 @@ std::optional<Operand> stacked(Builder& builder, const Operand& value, const Tri
   Operand result = value.with({builder.sizes.derived(trips.min, trips.max)});
   for (const Extent& dim : value.dims) {
     if (dim.symbol >= first_inner_symbol) return std::nullopt;
-    // With no iteration, runtimes differ in what they take these sizes to be.
+    // With no iteration, ONNX leaves these sizes open unless the body declares them.
+    if (trips.min == 0 && !dim.is_fixed() && builder.features.ort) return std::nullopt;
     result.dims.push_back(trips.min == 0 ? builder.sizes.derived(0, std::max(dim.max, 1)) : dim);
   }
   return builder.fits(result) ? std::optional(result) : std::nullopt;

@@ -100,7 +100,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, {.target = TargetKind::ort}));
   }
-  EXPECT_EQ(digest.value(), 5303835974084174507U);
+  EXPECT_EQ(digest.value(), 2751418058634450606U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {
