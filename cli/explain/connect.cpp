@@ -31,6 +31,13 @@ class Connector {
         if (output) writer_[output] = i;
       }
     }
+    // A node that the target does not list was fused into the one before it.
+    for (const NodeId id : model_.main().nodes) {
+      const Node& node = model_.nodes[id];
+      for (const ValueId output : node.outputs) {
+        if (output && node.input(0) && writer_[output] == none) writer_[output] = writer_[node.input(0)];
+      }
+    }
   }
 
   void run() {

@@ -20,9 +20,9 @@ using ::testing::AllOf;
 using ::testing::AnyOf;
 using ::testing::HasSubstr;
 
-Model model_of(std::string_view graph) {
+Model model_of(std::string_view graph, int opset = 21) {
   auto model = parse_model_text(
-      fmt::format(R"(<ir_version: 10, opset_import: ["" : 23, "com.microsoft" : 1, "my" : 1]> g {})", graph));
+      fmt::format(R"(<ir_version: 10, opset_import: ["" : {}, "com.microsoft" : 1, "my" : 1]> g {})", opset, graph));
   EXPECT_TRUE(model) << model.error().message;
   return std::move(model).value();
 }
@@ -31,7 +31,7 @@ std::string describe(const Error& error) { return fmt::format("{}: {}", name_of(
 
 // Each named dimension of an input is 1..8.
 std::string infer(const Operators& operators, std::string_view graph) {
-  const Model model = model_of(graph);
+  const Model model = model_of(graph, 23);
   const Node& node = model.nodes[model.main().nodes[0]];
   Symbols symbols;
   std::vector<Facts> facts;
