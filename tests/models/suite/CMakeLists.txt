@@ -1,3 +1,2 @@
-# Thousands of ONNX Runtime sessions and gigabytes of weights: too slow under the sanitizers.
 fakenpu_tests(onnx_suite fakenpu_model_tests)
-set_directory_properties(PROPERTIES LABELS unsanitized)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_SOURCE_DIR}/labels.cmake")
