@@ -58,6 +58,13 @@ void take_all_operators(Profile& device) {
   device.except.clear();
 }
 
+// For a device that only has to exist.
+void take_nothing(Profile& device) {
+  take_all_operators(device);
+  device.all_ops = false;
+  device.nodes.reset();
+}
+
 }  // namespace
 
 Edits drop_expectations(const Specimen& specimen) {
@@ -128,6 +135,7 @@ Edits simplify_profiles(const Specimen& specimen) {
       edits.emplace_back([=](Draft& draft) { change(draft.scenario.devices[i]); });
     };
     edits.emplace_back([=](Draft& draft) { keep_rules_in_use(draft.model, draft.scenario.devices[i]); });
+    propose(take_nothing);
     propose(keep_lists_only);
     propose(take_all_operators);
     propose([](Profile& changed) { changed.nodes.reset(); });
