@@ -69,9 +69,9 @@ TEST(Messages, ATruncatedOneIsRefused) {
   EXPECT_THROW(decode<WorkerReply>(bytes.substr(0, bytes.size() - 1)), std::runtime_error);
 }
 
-TEST(Campaign, EveryShardChecksDeterminismOnAnEighthOfItsCases) {
+TEST(Campaign, EveryShardChecksDeterminismOnOneCaseIn32) {
   int checked = 0;
-  for (std::uint64_t index = 3; index < 64'000; index += 8) checked += options_of_case(index).deterministic ? 1 : 0;
+  for (std::uint64_t index = 3; index < 1'024'000; index += 32) checked += options_of_case(index).deterministic ? 1 : 0;
   EXPECT_NEAR(checked, 1000, 50);
 }
 

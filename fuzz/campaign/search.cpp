@@ -97,7 +97,7 @@ class Searcher {
 
 }  // namespace
 
-CheckOptions options_of_case(std::uint64_t index) { return {.deterministic = (index * 0x9e3779b97f4a7c15) >> 61 == 0}; }
+CheckOptions options_of_case(std::uint64_t index) { return {.deterministic = (index * 0x9e3779b97f4a7c15) >> 59 == 0}; }
 
 void search(SearchOrder order, Link& link) {
   const std::unique_ptr<Target> target = start_target(order.options.generator.target, order.harness, link);

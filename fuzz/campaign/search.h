@@ -37,7 +37,7 @@ struct SearchOrder {
   std::vector<Finding> causes_known;  // for which the parent needs no further scenario
 };
 
-// `deterministic` triples the work of a case, so one in eight checks it. A hash picks them, so that every shard does.
+// `deterministic` triples the work of a case, so one in 32 checks it. A hash picks them, so that every shard does.
 CheckOptions options_of_case(std::uint64_t index);
 
 // The body of a worker: checks cases until none is left or the time is up.
