@@ -81,12 +81,6 @@ class Auditor {
     observation_.findings.push_back({std::move(property), std::move(message), std::move(rule)});
   }
 
-  const Profile& fake_of(const Record& record) const {
-    std::size_t position = 0;
-    while (provider_name(position) != record.provider) ++position;
-    return *case_.fakes.at(position);
-  }
-
   // Returns whether there was one.
   bool report_breach(const Attempt& attempt) {
     const Record* breach = first_of(attempt.records, RecordKind::breach);
@@ -210,7 +204,7 @@ class Auditor {
       return std::ranges::any_of(attempt.records,
                                  [&](const Record& call) { return call.provider == failure.provider && holds(call); });
     };
-    const Profile& fake = fake_of(failure);
+    const Profile& fake = case_.fake_of(failure);
     // Whether the model does fail on these inputs is for the reference to say.
     if (any_call([](const Record& call) { return call.reply == DriverStatus::model_failed; })) return true;
     if (failure.status == Status::device_failed) return dead_.contains(failure.provider);
@@ -269,6 +263,12 @@ class Auditor {
 };
 
 }  // namespace
+
+const Profile& AuditCase::fake_of(const Record& record) const {
+  std::size_t position = 0;
+  while (position < fakes.size() && provider_name(position) != record.provider) ++position;
+  return *fakes.at(position);
+}
 
 Observation audit(const AuditCase& judged) { return Auditor(judged).run(); }
 

@@ -14,6 +14,8 @@ struct AuditCase {
   bool with_fakes = true;
   // The same scenario on ONNX Runtime's CPU alone. What fails there too says nothing about offload.
   std::function<const Trial&()> control;
+
+  const Profile& fake_of(const Record& record) const;
 };
 
 // Judges a trial by the fakes' records and by what ONNX Runtime documents. Fills in all of the observation but the

@@ -1,11 +1,13 @@
 #include "fuzz/targets/ort/ort_target.h"
 
 #include <deque>
+#include <map>
 #include <stdexcept>
 
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/audit.h"
 #include "fuzz/targets/ort/known_faults.h"
+#include "fuzz/targets/ort/marks.h"
 #include "fuzz/targets/ort/steps.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"
@@ -63,8 +65,10 @@ class OrtTarget final : public Target {
     const auto control = [&]() -> const Trial& {
       return alone ? *alone : alone.emplace(must(harness_.attempt(scenario, {}, true, nullptr)));
     };
-    Observation observation = audit({scenario, trial, fakes, with_fakes, control});
+    const AuditCase judged{scenario, trial, fakes, with_fakes, control};
+    Observation observation = audit(judged);
     if (observation.skipped) return observation;
+    observation.marks = marks_of(judged);
     observation.steps = in_run_order(scenario.model, by_device(trial.assignment, fakes));
     observation.tolerance = tolerance_ ? *tolerance_ : stated_tolerance(scenario, with_fakes, observation.runs);
     for (Finding& finding : observation.findings) finding.known_fault = known_fault(scenario, finding);
@@ -73,9 +77,10 @@ class OrtTarget final : public Target {
 
   std::string known_fault(const Scenario& scenario, const Finding& finding) const override {
     if (!users_provider_) return recognise_fault(name_, scenario, finding);
-    Scenario without_fakes = scenario;
-    without_fakes.devices.clear();
-    return recognise_fault(name_, without_fakes, finding);
+    Scenario as_run = scenario;
+    as_run.devices = {Profile{.device_memory = harness_.has_device_memory(users_provider_->device)}};
+    as_run.options.cpu_devices = CpuDevices::allowed;
+    return recognise_fault(name_, as_run, finding);
   }
 
  private:
@@ -92,7 +97,7 @@ class OrtTarget final : public Target {
   }
 
   static std::vector<PlacedStep> by_device(std::vector<PlacedStep> parts, const std::vector<const Profile*>& fakes) {
-    std::map<std::string, std::string_view> device_of{{"CPUExecutionProvider", host_name}};
+    std::map<std::string, std::string_view> device_of{{std::string(cpu_provider), host_name}};
     for (std::size_t i = 0; i < fakes.size(); ++i) device_of[provider_name(i)] = fakes[i]->name;
     for (PlacedStep& part : parts) {
       if (const auto found = device_of.find(part.device); found != device_of.end()) part.device = found->second;

@@ -99,7 +99,7 @@ Judgement report_agrees(const Trial& trial, const std::string& provider) {
 
 Judgement host_cpu_unused(const AuditCase& judged) {
   for (const PlacedStep& part : judged.trial.assignment) {
-    if (judged.scenario.options.host_cpu || part.device != "CPUExecutionProvider") continue;
+    if (judged.scenario.options.host_cpu || part.device != cpu_provider) continue;
     return Finding{"cpu-mode", fmt::format("the host CPU is off, but has {}", part.nodes), "host used"};
   }
   return std::nullopt;

@@ -10,6 +10,8 @@
 // How a scenario is put to ONNX Runtime.
 namespace fakenpu {
 
+inline constexpr std::string_view cpu_provider = "CPUExecutionProvider";
+
 using KeyValues = std::vector<std::pair<std::string, std::string>>;
 
 // Why it cannot be, if that shows beforehand.

@@ -58,6 +58,13 @@ Result<const OrtEpDevice*> OrtHarness::users_device(const std::string& library) 
   return npu != added.end() ? *npu : added[0];
 }
 
+bool OrtHarness::has_device_memory(const OrtEpDevice* device) const {
+  const OrtMemoryInfo* memory = api_.EpDevice_MemoryInfo(device, OrtDeviceMemoryType_DEFAULT);
+  OrtMemoryInfoDeviceType type = OrtMemoryInfoDeviceType_CPU;
+  if (memory != nullptr) api_.MemoryInfoGetDeviceType(memory, &type);
+  return type != OrtMemoryInfoDeviceType_CPU;
+}
+
 Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<ProviderUse>& providers, bool host_cpu,
                                   const MemoryFile* trace) const {
   Trial trial;

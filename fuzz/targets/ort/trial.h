@@ -41,6 +41,7 @@ class OrtHarness {
   Result<const OrtEpDevice*> fake_device(const std::string& name, const std::string& plugin) const;
   // Registers a user's library, and gives its NPU or else its first device.
   Result<const OrtEpDevice*> users_device(const std::string& library) const;
+  bool has_device_memory(const OrtEpDevice* device) const;
 
   // With no providers and `host_cpu`, this is ONNX Runtime alone. `trace` is the file that the fakes write, or null.
   // An error here is ours; those of ONNX Runtime are in the trial.

@@ -4,6 +4,10 @@ set_target_properties(faulty_provider PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PRO
 target_compile_options(faulty_provider PRIVATE -O0)
 target_link_libraries(faulty_provider PRIVATE fakenpu_onnx_runtime)
 
-fakenpu_tests(ort_target fakenpu_ort_target fakenpu_properties fakenpu_onnx_read)
+fakenpu_tests(ort_target fakenpu_ort_target fakenpu_ort_records fakenpu_onnx_runtime fakenpu_properties fakenpu_onnx_read)
 add_dependencies(ort_target_test faulty_provider)
 target_compile_definitions(ort_target_test PRIVATE "FAULTY_PROVIDER=\"$<TARGET_FILE:faulty_provider>\"")
+
+include(../../../../cmake/pytest.cmake)
+fakenpu_pytest(ort/campaigns test_campaigns.py
+               ENVIRONMENT "FAKENPU_PROGRAM=$<TARGET_FILE:fakenpu>" "FAULTY_PROVIDER=$<TARGET_FILE:faulty_provider>")
