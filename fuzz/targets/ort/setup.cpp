@@ -1,6 +1,8 @@
 #include "fuzz/targets/ort/setup.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -113,8 +115,13 @@ Result<std::string> plugin_path() {
   std::string path = program.data();
   for (int level = 0; level < 2 && path.contains('/'); ++level) path.resize(path.rfind('/'));
   path += "/lib/libfakenpu_ort.so";
-  if (::access(path.c_str(), R_OK) != 0) return fail(Status::invalid_input, "the plugin {} is missing", path);
-  return path;
+  if (::access(path.c_str(), R_OK) == 0) return path;
+
+  // A user's own program has the plugin's folder on its run path.
+  link_map* loaded = nullptr;
+  void* plugin = ::dlopen("libfakenpu_ort.so", RTLD_LAZY | RTLD_LOCAL);
+  if (plugin != nullptr && ::dlinfo(plugin, RTLD_DI_LINKMAP, &loaded) == 0) return loaded->l_name;
+  return fail(Status::invalid_input, "the plugin {} is missing", path);
 }
 
 Tolerance stated_tolerance(const Scenario& scenario, bool with_fakes, const std::vector<RunResult>& runs) {
