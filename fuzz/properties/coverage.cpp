@@ -154,6 +154,7 @@ class Marker {
       for (const Call& call : evidence_.records->calls) mark_call(*evidence_.records, call);
       for (std::size_t run = 0; run < evidence_.truths.size(); ++run) mark_run(*evidence_.records, run);
     }
+    for (const std::string& name : evidence_.observation.marks) mark(from_name<Mark>(name).value());
     for_each_pair([&](std::size_t a, std::size_t b, std::size_t bit) { marks_[bit] = marks_[a] && marks_[b]; });
     return marks_;
   }

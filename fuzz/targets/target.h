@@ -63,6 +63,7 @@ struct Observation {
   std::optional<Tolerance> tolerance;  // for floats; nothing means bit for bit
   std::vector<Finding> findings;       // what only this target can see, from records of its own
   std::vector<std::string> grouping;   // what a user's heuristic returned, as in FindingNote
+  std::vector<std::string> marks;      // coverage marks that only this target can see, by name
   std::unique_ptr<Internals> internals;
 };
 

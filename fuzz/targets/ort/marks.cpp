@@ -68,7 +68,8 @@ class Marker {
 
   bool overrides_initializer(const Run& run) const {
     return std::ranges::any_of(model_.main().inputs, [&](ValueId input) {
-      return model_.values[input].initializer && std::ranges::contains(run.inputs, model_.values[input].name, &Input::name);
+      return model_.values[input].initializer &&
+             std::ranges::contains(run.inputs, model_.values[input].name, &Input::name);
     });
   }
 

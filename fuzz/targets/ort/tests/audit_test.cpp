@@ -30,12 +30,14 @@ class AuditTest : public testing::Test {
     fakenpu: 1
     model: '<ir_version: 10, opset_import: ["" : 21]> g (float[N] x) => (float[N] y) { a = Neg(x) y = Abs(a) }'
     devices: [{name: npu, ops: [Neg]}]
-    runs: [{inputs: {x: {shape: [3], seed: 1}}}])").value();
-  Trial trial{.creation = {.records = {of_npu({.kind = RecordKind::query, .nodes = {"a"}, .groups = {{"a"}}}),
-                                       of_npu({.kind = RecordKind::compile, .step = 0, .nodes = {"a"}, .inputs = {"x"}})}},
-              .assignment = {{provider_name(0), {"a"}}, {std::string(cpu_provider), {"y"}}},
-              .runs = {{.records = {of_npu({.kind = RecordKind::execute, .step = 0})}}},
-              .last_records = {of_npu({.kind = RecordKind::release})}};
+    runs: [{inputs: {x: {shape: [3], seed: 1}}}])")
+                          .value();
+  Trial trial{
+      .creation = {.records = {of_npu({.kind = RecordKind::query, .nodes = {"a"}, .groups = {{"a"}}}),
+                               of_npu({.kind = RecordKind::compile, .step = 0, .nodes = {"a"}, .inputs = {"x"}})}},
+      .assignment = {{provider_name(0), {"a"}}, {std::string(cpu_provider), {"y"}}},
+      .runs = {{.records = {of_npu({.kind = RecordKind::execute, .step = 0})}}},
+      .last_records = {of_npu({.kind = RecordKind::release})}};
 };
 
 TEST_F(AuditTest, AGoodTrialHasNoFinding) { EXPECT_EQ(findings(), ""); }

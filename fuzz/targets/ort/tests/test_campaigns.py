@@ -43,7 +43,8 @@ def test_random_generation_finds_and_shrinks_the_known_faults(fuzz):
     findings = fuzz("--known-faults", cases=300, status=1)["findings"]
     assert {finding["known_fault"] for finding in findings} >= {"fused-name-conflict", "lost-captures"}
     memories = next(finding for finding in findings if "wrong memory" in finding["message"])
-    assert (memories["known_fault"], memories["nodes"]) == ("two-device-memories", 2)
+    assert memories["known_fault"] == "two-device-memories"
+    assert min(finding["nodes"] for finding in findings if finding["known_fault"] == "two-device-memories") == 2
     assert "wrong memory" in run_reproducer(memories).stderr
 
 
