@@ -3,7 +3,7 @@
 Usage: explain_growth.py PROGRAM
 """
 
-import json
+import multiprocessing
 import os
 import random
 import subprocess
@@ -30,17 +30,18 @@ def write_model(path: Path, nodes: int, reach: int) -> None:
 
 
 def explain(program: str, folder: Path, nodes: int, reach: int) -> tuple[float, float]:
-    model, profile, report = folder / "model.onnxtxt", folder / "npu.yaml", folder / "report.json"
-    write_model(model, nodes, reach)
+    model, profile = folder / "model.onnxtxt", folder / "npu.yaml"
+    # A child's peak memory starts at its parent's, so the large lists are made in another process.
+    writer = multiprocessing.Process(target=write_model, args=(model, nodes, reach))
+    writer.start()
+    writer.join()
     profile.write_text(PROFILE)
-    with report.open("w") as output:
-        process = subprocess.Popen([program, "explain", model, "--device", profile, "--json"], stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
+    process = subprocess.Popen([program, "explain", model, "--device", profile, "--json"], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"explain failed on {nodes} nodes with status {os.waitstatus_to_exitcode(status)}")
     seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    partition_seconds = json.loads(report.read_text())["partition_seconds"]
-    print(f"{nodes:>9,} nodes: {seconds:6.2f} CPU-s, {megabytes:5.0f} MB, partition_seconds {partition_seconds:.3f}")
+    print(f"{nodes:>9,} nodes: {seconds:6.2f} CPU-s, {megabytes:5.0f} MB")
     return seconds, megabytes
 
 
