@@ -74,7 +74,7 @@ const Dims* image_dims(const Facts& facts) { return facts.dims && facts.dims->si
 // The dimensions of the input, whose rank the weights can supply.
 Result<Dims> convolved_input(const Facts& in, const Facts& weights) {
   if (image_dims(weights) == nullptr) return not_covered();
-  const Dims dims = in.dims.value_or(Dims(weights.dims->size()));
+  Dims dims = in.dims.value_or(Dims(weights.dims->size()));
   if (dims.size() != weights.dims->size()) {
     return invalid("the input {} and the weights {} differ in rank", to_string(in), to_string(weights));
   }
