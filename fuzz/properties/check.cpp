@@ -76,8 +76,10 @@ Verdict check(const Scenario& scenario, Target& target, const Operators& operato
       if (evidence.records || !property.needs_records) note(property.name, property.judge(evidence));
     }
   }
-  if (options.deterministic && verdict.findings.empty() && !blames_the_scenario(evidence))
+  if (options.deterministic && verdict.findings.empty() && !blames_the_scenario(evidence)) {
     note("deterministic", deterministic(evidence, target));
+    note("same-results", folded_model_agrees(evidence, operators));
+  }
   for (Finding& finding : verdict.findings) {
     if (finding.known_fault.empty()) finding.known_fault = target.known_fault(scenario, finding);
   }

@@ -14,6 +14,9 @@ Judgement same_results(const Evidence& evidence);
 Judgement expected_status(const Evidence& evidence);
 Judgement deterministic(const Evidence& evidence, Target& target);
 
+// Part of `same-results`: the program, saved as a model, computes what the original does.
+Judgement folded_model_agrees(const Evidence& evidence, const Operators& operators);
+
 // These need `Evidence::records`.
 Judgement valid_plan(const Evidence& evidence);
 Judgement offloaded(const Evidence& evidence);
