@@ -53,6 +53,13 @@ bool Builder::fits(const Operand& result) const {
          elements_max(result.dims) <= (features.large_tensors ? 512 : 128);
 }
 
+std::size_t Builder::largest_tensor() const {
+  std::int64_t bits = 0;
+  for (const Entry& entry : entries_)
+    bits = std::max(bits, elements_max(entry.operand.dims) * bits_of(entry.operand.dtype));
+  return static_cast<std::size_t>(bits / 8);
+}
+
 std::size_t Builder::position_among_last(std::size_t count) {
   return visible_.empty() ? 0 : visible_.size() - 1 - choices.below(std::min(count, visible_.size()));
 }

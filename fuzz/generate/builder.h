@@ -29,6 +29,8 @@ class Builder {
   bool allows(std::string_view op) const { return ops_.empty() || std::ranges::find(ops_, op) != ops_.end(); }
   // Whether a result is small enough, in rank, size and magnitude.
   bool fits(const Operand& result) const;
+  // In bytes, over all values and runs so far.
+  std::size_t largest_tensor() const;
   int node_count() const { return static_cast<int>(model_.nodes.size()); }
 
   // A first operand, looked for where the graph's form says.

@@ -81,6 +81,24 @@ void add_fed_range(const Site& site) {
   emit_range(site, site.x.dtype, limit, site.builder.sizes.derived(least, most));
 }
 
+// A lookup in a computed table that is too large for a runtime to fold while it plans.
+void add_large_table(const Site& site) {
+  Builder& builder = site.builder;
+  if (!site.can_add(2, {"Gather"}) || !site.choices.one_in(4)) return;
+  constexpr int length = 1100;
+  const auto number = [&](int value) { return builder.literal(scalar_tensor(DType::float32, value)); };
+  const Operand kind{DType::float32, {Extent::fixed(length)}, length};
+  ValueId table = builder.emit("Range", {number(0), number(length), number(1)}, kind).id;
+  builder.seal(table);
+  if (site.can_add(3, {"Neg"}) && site.choices.one_in(2)) {
+    table = builder.emit("Neg", {table}, kind).id;
+    builder.seal(table);
+  }
+  const Tensor position = index_tensor(Indices{site.choices.between(1, 9)});
+  const ValueId index = site.choices.one_in(2) ? builder.literal(position) : builder.varying_input(position, 0, -9, 9);
+  builder.emit("Gather", {table, index}, kind.with({Extent::fixed(1)}));
+}
+
 Operand emit_shape(Builder& builder, const Operand& x) {
   return builder.emit("Shape", {x.id}, integers({Extent::fixed(static_cast<int>(x.rank()))}, largest_axis(x.dims)));
 }
@@ -195,6 +213,7 @@ constexpr Recipe recipes[] = {
     {"Tile", data_dependent, 1, add_fed_tile, with_axis},
     {"Expand", data_dependent, 1, add_fed_expand, {}},
     {"Range", data_dependent, 1, add_fed_range, {.types = numbers}},
+    {"Range", constants, 1, add_large_table, {}},
     {"Shape", shape_arithmetic, 1, add_shape, with_axis},
     {"Size", shape_arithmetic, 1, add_size, {}},
     {"ConstantOfShape", shape_arithmetic, 1, add_filled_like, with_axis},

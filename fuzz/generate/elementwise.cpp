@@ -31,7 +31,9 @@ void add_exp(const Site& site) {
 void add_dropout(const Site& site) {
   Builder& builder = site.builder;
   const ValueId ratio = site.choices.one_in(3) ? builder.literal(scalar_tensor(DType::float32, 0.25)) : ValueId();
-  builder.emit("Dropout", {site.x.id, ratio}, site.x);
+  const ValueId training =
+      ratio && site.choices.one_in(2) ? builder.literal(scalar_tensor(DType::boolean, 0)) : ValueId();
+  builder.emit("Dropout", {site.x.id, ratio, training}, site.x);
   if (site.choices.one_in(4)) {
     const Operand mask = builder.add_output({DType::boolean, site.x.dims});
     if (site.choices.one_in(2)) builder.excuse(mask.id);

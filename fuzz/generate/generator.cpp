@@ -34,7 +34,14 @@ void draw_caller_buffers(Builder& builder, std::span<const Operand> outputs, Sce
   }
 }
 
-// Gives one input of one run a wrong rank, or a wrong size where the model fixes it.
+// Whether the model fixes the size, by a number or by a symbol that it uses again.
+bool is_settled(const DeclaredDim& dim, const Model& model) {
+  std::ptrdiff_t uses = 0;
+  for (const ValueId input : model.main().inputs) uses += std::ranges::count(*model.values[input].dims, dim);
+  return dim.size || (!dim.symbol.empty() && uses > 1);
+}
+
+// Gives one input of one run a wrong rank, or a wrong size.
 void draw_misfit(Choices& choices, Scenario& scenario) {
   std::vector<Input>& inputs = choices.element(scenario.runs).inputs;
   if (inputs.empty()) return;
@@ -42,12 +49,21 @@ void draw_misfit(Choices& choices, Scenario& scenario) {
   const auto declared = std::ranges::find(scenario.model.values, input.name, &Value::name);
   Shape shape = input.tensor.shape();
   const std::size_t axis = choices.below(shape.size() + 1);
-  if (axis < shape.size() && (*declared->dims)[axis].size) {
+  if (axis < shape.size() && is_settled((*declared->dims)[axis], scenario.model)) {
     shape[axis] += shape[axis] > 1 && choices.one_in(2) ? -1 : 1;
   } else {
     shape.push_back(1);
   }
   input = {input.name, filled_tensor(input.tensor.dtype(), shape, choices.seed(), Fill::distinct, /*whole=*/false)};
+}
+
+// Tiny, so that retries soon reach it. At times it is just what the largest tensor can need, or less.
+std::size_t draw_tensor_limit(Builder& builder) {
+  Choices& choices = builder.choices;
+  const std::size_t largest = std::max<std::size_t>(builder.largest_tensor(), 8);
+  const bool is_tight = !builder.features.ort && !builder.features.plain_dag && choices.one_in(16);
+  if (is_tight) return choices.one_of({largest, largest, largest - 1, largest / 2});
+  return std::max(largest, choices.one_of<std::size_t>({4096, 4096, 5000, 16384}));
 }
 
 void draw_model(Choices& choices, const Features& features, const GeneratorOptions& options, Scenario& scenario) {
@@ -62,10 +78,7 @@ void draw_model(Choices& choices, const Features& features, const GeneratorOptio
   if (features.caller_buffers) draw_caller_buffers(builder, outputs, scenario);
   if (features.misfits) draw_misfit(choices, scenario);
   if (features.iterations_max != 0) scenario.options.max_loop_iterations = features.iterations_max;
-  // No tensor has more than 512 elements of 8 bytes.
-  const bool too_few_bytes = !features.ort && !features.plain_dag && choices.one_in(32);
-  scenario.options.max_tensor_bytes =
-      too_few_bytes ? choices.one_of({16, 40, 64, 100, 256}) : choices.one_of({4096, 4096, 5000, 16384});
+  scenario.options.max_tensor_bytes = draw_tensor_limit(builder);
 }
 
 Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const Operators& operators) {

@@ -37,7 +37,7 @@ std::string shown(const Scenario& scenario) { return to_yaml(scenario).value_or(
 // Why some run of the case is not valid, with finite values that are whole if asked. Empty if all are.
 std::string flaw_of(const Scenario& scenario, bool whole = false) {
   const bool may_be_endless = scenario.options.max_loop_iterations != limits::loop_iterations;
-  const Options options{.max_tensor_bytes = 4096, .max_loop_iterations = scenario.options.max_loop_iterations};
+  const Options options{.max_tensor_bytes = 8192, .max_loop_iterations = scenario.options.max_loop_iterations};
   for (const Run& run : scenario.runs) {
     const Reference reference = run_reference(scenario.model, run.inputs, options, operators());
     for (const Reference::Failure& failure : reference.failures) {
@@ -100,7 +100,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, {.target = TargetKind::ort}));
   }
-  EXPECT_EQ(digest.value(), 2751418058634450606U);
+  EXPECT_EQ(digest.value(), 1911843480136986929U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {
