@@ -61,6 +61,27 @@ bool computes_the_same(const Specimen& before, std::size_t run_before, const Spe
          (expected.values ? old_tensor == new_tensor : old_tensor.shape() == new_tensor.shape());
 }
 
+// The operator of each node that no device claims, sorted.
+std::vector<std::string> unclaimed_ops(const Specimen& specimen) {
+  IdVector<NodeId, bool> claimed(specimen.model().nodes.size());
+  for (const Profile& device : specimen.scenario.devices) {
+    const auto refusals = specimen.refusals(device);
+    for (const NodeId id : specimen.nodes) claimed[id] = claimed[id] || !refusals[id];
+  }
+  std::vector<std::string> ops;
+  for (const NodeId id : specimen.nodes) {
+    if (!claimed[id]) ops.push_back(qualified_op(specimen.model().nodes[id]));
+  }
+  std::ranges::sort(ops);
+  return ops;
+}
+
+// Taking support away makes any model need the host CPU.
+bool loses_support(const Specimen& before, const Specimen& after) {
+  return (after.scenario.devices.empty() && !before.scenario.devices.empty()) ||
+         !std::ranges::includes(unclaimed_ops(before), unclaimed_ops(after));
+}
+
 bool is_failure(std::optional<Status> status) { return status && status != Status::ok; }
 
 // A failure or a fallback is expected because of the devices, the options and the inputs, so these must stay.
@@ -100,6 +121,7 @@ bool expectations_keep_their_meaning(const Specimen& before, const Specimen& aft
   if ((is_failure(expect.status) || !expect.message.empty()) && !has_same_setup(before.scenario, after.scenario)) {
     return false;
   }
+  if ((expect.status || expect.steps.contains(std::string(host_name))) && loses_support(before, after)) return false;
   for (const auto& [node, device] : expect.placement) {
     if (standing(before, node, device) != standing(after, node, device)) return false;
   }

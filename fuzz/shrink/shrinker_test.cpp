@@ -223,6 +223,16 @@ TEST(Shrinker, KeepsTooManyStepsTooMany) {
   EXPECT_THAT(lines_of(shrunk), ElementsAre("t = Relu(x)", "t2 = Neg(t)", "y = Relu(t2)"));
 }
 
+TEST(Shrinker, KeepsTheNodeThatReallyNeedsTheHost) {
+  for (const char* miss : {"expect: {steps: {cpu: 0}}", "options: {host_cpu: false}\nexpect: {status: ok}"}) {
+    const Scenario shrunk =
+        shrink_finding(scenario_of("g (float[2] x) => (float[2] y) { a = Neg(x) b = Abs(a) y = Neg(b) }",
+                                   std::string("devices: [{name: npu, ops: [Neg]}]\n") + miss));
+    EXPECT_THAT(lines_of(shrunk), ElementsAre("y = Abs(x)")) << miss;
+    EXPECT_EQ(shrunk.devices.size(), 1);
+  }
+}
+
 TEST(Shrinker, KeepsWhatAnExpectedFailureWasToComeFrom) {
   const Scenario shrunk = shrink_finding(scenario_of("g (float[N] x) => (float[N] y) { a = Abs(x) y = Neg(a) }", R"(
 options: {bounds: "x[1..4]"}
