@@ -116,9 +116,11 @@ class Importer {
     for (const OrtValueInfo* info : host_.list(source, api_.Node_GetNumImplicitInputs, api_.Node_GetImplicitInputs)) {
       captured.push_back(resolve(info));
     }
-    const auto outputs = host_.list(source, api_.Node_GetNumOutputs, api_.Node_GetOutputs);
+    for (const OrtValueInfo* output : host_.list(source, api_.Node_GetNumOutputs, api_.Node_GetOutputs)) {
+      node.outputs.push_back(define(output, scopes_.back()));
+    }
 
-    if (!origin.taken) origin.obstacle = obstacle_in(node.inputs, outputs);
+    if (!origin.taken) origin.obstacle = obstacle_in(node);
     if (!origin.taken && origin.obstacle.empty()) origin.obstacle = import_attributes(source, node);
     if (origin.taken || !origin.obstacle.empty()) {
       node.domain = opaque_domain;
@@ -127,18 +129,16 @@ class Importer {
     } else if (node.is_control_flow()) {
       import_bodies(source, node, origin);
     }
-    for (const OrtValueInfo* output : outputs) node.outputs.push_back(define(output, scopes_.back()));
     imported_.origins.add(std::move(origin));
     return model_.nodes.add(std::move(node));
   }
 
-  std::string obstacle_in(const ValueIds& inputs, const std::vector<const OrtValueInfo*>& outputs) const {
-    const auto about = [](const std::string& name) { return "\"" + name + "\" is no tensor of numbers"; };
-    for (const ValueId input : inputs) {
-      if (input && !is_plain(model_.values[input].dtype)) return about(model_.values[input].name);
-    }
-    for (const OrtValueInfo* output : outputs) {
-      if (output != nullptr && !is_plain(declared(output).dtype)) return about(name_in_graph(output));
+  std::string obstacle_in(const Node& node) const {
+    for (const ValueIds* values : {&node.inputs, &node.outputs}) {
+      for (const ValueId id : *values) {
+        if (id && !is_plain(model_.values[id].dtype))
+          return '"' + model_.values[id].name + "\" is no tensor of numbers";
+      }
     }
     return {};
   }

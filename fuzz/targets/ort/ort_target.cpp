@@ -86,11 +86,14 @@ class OrtTarget final : public Target {
  private:
   Trial attempt_with(const std::vector<const Profile*>& fakes, const Scenario& scenario) const {
     const MemoryFile trace;
-    std::deque<MemoryFile> profiles;  // an option's value may be too short for one
+    constexpr std::size_t option_bytes_max = 8192;  // ONNX Runtime's limit
+    std::deque<MemoryFile> long_profiles;
     std::vector<ProviderUse> providers;
     for (std::size_t i = 0; i < fakes.size(); ++i) {
       providers.push_back({must(harness_.fake_device(provider_name(i), plugin_)), plugin_options(scenario)});
-      providers.back().options.emplace_back("profile", profiles.emplace_back(to_yaml(*fakes[i])).path());
+      const std::string profile = to_yaml(*fakes[i]);
+      providers.back().options.emplace_back(
+          "profile", profile.size() < option_bytes_max ? profile : long_profiles.emplace_back(profile).path());
       providers.back().options.emplace_back("trace", trace.path());
     }
     return must(harness_.attempt(scenario, providers, scenario.options.host_cpu, &trace));
