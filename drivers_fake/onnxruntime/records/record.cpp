@@ -1,5 +1,9 @@
 #include "drivers_fake/onnxruntime/records/record.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "sim/base/enum_names.h"
@@ -40,38 +44,67 @@ Record from_json(const Json& json) {
   return record;
 }
 
+// Building a JSON tree for each record took a twentieth of a fuzz case, so lines are put together as text.
+void append(std::string& line, std::string_view text) {
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    ((line += '"') += text) += '"';
+  } else {
+    line += Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+}
+
+void append(std::string& line, const RefusedNode& refusal);
+
+template <class Item>
+void append(std::string& line, const std::vector<Item>& items) {
+  line += '[';
+  for (const Item& item : items) append(&item == items.data() ? line : line += ',', item);
+  line += ']';
+}
+
+template <class Value>
+void add_key(std::string& line, std::string_view key, const Value& value) {
+  if (!value.empty()) append(((line += ",\"") += key) += "\":", value);
+}
+
+void append(std::string& line, const RefusedNode& refusal) {
+  append(line += "{\"node\":", refusal.node);
+  append(line += ",\"op\":", refusal.op);
+  append(line += ",\"rule\":", refusal.rule);
+  append(line += ",\"reason\":", refusal.reason);
+  line += '}';
+}
+
 }  // namespace
 
 std::string to_json_line(const Record& record) {
-  Json json;
-  json["event"] = name_of(record.kind);
-  json["provider"] = record.provider;
-  json["device"] = record.device;
-  if (record.step) json["step"] = *record.step;
-  if (record.reply) json["reply"] = name_of(*record.reply);
-  if (record.fault) json["fault"] = name_of(*record.fault);
-  if (record.status) json["status"] = name_of(*record.status);
-  if (!record.cause.empty()) json["cause"] = record.cause;
-  if (record.duration != 0) json["duration"] = record.duration;
-  if (!record.nodes.empty()) json["nodes"] = record.nodes;
-  if (!record.inputs.empty()) json["inputs"] = record.inputs;
-  if (!record.groups.empty()) json["groups"] = record.groups;
-  for (const RefusedNode& refusal : record.refusals) {
-    Json& entry = json["refusals"].emplace_back();
-    entry["node"] = refusal.node;
-    entry["op"] = refusal.op;
-    entry["rule"] = refusal.rule;
-    entry["reason"] = refusal.reason;
-  }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  std::string line = "{\"event\":";
+  append(line, name_of(record.kind));
+  append(line += ",\"provider\":", record.provider);
+  append(line += ",\"device\":", record.device);
+  if (record.step) line += ",\"step\":" + std::to_string(*record.step);
+  if (record.reply) add_key(line, "reply", name_of(*record.reply));
+  if (record.fault) add_key(line, "fault", name_of(*record.fault));
+  if (record.status) add_key(line, "status", name_of(*record.status));
+  add_key(line, "cause", record.cause);
+  if (record.duration != 0 && std::isfinite(record.duration)) line += fmt::format(",\"duration\":{}", record.duration);
+  add_key(line, "nodes", record.nodes);
+  add_key(line, "inputs", record.inputs);
+  add_key(line, "groups", record.groups);
+  add_key(line, "refusals", record.refusals);  // last, so that a reader can cut them off
+  return line + "}\n";
 }
 
-Result<std::vector<Record>> parse_records(std::string_view lines) {
+Result<std::vector<Record>> parse_records(std::string_view lines, bool with_refusals) {
   std::vector<Record> records;
   try {
     while (!lines.empty()) {
       const std::size_t end = std::min(lines.find('\n'), lines.size() - 1) + 1;
-      records.push_back(from_json(Json::parse(lines.substr(0, end))));
+      const std::string_view line = lines.substr(0, end);
+      const std::size_t cut = with_refusals ? line.npos : line.find(",\"refusals\":");
+      records.push_back(
+          from_json(Json::parse(cut == line.npos ? std::string(line) : std::string(line.substr(0, cut)) + '}')));
       lines.remove_prefix(end);
     }
   } catch (const std::exception& error) {

@@ -56,7 +56,7 @@ std::set<std::string> inputs_outside(const Model& model, std::string_view bounds
 // What ONNX Runtime's message is about, free of names and numbers.
 std::string gist(const std::string& message) {
   for (const char* phrase :
-       {"Conflicting with a registered kernel", "not acyclic", "Missing Input", "Shape mismatch",
+       {"not acyclic", "Missing Input", "Shape mismatch",
         "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue"}) {
     if (message.contains(phrase)) return phrase;
   }
@@ -112,7 +112,9 @@ class Auditor {
       if (scenario_.model.graphs.size() > 1) skip_if_outputs_are_expected(creation, "needs its CPU for If and Loop");
       return;
     }
-    if (const auto& error = case_.control().creation.error) {
+    if (creation.error->contains("Conflicting with a registered kernel")) {  // only fused nodes add kernels
+      report("expected-status", "session: kernel conflict", "the session cannot be created: " + *creation.error);
+    } else if (const auto& error = case_.control().creation.error) {
       observation_.skipped = "ONNX Runtime does not take the model, even without a provider: " + *error;
     } else {
       report(creation.error->contains("not acyclic") ? "valid-plan" : "expected-status",

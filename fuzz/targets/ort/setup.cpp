@@ -35,6 +35,43 @@ bool is_exact(const Node& node) {
   return node.domain.empty() && std::ranges::binary_search(exact, std::string_view(node.op));
 }
 
+// The smallest change in an operand can change the result by a whole step.
+bool jumps(const Node& node) {
+  constexpr auto jumping = std::to_array<std::string_view>(
+      {"ArgMax", "ArgMin", "Ceil", "DynamicQuantizeLinear", "Equal", "Floor", "Greater", "GreaterOrEqual", "Hardmax",
+       "Less", "LessOrEqual", "NonMaxSuppression", "NonZero", "QuantizeLinear", "Round", "Sign", "TopK"});
+  if (node.is("Cast")) return !is_float(static_cast<DType>(node.attribute_or<std::int64_t>("to", 0)));
+  return std::ranges::binary_search(jumping, std::string_view(node.op));
+}
+
+// Trained weights and scales use all their digits, so that sums round. Generated ones use a few, so that none does.
+bool has_fine_weights(const Model& model) {
+  return std::ranges::any_of(model.values, [](const Value& value) {
+    const Tensor& weights = value.initializer;
+    for (std::size_t i = 0; is_float(weights.dtype()) && i < weights.size(); ++i) {
+      if (std::fmod(std::abs(weights.number(i)), 1.0 / 4096) > 0) return true;
+    }
+    return false;
+  });
+}
+
+// Whether two correct kernels can differ in something that an operator then blows up past any tolerance.
+bool amplifies_rounding(const Model& model) {
+  if (!has_fine_weights(model)) return false;
+  IdVector<ValueId, bool> rounded(model.values.size());
+  for (const NodeId id : nested_nodes(model)) {
+    const Node& node = model.nodes[id];
+    if (node.is("Shape") || node.is("Size")) continue;
+    bool reads_rounded = false;
+    for_each_read(node, [&](ValueId value) { reads_rounded |= rounded[value]; });
+    if (reads_rounded && jumps(node)) return true;
+    for (const ValueId output : node.outputs) {
+      if (output) rounded[output] = reads_rounded || node.is_control_flow() || !(is_exact(node) || jumps(node));
+    }
+  }
+  return false;
+}
+
 bool is_half(DType dtype) { return dtype == DType::float16 || dtype == DType::bfloat16; }
 
 bool has_halves(const Model& model) {
@@ -125,6 +162,7 @@ Result<std::string> plugin_path() {
 }
 
 Tolerance stated_tolerance(const Scenario& scenario, bool with_fakes, const std::vector<RunResult>& runs) {
+  if (amplifies_rounding(scenario.model)) return {.absolute = HUGE_VAL};
   const bool halves = has_halves(scenario.model);
   if (with_fakes && !halves && !scenario.optimize && std::ranges::all_of(scenario.model.nodes, is_exact)) return {};
   // A sum that cancels keeps the error of its largest terms, so the absolute part grows with the outputs.

@@ -14,8 +14,8 @@ void keep_log(void* log, OrtLoggingLevel /*level*/, const char* /*category*/, co
   static_cast<std::vector<std::string>*>(log)->emplace_back(message);
 }
 
-Result<std::vector<Record>> new_records(const MemoryFile* trace) {
-  return parse_records(trace != nullptr ? trace->read_new() : "");
+Result<std::vector<Record>> new_records(const MemoryFile* trace, bool with_refusals = false) {
+  return parse_records(trace != nullptr ? trace->read_new() : "", with_refusals);
 }
 
 }  // namespace
@@ -69,7 +69,8 @@ Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<Pr
                                   const MemoryFile* trace) const {
   Trial trial;
   auto session = create_session(scenario, providers, host_cpu, trial.log);
-  FAKENPU_LET(created, new_records(trace));
+  // Refusals matter only to explain why there is no session.
+  FAKENPU_LET(created, new_records(trace, !session));
   trial.creation.records = std::move(created);
   if (!session) {
     trial.creation.error = session.error().message;

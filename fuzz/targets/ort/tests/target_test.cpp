@@ -1,6 +1,7 @@
 #include <glob.h>
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <cstdlib>
 
 #include "fuzz/properties/check.h"
@@ -162,6 +163,17 @@ TEST_P(OrtTargetTest, QuantisedGroupsThatShareADequantiserAreTakenOrRefusedWhole
                   "devices: [{name: npu, ops: '*', except: [Neg]}]\n"
                   "expect: {placement: {a: npu, p: npu, n: cpu, q: cpu}}"),
             "");
+}
+
+TEST_P(OrtTargetTest, ComparesOnlyShapesWhereRoundingIsAmplified) {
+  const auto absolute = [&](const std::string& weight, const std::string& last) {
+    const std::string graph =
+        "(float[1,1] x) => (float[1,1] y) <float[1,1] w = {" + weight + "}> { t = MatMul(x, w) y = " + last + "(t) }";
+    return target()->observe(scenario_of(graph, "devices: []")).tolerance->absolute;
+  };
+  EXPECT_EQ(absolute("0.1", "Floor"), HUGE_VAL);
+  EXPECT_LT(absolute("0.5", "Floor"), 1);
+  EXPECT_LT(absolute("0.1", "Relu"), 1);
 }
 
 TEST_P(OrtTargetTest, SkipsWhatItCannotExpress) {
