@@ -6,6 +6,7 @@ set(FAKENPU_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitiz
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/library.cmake)
 
 if(FAKENPU_BUILD_TESTS)

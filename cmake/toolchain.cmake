@@ -10,7 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
 # Without contraction a seed gives the same values on every processor.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-plt)
 
 if(FAKENPU_SANITIZE)
   add_compile_options(-fsanitize=${FAKENPU_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -22,7 +22,8 @@ if(PROJECT_IS_TOP_LEVEL)
   if(FAKENPU_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     # Relative paths let clones and the scratch copies of ci/mutants share one cache.
     set(CMAKE_CXX_COMPILER_LAUNCHER
-        "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${FAKENPU_CCACHE}")
+        "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1
+        CCACHE_SLOPPINESS=pch_defines,time_macros "${FAKENPU_CCACHE}")
   endif()
   find_program(FAKENPU_MOLD mold)
   if(FAKENPU_MOLD)

@@ -52,19 +52,14 @@ Buffer allocate_buffer(std::size_t size) {
   return {std::shared_ptr<std::byte[]>(std::move(blocks), start), size};
 }
 
-Tensor::Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte[]> data)
-    : dtype_(dtype), size_(1), shape_(std::move(shape)), data_(std::move(data)) {
-  for (const std::int64_t dim : shape_) size_ *= static_cast<std::size_t>(dim);
-}
-
-Tensor::Tensor(DType dtype, Shape shape) : Tensor(dtype, std::move(shape), nullptr) {
+Tensor::Tensor(DType dtype, const Shape& shape) : Tensor(dtype, shape, nullptr) {
   const std::size_t size = bytes().size();
   data_ = allocate_buffer(size).data;
   // Packed types leave spare bits in the last byte, and equality compares whole bytes.
   if (bits_of(dtype) < 8) std::memset(data_.get(), 0, size);
 }
 
-Result<Tensor> Tensor::allocate(DType dtype, Shape shape, std::size_t bytes_max) {
+Result<Tensor> Tensor::allocate(DType dtype, const Shape& shape, std::size_t bytes_max) {
   if (shape.size() > limits::rank) {
     return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", shape.size(), limits::rank);
   }
@@ -72,18 +67,18 @@ Result<Tensor> Tensor::allocate(DType dtype, Shape shape, std::size_t bytes_max)
     return fail(Status::limit_exceeded, "a tensor {}{} is past the tensor size limit of {} bytes", name_of(dtype),
                 to_string(shape), bytes_max);
   }
-  return Tensor(dtype, std::move(shape));
+  return Result<Tensor>(std::in_place, dtype, shape);
 }
 
-Tensor Tensor::of_numbers(DType dtype, Shape shape, const std::vector<double>& numbers) {
-  Tensor tensor(dtype, std::move(shape));
+Tensor Tensor::of_numbers(DType dtype, const Shape& shape, const std::vector<double>& numbers) {
+  Tensor tensor(dtype, shape);
   assert(numbers.size() == tensor.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) tensor.set_number(i, numbers[i]);
   return tensor;
 }
 
-Tensor Tensor::of_integers(DType dtype, Shape shape, const std::vector<std::int64_t>& integers) {
-  Tensor tensor(dtype, std::move(shape));
+Tensor Tensor::of_integers(DType dtype, const Shape& shape, const std::vector<std::int64_t>& integers) {
+  Tensor tensor(dtype, shape);
   assert(integers.size() == tensor.size());
   for (std::size_t i = 0; i < integers.size(); ++i) tensor.set_integer(i, integers[i]);
   return tensor;

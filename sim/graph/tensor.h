@@ -35,16 +35,19 @@ Buffer allocate_buffer(std::size_t size);
 // A default-made tensor stands for "no value" and tests false.
 class Tensor {
  public:
-  Tensor() = default;
+  Tensor() {}  // NOLINT(modernize-use-equals-default): `= default` would zero the inline space of the shape
   // Uninitialised elements. For a shape that is known to be sane; else use `allocate`.
-  Tensor(DType dtype, Shape shape);
+  Tensor(DType dtype, const Shape& shape);
   // The start of a buffer that is large enough.
-  Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte[]> data);
+  Tensor(DType dtype, const Shape& shape, std::shared_ptr<std::byte[]> data)
+      : dtype_(dtype), size_(1), shape_(shape), data_(std::move(data)) {
+    for (const std::int64_t dim : shape) size_ *= static_cast<std::size_t>(dim);
+  }
 
   // Uninitialised elements, or `limit_exceeded` for a rank or size past the limits.
-  static Result<Tensor> allocate(DType dtype, Shape shape, std::size_t bytes_max = limits::tensor_bytes);
-  static Tensor of_numbers(DType dtype, Shape shape, const std::vector<double>& numbers);
-  static Tensor of_integers(DType dtype, Shape shape, const std::vector<std::int64_t>& integers);
+  static Result<Tensor> allocate(DType dtype, const Shape& shape, std::size_t bytes_max = limits::tensor_bytes);
+  static Tensor of_numbers(DType dtype, const Shape& shape, const std::vector<double>& numbers);
+  static Tensor of_integers(DType dtype, const Shape& shape, const std::vector<std::int64_t>& integers);
 
   explicit operator bool() const { return dtype_ != DType::undefined; }
   DType dtype() const { return dtype_; }
@@ -70,7 +73,7 @@ class Tensor {
   void set_integer(std::size_t i, std::int64_t value);
 
   // The same elements under a shape of the same size.
-  Tensor reshaped(Shape shape) const { return {dtype_, std::move(shape), data_}; }
+  Tensor reshaped(const Shape& shape) const { return {dtype_, shape, data_}; }
   Tensor clone() const;
 
   // Type, shape and every bit.
