@@ -1,10 +1,12 @@
-fakenpu_folders(report explain compare)
+add_subdirectory(report)
+add_subdirectory(explain)
+add_subdirectory(compare)
 
 fakenpu_library(cli USES fakenpu_targets
                 PRIVATE fakenpu_report fakenpu_campaign fakenpu_shrink fakenpu_properties fakenpu_generate
                         fakenpu_format fakenpu_profile fakenpu_heuristics fakenpu_passes fakenpu_onnx_read
                         fakenpu_onnx_write fakenpu_external_heuristic fakenpu_ort_target CLI11::CLI11
-                        $<TARGET_NAME_IF_EXISTS:fakenpu_explain> $<TARGET_NAME_IF_EXISTS:fakenpu_compare>)
+                        fakenpu_explain fakenpu_compare)
 get_target_property(sources fakenpu_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 file(GLOB commands CONFIGURE_DEPENDS "commands/*.cpp")

@@ -42,8 +42,6 @@ function(fakenpu_install_component component main)
     # No installed header includes these header-only libraries, so users need not have them.
     get_target_property(links ${library} INTERFACE_LINK_LIBRARIES)
     list(TRANSFORM links REPLACE ".*(fakenpu_boost|fakenpu_ort_headers|CLI11|nlohmann_json).*" "$<BUILD_INTERFACE:\\0>")
-    # CMake would export a name inside this expression without its namespace.
-    list(TRANSFORM links REPLACE "\\$<TARGET_NAME_IF_EXISTS:([a-z_]+)>" "\\1")
     set_target_properties(${library} PROPERTIES EXPORT_NAME ${name} INTERFACE_LINK_LIBRARIES "${links}")
   endforeach()
   # Optional, because ./fakenpu builds only what the program needs.

@@ -31,13 +31,3 @@ function(fakenpu_tests name)
   gtest_discover_tests(${name}_test WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60)
 endfunction()
-
-# Adds those of the folders that have a CMakeLists.txt.
-function(fakenpu_folders)
-  foreach(folder IN LISTS ARGN)
-    file(GLOB list_file CONFIGURE_DEPENDS "${folder}/CMakeLists.txt")
-    if(list_file)
-      add_subdirectory(${folder})
-    endif()
-  endforeach()
-endfunction()

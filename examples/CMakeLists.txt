@@ -1,1 +1,1 @@
-fakenpu_folders(heuristic onnxruntime)
+add_subdirectory(heuristic)

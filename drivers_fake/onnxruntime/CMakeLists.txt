@@ -18,7 +18,6 @@ if(NOT FAKENPU_SANITIZE)
   target_link_options(fakenpu_ort PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs LINKER:--gc-sections)
 endif()
 
-include(../../cmake/pytest.cmake)
 set(plugin "FAKENPU_PLUGIN=$<TARGET_FILE:fakenpu_ort>")
 fakenpu_pytest(ort/plugin tests ENVIRONMENT "${plugin}" "NM=${CMAKE_NM}" "READELF=${CMAKE_READELF}")
 fakenpu_pytest(ort/examples "${PROJECT_SOURCE_DIR}/examples/onnxruntime" ENVIRONMENT "${plugin}")

@@ -13,5 +13,4 @@ endforeach()
 file(CONFIGURE OUTPUT bundled_profiles.inc CONTENT "@elements@" @ONLY)
 target_include_directories(fakenpu_profile PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
-include(../../cmake/pytest.cmake)
 fakenpu_pytest(profile/attribute_defaults test_attributes.py)

@@ -2,5 +2,4 @@ fakenpu_library(format USES fakenpu_profile fakenpu_passes fakenpu_onnx_read fak
                 TESTS_USE fakenpu_generate)
 set_source_files_properties(read.cpp read_runs.cpp write.cpp values.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-include(../../cmake/pytest.cmake)
 fakenpu_pytest(format/schemas "${PROJECT_SOURCE_DIR}/schemas" ENVIRONMENT "FAKENPU_PROGRAM=$<TARGET_FILE:fakenpu>")

@@ -1,1 +1,1 @@
-fakenpu_pytest(docs.examples test_examples.py unsanitized)
+fakenpu_pytest(docs/examples test_examples.py)

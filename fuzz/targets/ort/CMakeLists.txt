@@ -16,5 +16,5 @@ file(CONFIGURE OUTPUT known_faults.inc CONTENT "@elements@" @ONLY)
 target_include_directories(fakenpu_ort_target PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 if(FAKENPU_BUILD_TESTS)
-  fakenpu_folders(tests)
+  add_subdirectory(tests)
 endif()
