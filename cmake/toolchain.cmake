@@ -12,7 +12,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 # Without contraction a seed gives the same values on every processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-plt)
 
+# For code outside the fuzz loop, where build time matters more than speed.
+set(FAKENPU_COLD_CODE "$<$<CONFIG:Release>:-O1>")
+
 if(FAKENPU_SANITIZE)
+  set(FAKENPU_COLD_CODE "")
   add_compile_options(-fsanitize=${FAKENPU_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FAKENPU_SANITIZE})
 endif()

@@ -3,4 +3,4 @@ fakenpu_library(explain USES fakenpu_targets fakenpu_report
                 TESTS_USE fakenpu_format fakenpu_heuristics fakenpu_onnx_read)
 
 # The time goes into planning, which is not here.
-target_compile_options(fakenpu_explain PRIVATE -O1)
+target_compile_options(fakenpu_explain PRIVATE ${FAKENPU_COLD_CODE})

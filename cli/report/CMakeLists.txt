@@ -1,2 +1,2 @@
 fakenpu_library(report USES fakenpu_base PRIVATE nlohmann_json::nlohmann_json)
-target_compile_options(fakenpu_report PRIVATE -O1)
+target_compile_options(fakenpu_report PRIVATE ${FAKENPU_COLD_CODE})

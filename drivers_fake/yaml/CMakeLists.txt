@@ -1,2 +1,2 @@
 fakenpu_library(yaml USES fakenpu_base PRIVATE yaml-cpp::yaml-cpp)
-target_compile_options(fakenpu_yaml PRIVATE -O1)
+target_compile_options(fakenpu_yaml PRIVATE ${FAKENPU_COLD_CODE})

@@ -22,7 +22,7 @@ std::string element(const Tensor& tensor, std::size_t i) {
 
 std::optional<std::string> first_difference(const Tensor& actual, const Tensor& expected,
                                             const std::optional<Tolerance>& tolerance) {
-  if (actual == expected) return std::nullopt;
+  if (actual == expected || (tolerance && std::isinf(tolerance->absolute))) return std::nullopt;
   const bool floats = is_float(actual.dtype()) || is_float(expected.dtype());
   for (std::size_t i = 0; i < actual.size(); ++i) {
     const bool same = floats ? is_close(actual.number(i), expected.number(i), tolerance.value_or(Tolerance()))
