@@ -124,7 +124,7 @@ devices:
      device_memory: true, dtypes: [], faults: [{at: query, kind: dead, call: 3, op: Relu}], cost: {per_byte: 1e-9}}
 options: {heuristic: my own, host_cpu: false, cpu_devices: only, fallback: false, fold: false, max_tensor_bytes: 64,
           max_loop_iterations: 5, bounds: 'x[1..3]', out_of_bounds: cpu, optimize: true}
-expect: {status: ok, message: ['1', no], steps: {b: 1, cpu: 0}, folded: [y], placement: {y: control}}
+expect: {status: ok, message: ['1', no], steps: {b: 1, cpu: 0}, folded: [y], placement: {y: cpu}}
 runs:
   - inputs: {x: {shape: [2], seed: 18446744073709551615}}
     output_capacity: {y: 4}

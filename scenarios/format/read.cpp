@@ -138,7 +138,7 @@ void read_expected_plan(const yaml::Fields& fields, Scenario& scenario) {
   PrepareExpectation& expect = scenario.expect;
   if (const auto* value = fields["placement"]) {
     for (const auto [node, device] : value->entries()) {
-      expect.placement[names.node(node)] = device.text() == control_name ? device.scalar : names.device(device);
+      expect.placement[names.node(node)] = names.device(device);
     }
   }
   if (const auto* value = fields["steps"]) {
