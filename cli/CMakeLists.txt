@@ -12,7 +12,6 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 file(GLOB commands CONFIGURE_DEPENDS "commands/*.cpp")
 set_property(TARGET fakenpu_cli PROPERTY SOURCES ${sources} ${commands})
 
-# Nothing here is hot. But at -O0 its copies of inline functions would win at link time, and slow the fuzz loop.
 target_compile_options(fakenpu_cli PRIVATE ${FAKENPU_COLD_CODE})
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS "FAKENPU_VERSION=\"${PROJECT_VERSION}\"")
 

@@ -12,10 +12,13 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 # Without contraction a seed gives the same values on every processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-plt)
 
-# For code outside the fuzz loop, where build time matters more than speed.
-set(FAKENPU_COLD_CODE "$<$<CONFIG:Release>:-O1>")
+# Outside the fuzz loop, build time matters more than speed: a little for warm code, which sees whole models, and much
+# more for cold code. Not -O0, whose copies of inline functions would win at link time and slow the loop.
+set(FAKENPU_WARM_CODE "$<$<CONFIG:Release>:-O1>")
+set(FAKENPU_COLD_CODE "$<$<CONFIG:Release>:-Og>")
 
 if(FAKENPU_SANITIZE)
+  set(FAKENPU_WARM_CODE "")
   set(FAKENPU_COLD_CODE "")
   add_compile_options(-fsanitize=${FAKENPU_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FAKENPU_SANITIZE})

@@ -117,7 +117,7 @@ class ShrinkCommand final : public Command {
   }
 
   Result<std::string> save(const Scenario& original, Shrunk& shrunk, const Finding& finding, Output& output) const {
-    const std::string path = result_path(".yaml");
+    std::string path = result_path(".yaml");
     // It was about the original.
     shrunk.scenario.description = "Shrunk from " + std::filesystem::path(path_).filename().string();
     FAKENPU_TRY(save_scenario(shrunk.scenario, path));

@@ -3,7 +3,7 @@ add_subdirectory(records)
 file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(fakenpu_ort MODULE ${sources})
-target_compile_options(fakenpu_ort PRIVATE ${FAKENPU_COLD_CODE})
+target_compile_options(fakenpu_ort PRIVATE ${FAKENPU_WARM_CODE})
 target_precompile_headers(fakenpu_ort REUSE_FROM fakenpu_precompiled)
 target_compile_definitions(fakenpu_ort PRIVATE FAKENPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fakenpu_ort PRIVATE fakenpu_ort_records fakenpu_fake fakenpu_execute fakenpu_heuristics

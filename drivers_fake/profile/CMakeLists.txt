@@ -1,5 +1,5 @@
 fakenpu_library(profile USES fakenpu_driver fakenpu_ops fakenpu_yaml TESTS_USE fakenpu_passes fakenpu_onnx_read)
-set_source_files_properties(read.cpp write.cpp load.cpp PROPERTIES COMPILE_OPTIONS "${FAKENPU_COLD_CODE}")
+set_source_files_properties(read.cpp write.cpp load.cpp PROPERTIES COMPILE_OPTIONS "${FAKENPU_WARM_CODE}")
 
 # The bundled profiles, as the elements of an array in load.cpp.
 file(GLOB profiles CONFIGURE_DEPENDS "../profiles/*.yaml")

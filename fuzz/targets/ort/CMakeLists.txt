@@ -1,6 +1,6 @@
 fakenpu_library(ort_target USES fakenpu_targets
                 PRIVATE fakenpu_ort_records fakenpu_onnx_runtime fakenpu_onnx_write fakenpu_yaml)
-target_compile_options(fakenpu_ort_target PRIVATE ${FAKENPU_COLD_CODE})
+target_compile_options(fakenpu_ort_target PRIVATE ${FAKENPU_WARM_CODE})
 add_dependencies(fakenpu_ort_target fakenpu_ort)
 
 # The list of known faults and their scenarios, as the elements of an array in known_faults.cpp.

@@ -3,4 +3,4 @@ fakenpu_library(onnx_read USES fakenpu_graph fakenpu_ops
 
 # Loading is cold code behind heavy headers. ThreadSanitizer changes the layout of protobuf's classes, which would
 # then disagree with the prebuilt libonnx.
-target_compile_options(fakenpu_onnx_read PRIVATE ${FAKENPU_COLD_CODE} -fno-sanitize=thread)
+target_compile_options(fakenpu_onnx_read PRIVATE ${FAKENPU_WARM_CODE} -fno-sanitize=thread)
