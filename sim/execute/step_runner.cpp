@@ -106,7 +106,7 @@ class OutputBuffers {
 
   void hand_over(std::span<Tensor> results) {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      results[i] = Tensor(facts(i).dtype, std::move(*slots_[i].shape), std::move(buffers_[i].data));
+      results[i] = Tensor(facts(i).dtype, *slots_[i].shape, std::move(buffers_[i].data));
       call_.learned_bytes[i].store(results[i].bytes().size(), std::memory_order_relaxed);
     }
   }
