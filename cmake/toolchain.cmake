@@ -12,6 +12,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 # Without contraction a seed gives the same values on every processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-plt)
 
+# GCC spends a tenth of its time collecting garbage, unless it may use 512 MB first.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>")
+
 # Outside the fuzz loop, build time matters more than speed: a little for warm code, which sees whole models, and much
 # more for cold code. Not -O0, whose copies of inline functions would win at link time and slow the loop.
 set(FAKENPU_WARM_CODE "$<$<CONFIG:Release>:-O1>")
@@ -27,13 +30,16 @@ endif()
 if(PROJECT_IS_TOP_LEVEL)
   find_program(FAKENPU_CCACHE ccache)
   if(FAKENPU_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    # Relative paths let clones and the scratch copies of ci/mutants share one cache.
+    # Relative paths let clones and the scratch copies of ci/mutants share one cache. Depend mode spares a miss
+    # the extra run of the preprocessor.
     set(CMAKE_CXX_COMPILER_LAUNCHER
         "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1
-        CCACHE_SLOPPINESS=pch_defines,time_macros "${FAKENPU_CCACHE}")
+        CCACHE_DEPEND=1 CCACHE_SLOPPINESS=pch_defines,time_macros "${FAKENPU_CCACHE}")
   endif()
   find_program(FAKENPU_MOLD mold)
   if(FAKENPU_MOLD)
     add_link_options(-fuse-ld=mold)
+    # Its dependency files do not escape spaces, so under such a path every build would link again.
+    set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)
   endif()
 endif()
