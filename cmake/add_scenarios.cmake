@@ -15,7 +15,8 @@ function(fakenpu_add_scenarios folder)
   endif()
 
   string(REGEX REPLACE "[][*?]" "[\\0]" pattern "${folder}")
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${folder}" "${pattern}/*.yaml" "${pattern}/*.yml")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${folder}"
+       "${pattern}/*.[yY][aA][mM][lL]" "${pattern}/*.[yY][mM][lL]")
   list(FILTER files EXCLUDE REGEX "(^|/)\\.")
   if(NOT files)
     message(WARNING "fakenpu_add_scenarios: ${folder} holds no .yaml or .yml file")

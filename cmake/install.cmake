@@ -46,7 +46,7 @@ function(fakenpu_install_component component main)
   endforeach()
   # Optional, because ./fakenpu builds only what the program needs.
   install(TARGETS ${internal} EXPORT fakenpu-${component} ARCHIVE DESTINATION ${private_folder} OPTIONAL)
-  install(TARGETS ${main} EXPORT fakenpu-${component} INCLUDES DESTINATION include include/fakenpu/internal)
+  install(TARGETS ${main} EXPORT fakenpu-${component} INCLUDES DESTINATION include)
   install(EXPORT fakenpu-${component} NAMESPACE fakenpu:: DESTINATION ${package_folder})
 endfunction()
 
@@ -75,7 +75,9 @@ fakenpu_linked_libraries(testing_libraries fakenpu_api_testing)
 list(REMOVE_ITEM testing_libraries ${api_libraries})
 fakenpu_install_component(api fakenpu_api ${api_libraries})
 fakenpu_install_component(testing fakenpu_api_testing ${testing_libraries})
-install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")")
+fakenpu_glob(public_headers "api/fakenpu/*.h")
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
+              set(public_headers ${public_headers})")
 install(SCRIPT cmake/package/install_headers.cmake)
 
 # The CMake package.

@@ -1,10 +1,33 @@
+# fakenpu_glob(RESULT PATTERN...): the files that match, relative to this folder, whose own path may hold brackets.
+function(fakenpu_glob result)
+  string(REGEX REPLACE "[][*?]" "[\\0]" folder "${CMAKE_CURRENT_SOURCE_DIR}")
+  list(TRANSFORM ARGN PREPEND "${folder}/" OUTPUT_VARIABLE patterns)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# fakenpu_embed(TARGET INCLUDE_FILE PATTERN...): writes the files that match as array elements {"stem", "text"}, for the
+# target to include.
+function(fakenpu_embed target include_file)
+  fakenpu_glob(files ${ARGN})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(elements "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    file(READ "${file}" text)
+    string(APPEND elements "{\"${name}\", R\"file(${text})file\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${include_file} CONTENT "@elements@" @ONLY)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
 # fakenpu_library(NAME [USES target...] [PRIVATE target...] [TESTS_USE target...])
 #
 # Makes the library fakenpu_NAME from the .cpp files in this folder, and the test program NAME_test from its
 # *_test.cpp files. A new file needs no edit here.
 function(fakenpu_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE;TESTS_USE")
-  file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
+  fakenpu_glob(sources "*.cpp")
   list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 
   add_library(fakenpu_${name} STATIC ${sources})
@@ -18,7 +41,7 @@ endfunction()
 # fakenpu_tests(NAME target...): the test program NAME_test, from the *_test.cpp files in this folder.
 # Tests run in the root of the checkout, so they can name its files by relative paths.
 function(fakenpu_tests name)
-  file(GLOB tests CONFIGURE_DEPENDS "*_test.cpp")
+  fakenpu_glob(tests "*_test.cpp")
   if(NOT FAKENPU_BUILD_TESTS OR NOT tests)
     return()
   endif()

@@ -9,17 +9,19 @@
 namespace fakenpu {
 namespace {
 
-void collect_values(const Model& model, std::span<const NodeId> nodes, SmallVector<ValueId, 16>& values) {
-  const auto add = [&](ValueId value) { values.push_back(value); };
+void add_slots(const Model& model, std::span<const NodeId> nodes, Slots& slots) {
+  const auto ensure = [&](ValueId value) {
+    if (!slots.find(value)) slots.add(value);
+  };
   for (const NodeId id : nodes) {
     const Node& node = model.nodes[id];
-    std::ranges::for_each(node.outputs, add);
-    for_each_read(node, add);
+    for_each_read(node, ensure);
+    for (const ValueId output : node.outputs) slots.add(output);
     if (!node.is_control_flow()) continue;
     for (const GraphId body : bodies(node)) {
-      std::ranges::for_each(model.graphs[body].inputs, add);
-      std::ranges::for_each(model.graphs[body].outputs, add);
-      collect_values(model, model.graphs[body].nodes, values);
+      std::ranges::for_each(model.graphs[body].inputs, ensure);
+      add_slots(model, model.graphs[body].nodes, slots);
+      std::ranges::for_each(model.graphs[body].outputs, ensure);
     }
   }
 }
@@ -29,13 +31,13 @@ void collect_values(const Model& model, std::span<const NodeId> nodes, SmallVect
 class Interpreter::Execution final : Steering {
  public:
   explicit Execution(const Interpreter& step)
-      : Steering(step.model_, step.loop_iterations_max_), step_(step), slots_(step.values_.size()) {}
+      : Steering(step.model_, step.loop_iterations_max_), step_(step), tensors_(step.slots_.size()) {}
 
   Outcome run(std::span<const Tensor* const> inputs) {
     double bytes = 0;
-    for (const Constant& constant : step_.constants_) write(constant.value, constant.tensor);
+    for (const Constant& constant : step_.constants_) at(constant.value) = constant.tensor;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      write(step_.inputs_[i], *inputs[i]);
+      at(step_.inputs_[i]) = *inputs[i];
       bytes += static_cast<double>(inputs[i]->bytes().size());
     }
 
@@ -56,8 +58,9 @@ class Interpreter::Execution final : Steering {
   }
 
  private:
-  const Tensor& read(ValueId value) override { return slots_[step_.slot(value)]; }
-  void write(ValueId value, Tensor tensor) override { slots_[step_.slot(value)] = std::move(tensor); }
+  Tensor& at(ValueId value) { return tensors_[*step_.slots_.find(value)]; }
+  const Tensor& read(ValueId value) override { return at(value); }
+  void write(ValueId value, Tensor tensor) override { at(value) = std::move(tensor); }
   Result<> run_graph(GraphId graph) override { return run_nodes(step_.model_.graphs[graph].nodes); }
 
   Result<> run_nodes(std::span<const NodeId> nodes) {
@@ -76,12 +79,20 @@ class Interpreter::Execution final : Steering {
     SmallVector<const Tensor*, 4> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(input ? &read(input) : nullptr);
     for (const ValueId captured : node.captures) inputs.push_back(&read(captured));
-    results_.clear();
-    results_.resize(node.outputs.size());
-    if (auto done = step_.operators_.compute({step_.model_, node, inputs, results_, step_.tensor_bytes_max_}); !done) {
+    const std::span<Tensor> outputs = outputs_of(node);
+    for (Tensor& output : outputs) {
+      if (output) output = {};  // from the last iteration of a loop
+    }
+    if (auto done = step_.operators_.compute({step_.model_, node, inputs, outputs, step_.tensor_bytes_max_}); !done) {
       return fail(done.error().status, "{}: {}", describe(step_.model_, id), done.error().message);
     }
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) write(node.outputs[i], std::move(results_[i]));
+    return {};
+  }
+
+  std::span<Tensor> outputs_of(const Node& node) {
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      if (node.outputs[i]) return {&at(node.outputs[i]) - i, node.outputs.size()};
+    }
     return {};
   }
 
@@ -94,8 +105,7 @@ class Interpreter::Execution final : Steering {
   }
 
   const Interpreter& step_;
-  std::vector<Tensor> slots_;
-  std::vector<Tensor> results_;
+  std::vector<Tensor> tensors_;  // by slot
   double elements_ = 0;
 };
 
@@ -110,16 +120,10 @@ Interpreter::Interpreter(const CompileRequest& request, const DeviceInfo& device
       nodes_(request.nodes.begin(), request.nodes.end()),
       inputs_(request.inputs.begin(), request.inputs.end()),
       outputs_(request.outputs.begin(), request.outputs.end()),
-      constants_(request.constants.begin(), request.constants.end()),
-      values_(inputs_.begin(), inputs_.end()) {
-  for (const Constant& constant : constants_) values_.push_back(constant.value);
-  collect_values(model_, nodes_, values_);
-  std::ranges::sort(values_);
-  values_.erase(std::unique(values_.begin(), values_.end()), values_.end());
-}
-
-std::size_t Interpreter::slot(ValueId value) const {
-  return std::ranges::lower_bound(values_, value) - values_.begin();
+      constants_(request.constants.begin(), request.constants.end()) {
+  for (const ValueId input : inputs_) slots_.add(input);
+  for (const Constant& constant : constants_) slots_.add(constant.value);
+  add_slots(model_, nodes_, slots_);
 }
 
 Interpreter::Outcome Interpreter::run(std::span<const Tensor* const> inputs) const {

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "drivers_fake/slots.h"
 #include "sim/driver/driver.h"
 #include "sim/ops/operators.h"
 #include "sim/partition/options.h"
@@ -28,9 +29,6 @@ class Interpreter {
  private:
   class Execution;
 
-  // Every value of the step has one, so an execution costs nothing for the rest of the model.
-  std::size_t slot(ValueId value) const;
-
   const Model& model_;
   const DeviceInfo& device_;
   const Operators& operators_;
@@ -40,7 +38,7 @@ class Interpreter {
   ValueIds inputs_;
   ValueIds outputs_;
   std::vector<Constant> constants_;
-  SmallVector<ValueId, 16> values_;  // sorted
+  Slots slots_;  // the outputs of a node are side by side
 };
 
 }  // namespace fakenpu

@@ -20,11 +20,11 @@ void Journal::record_breach(std::string breach) {
 Buffer Journal::allocate(std::size_t size) {
   // The rest of a huge guess stays untouched, and so takes no memory.
   constexpr std::size_t poisoned_bytes_max = std::size_t{1} << 16;
-  auto* bytes = new std::byte[size];
+  std::byte* bytes = std::allocator<std::byte>().allocate(size);
   std::memset(bytes, 0xA5, std::min(size, poisoned_bytes_max));
   ++buffers_alive;
-  const auto release = [this](const std::byte* released) {
-    delete[] released;
+  const auto release = [this, size](std::byte* released) {
+    std::allocator<std::byte>().deallocate(released, size);
     --buffers_alive;
   };
   return {std::shared_ptr<std::byte[]>(bytes, release), size};

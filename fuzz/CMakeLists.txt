@@ -1,3 +1,4 @@
+add_subdirectory(recycler)
 add_subdirectory(generate)
 add_subdirectory(targets)
 add_subdirectory(targets/ort)

@@ -19,6 +19,12 @@ bool is_op(const Node& node, const std::string& op) {
   return node.domain.empty() ? node.op == op : op.ends_with(node.op) && qualified_op(node) == op;
 }
 
+// An order in which most pairs of names differ without a call to compare their text.
+bool comes_before(std::string_view a, std::string_view b) {
+  if (a.size() != b.size() || a.empty()) return a.size() < b.size();
+  return a.back() != b.back() ? a.back() < b.back() : a < b;
+}
+
 class Judge {
  public:
   Judge(const Profile& profile, const Query& query)
@@ -28,7 +34,7 @@ class Judge {
                        !profile.empty_tensors) {
     if (profile.nodes) {
       listed_.assign(profile.nodes->begin(), profile.nodes->end());
-      std::ranges::sort(listed_);
+      std::ranges::sort(listed_, comes_before);
     }
     if (profile.control_flow != ControlFlow::bodies && query.model.graphs.size() > 1) {
       in_body_.assign(query.model.nodes.size(), true);
@@ -42,7 +48,7 @@ class Judge {
                                          ? "the device takes a node inside If or Loop only with the whole If or Loop"
                                          : "the device takes no node inside If or Loop"};
     }
-    if (profile_.nodes && !std::ranges::binary_search(listed_, label(query_.model, id))) {
+    if (profile_.nodes && !std::ranges::binary_search(listed_, label(query_.model, id), comes_before)) {
       return Refusal{"nodes", "not in the device's list of nodes"};
     }
     return by_operator(query_.model.nodes[id]);

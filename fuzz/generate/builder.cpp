@@ -108,7 +108,9 @@ std::string Builder::name_for(char role) const {
 }
 
 ValueId Builder::add_value(char role, const Operand& kind) {
-  const ValueId id = model_.values.add({.name = name_for(role)});
+  std::string name = name_for(role);
+  const ValueId id = model_.values.add_default();
+  model_.values[id].name = std::move(name);
   entries_.add({kind});
   entries_[id].operand.id = id;
   return id;
@@ -205,7 +207,7 @@ std::int64_t Builder::spell_axis(std::size_t axis, std::size_t rank) {
 }
 
 Operand Builder::emit(std::string_view op, const ValueIds& inputs, const Operand& result) {
-  open_graph().nodes.push_back(model_.nodes.add({}));
+  open_graph().nodes.push_back(model_.nodes.add_default());
   Node& node = last_node();
   if (const std::size_t dot = op.find('.'); dot != std::string_view::npos) {
     node.domain = op.substr(0, dot);

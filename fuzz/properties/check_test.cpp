@@ -109,6 +109,14 @@ TEST(Properties, SameResultsFails) {
               ElementsAre("same-results/shape"));
 }
 
+TEST(Properties, SameResultsFailsOnAWrongFoldedModel) {
+  const auto misfold = [](auto&, auto&, Planning& planning) {
+    planning.program.model.nodes[NodeId(2)].op = "Identity";
+  };
+  TamperedTarget target(misfold, std::nullopt);
+  EXPECT_THAT(rules_of(check(three_steps(), target, operators)), ElementsAre("same-results/folded model"));
+}
+
 TEST(Properties, ExpectedStatusFails) {
   EXPECT_THAT(broken_by([](Observation& seen, auto&, auto&) { seen.runs[0].error = {Status::timeout, "late"}; }),
               ElementsAre("expected-status/run: timeout"));
@@ -225,6 +233,16 @@ TEST(Expectations, AnExceededLimitIsBadInputUnlessItIsExpected) {
   EXPECT_EQ(replayed(scenario).bad_input.value().status, Status::limit_exceeded);
   scenario.runs[0].expect.status = Status::limit_exceeded;
   EXPECT_TRUE(replayed(scenario).passed());
+}
+
+TEST(Check, MarksWhatOccurredUnderItsName) {
+  const Coverage coverage =
+      replayed(three_steps(", faults: [{at: execute, kind: bad_reply}]", "options: {fallback: false}")).coverage;
+  std::vector<std::string> marked;
+  for (std::size_t bit = 0; bit < mark_names().size(); ++bit) {
+    if (coverage[bit]) marked.push_back(mark_names()[bit]);
+  }
+  EXPECT_THAT(marked, ElementsAre("faults", "several-steps", "execute-bad-reply", "status-bad-driver-reply"));
 }
 
 TEST(Check, NeverReplaysOnAnotherHeuristic) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
@@ -46,95 +47,43 @@ enum class Mark : std::uint8_t {
   dynamic_fallback,
   shape_refused,
   sent_to_cpu,
-  query_error,
-  query_dead,
-  query_timeout,
-  query_bad_reply,
-  compile_error,
-  compile_dead,
-  compile_timeout,
-  compile_bad_reply,
-  execute_error,
-  execute_dead,
-  execute_timeout,
-  execute_bad_reply,
-  execute_never_enough,
-  invalid_input,
-  unsupported,
-  compile_failed,
-  out_of_bounds,
-  output_too_small,
-  device_failed,
-  bad_driver_reply,
-  timeout,
-  limit_exceeded,
 };
 
 constexpr auto enum_names(Mark) {
-  return std::to_array<std::string_view>({"dynamic-temporaries",
-                                          "dynamic-preprocessing",
-                                          "cpu-modes",
-                                          "shape-bounds",
-                                          "ssd-folding",
-                                          "faults",
-                                          "several-steps",
-                                          "several-accelerators",
-                                          "pruned-node",
-                                          "folded-node",
-                                          "output-feeds-step",
-                                          "constant-output",
-                                          "shared-constant",
-                                          "overridden-initializer",
-                                          "quantised-group",
-                                          "copied-dequantize",
-                                          "steered-if",
-                                          "steered-loop",
-                                          "whole-control-flow",
-                                          "nested-control-flow",
-                                          "fault-in-body",
-                                          "no-iterations",
-                                          "empty-temporary",
-                                          "retry-exact",
-                                          "retry-one-at-a-time",
-                                          "retry-blind",
-                                          "compile-fallback",
-                                          "run-fallback",
-                                          "fallback-to-device",
-                                          "dynamic-fallback",
-                                          "shape-refused",
-                                          "sent-to-cpu",
-                                          "query-error",
-                                          "query-dead",
-                                          "query-timeout",
-                                          "query-bad-reply",
-                                          "compile-error",
-                                          "compile-dead",
-                                          "compile-timeout",
-                                          "compile-bad-reply",
-                                          "execute-error",
-                                          "execute-dead",
-                                          "execute-timeout",
-                                          "execute-bad-reply",
-                                          "execute-never-enough",
-                                          "status-invalid-input",
-                                          "status-unsupported",
-                                          "status-compile-failed",
-                                          "status-out-of-bounds",
-                                          "status-output-too-small",
-                                          "status-device-failed",
-                                          "status-bad-driver-reply",
-                                          "status-timeout",
-                                          "status-limit-exceeded"});
+  // clang-format off
+  return std::to_array<std::string_view>({
+      "dynamic-temporaries", "dynamic-preprocessing", "cpu-modes", "shape-bounds", "ssd-folding", "faults",
+      "several-steps", "several-accelerators", "pruned-node", "folded-node", "output-feeds-step", "constant-output",
+      "shared-constant", "overridden-initializer", "quantised-group", "copied-dequantize", "steered-if",
+      "steered-loop", "whole-control-flow", "nested-control-flow", "fault-in-body", "no-iterations",
+      "empty-temporary", "retry-exact", "retry-one-at-a-time", "retry-blind", "compile-fallback", "run-fallback",
+      "fallback-to-device", "dynamic-fallback", "shape-refused", "sent-to-cpu"});
+  // clang-format on
 }
 
-constexpr std::size_t index(auto named) { return static_cast<std::size_t>(named); }
-constexpr std::size_t behaviour_count = index(Mark::faults) + 1;
-constexpr std::size_t single_count = enum_names(Mark{}).size();
-static_assert(single_count == index(Mark::limit_exceeded) + 1);
+// After those come the faults that can be injected, the statuses that a valid case can end in, and the pairs.
+constexpr std::pair<Phase, FaultKind> marked_faults[] = {
+    {Phase::query, FaultKind::error},         {Phase::query, FaultKind::dead},
+    {Phase::query, FaultKind::timeout},       {Phase::query, FaultKind::bad_reply},
+    {Phase::compile, FaultKind::error},       {Phase::compile, FaultKind::dead},
+    {Phase::compile, FaultKind::timeout},     {Phase::compile, FaultKind::bad_reply},
+    {Phase::execute, FaultKind::error},       {Phase::execute, FaultKind::dead},
+    {Phase::execute, FaultKind::timeout},     {Phase::execute, FaultKind::bad_reply},
+    {Phase::execute, FaultKind::never_enough}};
+
+constexpr Status marked_statuses[] = {Status::invalid_input,    Status::unsupported,      Status::compile_failed,
+                                      Status::out_of_bounds,    Status::output_too_small, Status::device_failed,
+                                      Status::bad_driver_reply, Status::timeout,          Status::limit_exceeded};
+
+constexpr std::size_t behaviour_count = std::to_underlying(Mark::faults) + 1;
+constexpr std::size_t first_fault = enum_names(Mark{}).size();
+constexpr std::size_t first_status = first_fault + std::size(marked_faults);
+constexpr std::size_t first_pair = first_status + std::size(marked_statuses);
+static_assert(first_fault == std::to_underlying(Mark::sent_to_cpu) + 1);
 
 template <class Visit>
 void for_each_pair(Visit visit) {
-  std::size_t bit = single_count;
+  std::size_t bit = first_pair;
   for (std::size_t a = 0; a < behaviour_count; ++a) {
     for (std::size_t b = a + 1; b < behaviour_count; ++b) visit(a, b, bit++);
   }
@@ -154,22 +103,24 @@ class Marker {
       for (const Call& call : evidence_.records->calls) mark_call(*evidence_.records, call);
       for (std::size_t run = 0; run < evidence_.truths.size(); ++run) mark_run(*evidence_.records, run);
     }
-    for (const std::string& name : evidence_.observation.marks) mark(from_name<Mark>(name).value());
+    for (const std::string& name : evidence_.observation.marks) mark_listed(0, mark_names(), name);
     for_each_pair([&](std::size_t a, std::size_t b, std::size_t bit) { marks_[bit] = marks_[a] && marks_[b]; });
     return marks_;
   }
 
  private:
   void mark(Mark which, bool occurred = true) {
-    if (occurred) marks_.set(index(which));
+    if (occurred) marks_.set(std::to_underlying(which));
+  }
+
+  template <class T>
+  void mark_listed(std::size_t first_bit, std::span<const T> list, const T& item) {
+    const auto found = std::ranges::find(list, item);
+    if (found != list.end()) marks_.set(first_bit + (found - list.begin()));
   }
 
   void mark_status(const std::optional<Error>& error) {
-    const Status status = status_of(error);
-    mark(Mark::invalid_input, status == Status::invalid_input);
-    mark(Mark::unsupported, status == Status::unsupported);
-    if (status >= Status::compile_failed)
-      marks_.set(index(Mark::compile_failed) + index(status) - index(Status::compile_failed));
+    if (error) mark_listed<Status>(first_status, marked_statuses, error->status);
   }
 
   void mark_program(const Records& records) {
@@ -227,14 +178,16 @@ class Marker {
   void mark_call(const Records& records, const Call& call) {
     const StepId step = records.step_of(call);
     if (call.fault && call.fault != FaultKind::corrupt) {
-      constexpr std::size_t kinds_per_phase = index(Mark::compile_error) - index(Mark::query_error);
       mark(Mark::faults);
-      marks_.set(index(Mark::query_error) + kinds_per_phase * index(call.phase) + index(*call.fault));
+      mark_listed<std::pair<Phase, FaultKind>>(first_fault, marked_faults, {call.phase, *call.fault});
       mark(Mark::fault_in_body, step && records.plan.steps[step].graph != main_graph);
     }
     mark(Mark::shape_refused, call.status == DriverStatus::shape_refused);
     if (call.status == DriverStatus::too_small && !call.fault && call.device != records.host) {
-      marks_.set(index(Mark::retry_exact) + index(scenario_.devices[call.device.index()].shape_reports));
+      const ShapeReports reports = scenario_.devices[call.device.index()].shape_reports;
+      mark(Mark::retry_exact, reports == ShapeReports::exact);
+      mark(Mark::retry_one_at_a_time, reports == ShapeReports::one_at_a_time);
+      mark(Mark::retry_blind, reports == ShapeReports::none);
     }
     mark(Mark::compile_fallback,
          step && records.compiled_on(step) && records.compiled_on(step) != records.plan.steps[step].device);
@@ -290,6 +243,9 @@ std::span<const std::string> mark_names() {
   static const std::vector<std::string> names = [] {
     constexpr auto singles = enum_names(Mark{});
     std::vector<std::string> all(singles.begin(), singles.end());
+    for (const auto& [phase, kind] : marked_faults) all.push_back(fmt::format("{}-{}", name_of(phase), name_of(kind)));
+    for (const Status status : marked_statuses) all.push_back(fmt::format("status-{}", name_of(status)));
+    for (std::string& name : all) std::ranges::replace(name, '_', '-');
     for_each_pair([&](std::size_t a, std::size_t b, std::size_t) {
       all.push_back(fmt::format("{}+{}", singles[a], singles[b]));
     });

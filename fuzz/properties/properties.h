@@ -34,7 +34,7 @@ std::vector<Finding> unmet_expectations(const Scenario& scenario, const Observat
 
 Coverage coverage_of(const Evidence& evidence);
 
-Finding broken_formatted(std::string_view rule, fmt::string_view format, fmt::format_args arguments);
+[[gnu::cold]] Finding broken_formatted(std::string_view rule, fmt::string_view format, fmt::format_args arguments);
 
 template <class... Arguments>
 Finding broken(std::string_view rule, fmt::format_string<Arguments...> format, Arguments&&... arguments) {

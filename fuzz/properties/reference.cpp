@@ -29,7 +29,7 @@ class Evaluation {
  private:
   using Tensors = std::vector<Tensor>;
 
-  void set(ValueId value, Tensor tensor, bool random) {
+  void set(ValueId value, Tensor&& tensor, bool random) {
     if (!value) return;
     if (const Tensor& last = values_[value]) {
       // Keeping every element of every iteration would make a long loop a memory blow-up.
@@ -57,9 +57,9 @@ class Evaluation {
       random |= reference_.random[captured];
     }
 
-    Tensors outputs = std::move(spare_);
-    outputs.clear();
-    outputs.resize(node.outputs.size());
+    Tensor single;  // spares nearly every node an allocation
+    Tensors several(node.outputs.size() == 1 ? 0 : node.outputs.size());
+    const std::span<Tensor> outputs = node.outputs.size() == 1 ? std::span(&single, 1) : several;
     Result<> done;
     if (has_inputs && node.is_control_flow()) {
       done = node.is("If") ? run_if(node, outputs, random) : run_loop(node, outputs, random);
@@ -67,10 +67,11 @@ class Evaluation {
       done = operators_.compute(
           {model_, node, inputs, outputs, std::max(options_.max_tensor_bytes, limits::tensor_bytes)});
     }
-    if (!done) reference_.failures.push_back({id, std::move(done.error())});
-    for (std::size_t i = 0; i < outputs.size(); ++i)
-      set(node.outputs[i], done ? std::move(outputs[i]) : Tensor(), random);
-    spare_ = std::move(outputs);
+    if (!done) {
+      reference_.failures.push_back({id, std::move(done.error())});
+      std::ranges::fill(outputs, Tensor());
+    }
+    for (std::size_t i = 0; i < outputs.size(); ++i) set(node.outputs[i], std::move(outputs[i]), random);
   }
 
   bool is_inference_dropout(const Node& node) const {
@@ -91,7 +92,7 @@ class Evaluation {
     return fail(Status::invalid_input, "{} does not match its node", name);
   }
 
-  Result<> run_if(const Node& node, Tensors& outputs, bool& random) {
+  Result<> run_if(const Node& node, std::span<Tensor> outputs, bool& random) {
     if (!node.input(0)) return fail(Status::invalid_input, "no condition");
     FAKENPU_LET(condition, scalar(values_[node.input(0)]));
     const char* name = condition != 0 ? "then_branch" : "else_branch";
@@ -104,7 +105,7 @@ class Evaluation {
     return {};
   }
 
-  Result<> run_loop(const Node& node, Tensors& outputs, bool& random) {
+  Result<> run_loop(const Node& node, std::span<Tensor> outputs, bool& random) {
     const std::size_t carried = std::max<std::size_t>(node.inputs.size(), 2) - 2;
     FAKENPU_LET(graph, body(node, "body", 2 + carried, 1 + outputs.size()));
     if (outputs.size() < carried) return fail(Status::invalid_input, "a state has no output");
@@ -118,7 +119,7 @@ class Evaluation {
       if (++iterations_ > options_.max_loop_iterations) return fail(Status::timeout, "too many loop iterations");
       set(graph->inputs[0], Tensor::of_integers(DType::int64, {}, {trip}), false);
       set(graph->inputs[1], Tensor::of_integers(DType::boolean, {}, {condition}), random);
-      for (std::size_t i = 0; i < carried; ++i) set(graph->inputs[2 + i], outputs[i], random);
+      for (std::size_t i = 0; i < carried; ++i) set(graph->inputs[2 + i], Tensor(outputs[i]), random);
       run_graph(*node.attribute<GraphId>("body"));
 
       if (!std::ranges::all_of(graph->outputs, [&](ValueId value) { return bool(values_[value]); })) {
@@ -167,7 +168,6 @@ class Evaluation {
   const Operators& operators_;
   Reference& reference_;
   IdVector<ValueId, Tensor>& values_;
-  Tensors spare_;  // reused from node to node
   std::int64_t iterations_ = 0;
 };
 

@@ -57,6 +57,11 @@ class IdVector {
     items_.push_back(std::move(item));
     return Key(items_.size() - 1);
   }
+  // Like `add`, without making the item and then moving it.
+  Key add_default() {
+    items_.emplace_back();
+    return Key(items_.size() - 1);
+  }
   void resize(std::size_t size) { items_.resize(size); }
   void reserve(std::size_t size) { items_.reserve(size); }
 

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <iterator>
-#include <new>
+#include <memory>
 #include <type_traits>
+#include <utility>
 
 namespace fakenpu {
 
@@ -60,7 +62,7 @@ class SmallVector {
   void clear() { size_ = 0; }
   void pop_back() { --size_; }
   void push_back(T value) {
-    if (size_ == capacity_) reserve(2 * std::size_t{capacity_});
+    if (size_ == capacity_) grow(2 * std::size_t{capacity_});
     data_[size_++] = value;
   }
   void resize(std::size_t size, T value = T()) {
@@ -81,12 +83,7 @@ class SmallVector {
     size_ = static_cast<std::uint32_t>(to - data_);
   }
   void reserve(std::size_t capacity) {
-    if (capacity <= capacity_) return;
-    T* grown = static_cast<T*>(::operator new(capacity * sizeof(T)));
-    for (std::size_t i = 0; i < size_; ++i) grown[i] = data_[i];
-    release();
-    data_ = grown;
-    capacity_ = static_cast<std::uint32_t>(capacity);
+    if (capacity > capacity_) grow(capacity);
   }
 
   bool operator==(const SmallVector& other) const {
@@ -98,26 +95,51 @@ class SmallVector {
   }
 
  private:
-  bool on_heap() const { return capacity_ > N; }
+  bool on_heap() const { return __builtin_expect(capacity_ > N, false); }
   T* inline_data() { return reinterpret_cast<T*>(inline_bytes_); }
   void release() {
-    if (on_heap()) ::operator delete(data_);
+    if (on_heap()) std::allocator<T>().deallocate(data_, capacity_);
   }
-  void copy(const SmallVector& other) {
-    size_ = 0;
-    reserve(other.size_);
-    for (; size_ < other.size_; ++size_) data_[size_] = other.data_[size_];
+  // Rare, and would bloat every caller.
+  [[gnu::noinline, gnu::cold]] void grow(std::size_t capacity) {
+    T* grown = std::allocator<T>().allocate(capacity);
+    std::memcpy(grown, data_, size_ * sizeof(T));
+    release();
+    data_ = grown;
+    capacity_ = static_cast<std::uint32_t>(capacity);
   }
-  void take(SmallVector& other) {
+  // Copying a few spare places too is quicker than a loop whose length cannot be predicted.
+  void copy_inline(const SmallVector& other) {
     size_ = other.size_;
-    capacity_ = other.capacity_;
-    data_ = other.on_heap() ? other.data_ : inline_data();
-    if (!other.on_heap()) {
+    if constexpr (sizeof(inline_bytes_) <= 64) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+      std::memcpy(data_, other.inline_bytes_, sizeof(inline_bytes_));
+#pragma GCC diagnostic pop
+    } else {
       for (std::size_t i = 0; i < size_; ++i) data_[i] = other.data_[i];
     }
-    other.data_ = other.inline_data();
+  }
+  [[gnu::noinline]] void copy_from_heap(const SmallVector& other) {
+    reserve(other.size_);
+    size_ = other.size_;
+    std::memcpy(data_, other.data_, size_ * sizeof(T));
+  }
+  void copy(const SmallVector& other) { other.on_heap() ? copy_from_heap(other) : copy_inline(other); }
+  void take(SmallVector& other) {
+    data_ = inline_data();
+    capacity_ = N;
+    if (other.on_heap()) {
+      data_ = std::exchange(other.data_, other.inline_data());
+      size_ = other.size_;
+      capacity_ = std::exchange(other.capacity_, N);
+    } else {
+      copy_inline(other);
+    }
     other.size_ = 0;
-    other.capacity_ = N;
   }
 
   T* data_ = inline_data();

@@ -5,6 +5,7 @@
 namespace fakenpu {
 
 std::optional<std::string> shape_objection(const DeviceInfo& device, const Shape& shape) {
+  if (!device.max_dim && device.empty_tensors) return std::nullopt;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (device.max_dim && shape[axis] > *device.max_dim) {
       return fmt::format("axis {} is {}, past max_dim {}", axis, shape[axis], *device.max_dim);

@@ -16,8 +16,8 @@ constexpr std::size_t first_guess_bytes = 16;
 // A wider bound says little about the size that will occur.
 constexpr std::size_t guessable_bound_bytes_max = std::size_t{1} << 26;
 
-std::unexpected<StepFailure> device_failure(Status status, const StepSite& site, std::string_view what,
-                                            std::string_view cause) {
+[[gnu::cold]] std::unexpected<StepFailure> device_failure(Status status, const StepSite& site, std::string_view what,
+                                                          std::string_view cause) {
   return std::unexpected(StepFailure{{status, fmt::format("device \"{}\" {}: {}", site.info.name, what, cause)}});
 }
 

@@ -1,7 +1,5 @@
 #include "sim/graph/facts.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/base/enum_names.h"
@@ -36,23 +34,25 @@ std::optional<Shape> Facts::largest_shape() const {
   return shape;
 }
 
-bool Facts::admits(const Shape& shape) const { return !dims || std::ranges::equal(*dims, shape, &Dim::contains); }
-
 Dim hull(const Dim& a, const Dim& b) {
   return {std::min(a.min, b.min), std::max(a.max, b.max), a.product == b.product ? a.product : std::nullopt};
 }
 
 std::string to_string(const Dim& dim) {
-  if (dim.is_fixed()) return fmt::to_string(dim.min);
-  if (dim.is_bounded()) return fmt::format("{}..{}", dim.min, dim.max);
-  return dim.min == 0 ? "?" : fmt::format("{}..", dim.min);
+  if (dim.is_fixed()) return std::to_string(dim.min);
+  if (dim.is_bounded()) return std::to_string(dim.min) + ".." + std::to_string(dim.max);
+  return dim.min == 0 ? "?" : std::to_string(dim.min) + "..";
 }
 
 std::string to_string(const Facts& facts) {
-  std::string text = fmt::format("{}[", name_of(facts.dtype));
-  if (!facts.dims) return text + "...]";
-  for (const Dim& dim : *facts.dims) text += (&dim == facts.dims->begin() ? "" : ",") + to_string(dim);
-  return text + "]";
+  std::string text(name_of(facts.dtype));
+  if (!facts.dims) return text + "[...]";
+  text += '[';
+  for (const Dim& dim : *facts.dims) {
+    if (&dim != facts.dims->begin()) text += ',';
+    text += to_string(dim);
+  }
+  return std::move(text) + ']';
 }
 
 }  // namespace fakenpu

@@ -59,7 +59,7 @@ struct Facts {
   std::optional<Dims> dims;  // nothing if the rank is unknown
   // The elements of a constant. Absent for a large folded one, which is computed at compile.
   Tensor value;
-  // A small integer tensor that is not constant, known as one range per element. These ranges can be negative.
+  // A small tensor of whole numbers that is not constant, known as one range per element, which can be negative.
   std::optional<std::vector<Dim>> elements;
 
   static Facts of_constant(const Tensor& tensor);
@@ -69,7 +69,12 @@ struct Facts {
   std::optional<Shape> fixed_shape() const;
   // The largest shape, if every dimension is bounded.
   std::optional<Shape> largest_shape() const;
-  bool admits(const Shape& shape) const;
+  bool admits(const Shape& shape) const {
+    if (!dims) return true;
+    bool all = dims->size() == shape.size();
+    for (std::size_t axis = 0; all && axis < shape.size(); ++axis) all = (*dims)[axis].contains(shape[axis]);
+    return all;
+  }
 };
 
 using ValueFacts = IdVector<ValueId, Facts>;

@@ -27,34 +27,25 @@ std::uint16_t to_bfloat16(float value) {
   return static_cast<std::uint16_t>((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);  // to nearest, ties to even
 }
 
-}  // namespace
-
-std::optional<std::size_t> byte_size(DType dtype, const Shape& shape) {
-  // Dimensions beside a zero must not overflow either: kernels multiply them into strides.
-  std::int64_t bits = bits_of(dtype);
-  bool empty = false;
-  for (const std::int64_t dim : shape) {
-    if (dim < 0 || __builtin_mul_overflow(bits, std::max<std::int64_t>(dim, 1), &bits)) return std::nullopt;
-    empty |= dim == 0;
-  }
-  return empty ? 0 : (static_cast<std::size_t>(bits) + 7) / 8;
-}
-
-std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ",")); }
-
-Buffer allocate_buffer(std::size_t size) {
+inline std::shared_ptr<std::byte[]> allocate_bytes(std::size_t size) {
   // Whole blocks keep the widest element type aligned, in one allocation with the reference count.
   struct alignas(16) Block {
     std::byte bytes[16];
   };
   auto blocks = std::make_shared_for_overwrite<Block[]>(size / sizeof(Block) + 1);
   std::byte* start = blocks[0].bytes;
-  return {std::shared_ptr<std::byte[]>(std::move(blocks), start), size};
+  return {std::move(blocks), start};
 }
+
+}  // namespace
+
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ",")); }
+
+Buffer allocate_buffer(std::size_t size) { return {allocate_bytes(size), size}; }
 
 Tensor::Tensor(DType dtype, const Shape& shape) : Tensor(dtype, shape, nullptr) {
   const std::size_t size = bytes().size();
-  data_ = allocate_buffer(size).data;
+  data_ = allocate_bytes(size);
   // Packed types leave spare bits in the last byte, and equality compares whole bytes.
   if (bits_of(dtype) < 8) std::memset(data_.get(), 0, size);
 }

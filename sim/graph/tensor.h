@@ -18,7 +18,16 @@ namespace fakenpu {
 using Shape = SmallVector<std::int64_t, 5>;
 
 // Nothing if a dimension is negative or the result overflows.
-std::optional<std::size_t> byte_size(DType dtype, const Shape& shape);
+inline std::optional<std::size_t> byte_size(DType dtype, const Shape& shape) {
+  // Dimensions beside a zero must not overflow either: kernels multiply them into strides.
+  std::int64_t bits = bits_of(dtype);
+  bool empty = false;
+  for (const std::int64_t dim : shape) {
+    if (dim < 0 || __builtin_mul_overflow(bits, dim == 0 ? 1 : dim, &bits)) return std::nullopt;
+    empty |= dim == 0;
+  }
+  return empty ? 0 : (static_cast<std::size_t>(bits) + 7) / 8;
+}
 
 std::string to_string(const Shape& shape);  // "[1,3,224,224]"
 

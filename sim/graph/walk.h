@@ -26,7 +26,7 @@ std::vector<NodeId> nested_nodes(const Model& model, GraphId graph = main_graph)
 IdVector<ValueId, NodeId> producers(const Model& model);
 
 // For messages: `node "y" (Relu)`.
-std::string describe(const Model& model, NodeId node);
+[[gnu::cold]] std::string describe(const Model& model, NodeId node);
 
 // Sets `captures` on every node with bodies. Call it after building or editing a model.
 void link_captures(Model& model);

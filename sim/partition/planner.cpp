@@ -72,6 +72,8 @@ class Planner {
       }
       Step step{.device = posed.devices[group.device], .graph = graph};
       step.nodes.reserve(group.nodes.size());
+      step.inputs.reserve(4);
+      step.outputs.reserve(4);
       for (const int node : group.nodes) step.nodes.append_range(posed.members[node]);
       plan_.stages[graph].push_back({.step = plan_.steps.add(std::move(step))});
     }

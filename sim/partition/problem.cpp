@@ -65,6 +65,8 @@ PosedProblem ProblemPoser::pose(GraphId graph) {
 
 void ProblemPoser::add_devices(PosedProblem& posed, GraphId graph) const {
   const std::vector<NodeId>& nodes = program_.model.graphs[graph].nodes;
+  posed.devices.reserve(drivers_.size() + 1);
+  posed.problem.devices.reserve(drivers_.size() + 1);
   for (const DeviceId device : drivers_.ids()) {
     if (device == host_of(drivers_) && std::ranges::any_of(nodes, [&](NodeId node) { return is_steered(node); })) {
       posed.problem.control = static_cast<int>(posed.devices.size());

@@ -93,12 +93,13 @@ class Folder {
     SmallVector<const Facts*, 4> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(input ? &facts_[input] : nullptr);
     for (const ValueId captured : node.captures) inputs.push_back(&facts_[captured]);
-    inferred_.clear();
-    inferred_.resize(node.outputs.size());
-    if (auto done = operators_.infer({model_, node, inputs, inferred_, symbols_}); !done) {
+    Facts single;  // spares nearly every node an allocation
+    std::vector<Facts> several(node.outputs.size() == 1 ? 0 : node.outputs.size());
+    const std::span<Facts> inferred = node.outputs.size() == 1 ? std::span(&single, 1) : several;
+    if (auto done = operators_.infer({model_, node, inputs, inferred, symbols_}); !done) {
       return fail(done.error().status, "{}: {}", describe(model_, id), done.error().message);
     }
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) set(node.outputs[i], std::move(inferred_[i]));
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) set(node.outputs[i], std::move(inferred[i]));
     if ((fold_ && !notes_[id].in_quantised_group) || node.is("Constant")) notes_[id].folded = try_fold(node);
     return {};
   }
@@ -237,7 +238,6 @@ class Folder {
   bool fold_;
   const Operators& operators_;
   IdVector<NodeId, Note> notes_;
-  std::vector<Facts> inferred_;  // kept between nodes, to allocate once
   int loop_depth_ = 0;
 };
 
@@ -245,7 +245,7 @@ class Folder {
 
 Result<> infer_and_fold(Program& program, std::span<const Facts> inputs, Symbols& symbols, bool fold,
                         const Operators& operators) {
-  program.facts.resize(program.model.values.size());
+  program.facts = ValueFacts(program.model.values.size(), Facts{});  // `resize` would zero their inline space too
   Folder folder(program, symbols, fold, operators);
   FAKENPU_TRY(folder.infer_graph(main_graph, inputs));
   folder.commit(main_graph);
