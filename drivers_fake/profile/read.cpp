@@ -48,7 +48,10 @@ std::string read_op(const yaml::Node& node) {
   if (op.starts_with(default_domain) && !op.substr(default_domain.size()).contains('.')) {
     op.remove_prefix(default_domain.size());
   }
-  if (op.contains(',')) node.refuse(fmt::format("unknown operator {}: put a list in square brackets", cited(op)));
+  if (op.contains(',') || op.contains(' ')) {
+    node.refuse(fmt::format("unknown operator {}: put a list in square brackets, with commas", cited(op)));
+  }
+  if (op == "all") node.refuse("unknown operator \"all\": every operator is written '*'");
   const std::size_t dot = op.rfind('.');
   const bool checkable = dot == std::string_view::npos || op.substr(0, dot) == "ssd";
   if (checkable && !std::ranges::contains(known_operators(), op)) node.refuse_unknown("operator", known_operators());

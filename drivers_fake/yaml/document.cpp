@@ -9,6 +9,7 @@
 #include <map>
 #include <sstream>
 
+#include "drivers_fake/yaml/syntax_hint.h"
 #include "sim/base/text.h"
 
 namespace fakenpu::yaml {
@@ -19,14 +20,13 @@ namespace {
   Node{.line = line, .source = &source}.refuse(cause, status);
 }
 
-std::string too_many_items() { return fmt::format("past the limit of {} YAML items in a file", limits::yaml_items); }
-
 // Builds the tree from yaml-cpp's events, since its own tree keeps repeated keys, ignores merge keys and has no limits.
 class Builder final : public YAML::EventHandler {
  public:
   Builder(const std::string& source, std::deque<Node>& nodes) : source_(source), nodes_(nodes) {}
 
   const Node* root() const { return root_; }
+  int open_line() const { return open_.empty() ? 1 : open_.back().node->line; }
 
   void OnDocumentStart(const YAML::Mark&) override { anchors_.clear(); }
   void OnDocumentEnd() override {}
@@ -38,6 +38,7 @@ class Builder final : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
+    if (tag == "tag:yaml.org,2002:null") return OnNull(mark, anchor);
     Node& node = make(Kind::scalar, mark);
     check_tag(node, tag);
     node.scalar = value;
@@ -80,7 +81,9 @@ class Builder final : public YAML::EventHandler {
 
   Node& make(Kind kind, const YAML::Mark& mark) {
     Node& node = nodes_.emplace_back(Node{.kind = kind, .line = mark.line + 1, .source = &source_});
-    if (nodes_.size() > limits::yaml_items) node.refuse(too_many_items(), Status::limit_exceeded);
+    if (nodes_.size() > limits::yaml_items) {
+      node.refuse(fmt::format("past the limit of {} YAML items in a file", limits::yaml_items), Status::limit_exceeded);
+    }
     if (open_.empty()) return node;
     const Node& parent = *open_.back().node;
     if (parent.kind == Kind::list) node.key = parent.key;
@@ -89,7 +92,7 @@ class Builder final : public YAML::EventHandler {
   }
 
   static void check_tag(const Node& node, const std::string& tag) {
-    constexpr std::string_view plain_tags[] = {"str", "int", "float", "bool", "seq", "map"};
+    constexpr std::string_view plain_tags[] = {"str", "int", "float", "bool", "seq", "map", "merge"};
     constexpr std::string_view prefix = "tag:yaml.org,2002:";
     if (tag == "?" || tag == "!") return;
     if (tag.starts_with(prefix) && std::ranges::contains(plain_tags, tag.substr(prefix.size()))) return;
@@ -164,58 +167,63 @@ class Builder final : public YAML::EventHandler {
   std::size_t expanded_ = 0;
 };
 
-// Without byte order mark, and with every line break as \n. yaml-cpp decodes UTF-16 itself.
-// It ends in an empty comment, since yaml-cpp lets an open quote swallow the rest of a text that ends in a line break.
-std::string tidied(std::string_view text, const std::string& source) {
+// Before yaml-cpp starts, which takes seconds over a long text, and may hold all the tokens of a bracketed value
+// before the builder sees the first.
+void check_size(std::string_view text, const std::string& source) {
+  const auto check = [&](std::size_t count, std::size_t limit, std::string_view what) {
+    if (count <= limit) return;
+    refuse_at(source, 1, fmt::format("past the limit of {} {} in a file", limit, what), Status::limit_exceeded);
+  };
+  const auto count = [text](std::string_view marks) {
+    std::size_t sum = 0;
+    for (const char mark : marks) sum += std::ranges::count(text, mark);
+    return sum;
+  };
   if (text.size() > limits::yaml_file_bytes) {
     refuse_at(source, 1, fmt::format("larger than the file size limit of {} bytes", limits::yaml_file_bytes),
               Status::limit_exceeded);
   }
-  // yaml-cpp may hold all the tokens of a bracketed value before the builder sees the first.
-  const auto marks = std::ranges::count_if(text, [](char c) { return std::string_view(",[{:?*").contains(c); });
-  if (std::cmp_greater(marks, limits::yaml_items)) refuse_at(source, 1, too_many_items(), Status::limit_exceeded);
-  if (text.starts_with("\xff\xfe")) return std::string(text).append({'\n', '\0', '#', '\0'});
-  if (text.starts_with("\xfe\xff")) return std::string(text).append({'\0', '\n', '\0', '#'});
+  check(count(",[{:?*"), limits::yaml_items, "YAML items");
+  check(std::max(count("\n"), count("\r")), limits::yaml_items, "lines");
+  check(count("&!"), limits::yaml_anchors, "anchors and tags");
+}
 
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+// Without what YAML allows and yaml-cpp does not: a byte order mark, and tabs before nothing or before a comment.
+std::string_view trimmed(std::string_view line) {
+  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+  const std::size_t start = line.find_first_not_of(" \t");
+  if (start == std::string_view::npos) return line.substr(0, line.find('\t'));
+  return line.starts_with('\t') && line[start] == '#' ? line.substr(start) : line;
+}
+
+// With every line trimmed, and ended by \n. yaml-cpp decodes UTF-16 itself.
+// It ends in an empty comment, since yaml-cpp lets an open quote swallow the rest of a text that ends in a line break.
+std::string tidied(std::string_view text, const std::string& source) {
+  using namespace std::string_view_literals;
+  if (text.starts_with("\xff\xfe") && !text.starts_with("\xff\xfe\0\0"sv)) return std::string(text).append("\n\0#\0"sv);
+  if (text.starts_with("\xfe\xff")) return std::string(text).append("\0\n\0#"sv);
+
   std::string tidy;
   tidy.reserve(text.size() + 2);
-  int line = 1;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\r' && text.substr(i + 1).starts_with('\n')) continue;
-    const char c = text[i] == '\r' ? '\n' : text[i];
-    if (c == '\n') {
-      ++line;
-    } else if (static_cast<unsigned char>(c) < ' ' && c != '\t') {
-      refuse_at(source, line, fmt::format("the control character {} has no place in YAML text", cited({&c, 1})));
+  for (int line = 1; !text.empty(); ++line) {
+    const auto* end = std::ranges::find_if(text, [](unsigned char c) { return c < ' ' && c != '\t'; });
+    tidy.append(trimmed({text.begin(), end})).push_back('\n');
+    text = {end, text.end()};
+    if (text.empty()) break;
+    if (text[0] != '\n' && text[0] != '\r') {
+      refuse_at(source, line,
+                fmt::format("the control character {} has no place in YAML text{}", cited(text.substr(0, 1)),
+                            text[0] == '\0' ? " (save the file as UTF-8)" : ""));
     }
-    tidy += c;
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
   }
-  if (!tidy.ends_with('\n')) tidy += '\n';
   return tidy += '#';
-}
-
-std::string_view line_of(std::string_view text, int line) {
-  for (; line > 1 && text.contains('\n'); --line) text.remove_prefix(text.find('\n') + 1);
-  return text.substr(0, text.find('\n'));
-}
-
-// The usual causes, which yaml-cpp's messages do not name.
-std::string syntax_hint(std::string_view message, std::string_view text, int line_number) {
-  const std::string_view line = line_of(text, line_number);
-  if (line.starts_with("```")) return " (remove the Markdown fence)";
-  for (const int suspect : {line_number, line_number - 1}) {
-    if (line_of(text, suspect).contains(no_break_space)) return fmt::format(" (line {} has a no-break space)", suspect);
-  }
-  if (line.substr(0, line.find_first_not_of(" \t")).contains('\t')) return " (indent with spaces, not tabs)";
-  if (message == YAML::ErrorMsg::ALIAS_NOT_FOUND) return " (write a star in quotes: '*')";
-  if (line.contains("bounds:")) return " (write bounds in quotes: 'x[1..3]')";
-  return "";
 }
 
 }  // namespace
 
 Document::Document(std::string_view text, std::string_view source) : source_(source) {
+  check_size(text, source_);
   std::istringstream stream(tidied(text, source_));
   Builder builder(source_, nodes_);
   try {
@@ -230,8 +238,9 @@ Document::Document(std::string_view text, std::string_view source) : source_(sou
       refuse_at(source_, nodes_.empty() ? 1 : nodes_.back().line, "bad YAML: a quote is never closed");
     }
     const int line = std::max(error.mark.line + 1, 1);
+    const std::string hint = syntax_hint(error.msg, stream.view(), line, builder.open_line());
     refuse_at(source_, line,
-              fmt::format("bad YAML: {}{}", printable(error.msg), syntax_hint(error.msg, stream.view(), line)));
+              fmt::format("bad YAML: {}{}", printable(error.msg), hint.empty() ? "" : " (" + hint + ")"));
   }
   root_ = builder.root();
   if (root_ == nullptr) refuse_at(source_, 1, "the file is empty");

@@ -13,7 +13,8 @@ namespace fakenpu::limits {
 
 inline constexpr std::size_t yaml_file_bytes = std::size_t{16} << 20;
 inline constexpr std::size_t yaml_depth = 64;
-inline constexpr std::size_t yaml_items = 1'500'000;  // as written, and again for what aliases expand to
+inline constexpr std::size_t yaml_items = 1'500'000;  // as written, and again for what aliases expand to; lines too
+inline constexpr std::size_t yaml_anchors = 100'000;
 
 }  // namespace fakenpu::limits
 

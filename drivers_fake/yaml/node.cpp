@@ -140,7 +140,7 @@ std::string Node::file() const {
 }
 
 std::vector<const Node*> Node::list() const {
-  if (kind == Kind::map) refuse_as_not("a list");
+  if (kind == Kind::map) refuse_as_not("a list, with each entry after \"- \"");
   if (kind == Kind::scalar) return {this};
   return children;
 }

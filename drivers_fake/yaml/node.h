@@ -39,7 +39,7 @@ struct Node {
   };
 
   [[noreturn]] void refuse(std::string_view cause, Status status = Status::invalid_input) const;
-  // `"max_dim" must be <wanted>, not <what it is>`
+  // `"max_dim" takes <wanted>, not <what it is>`
   [[noreturn]] void refuse_as_not(std::string_view wanted) const;
   // `unknown <what> "word" (did you mean ...?)`, or with the known words if they are few and none is near.
   [[noreturn]] void refuse_unknown(std::string_view what, std::span<const std::string_view> known) const;

@@ -8,7 +8,7 @@
 // bytes that are not UTF-8, and loses the ends of blocks.
 namespace fakenpu::yaml {
 
-// Plain if every YAML reader takes it as that text, else in quotes.
+// Plain if YAML 1.2 and our reader take it as that text, else in quotes.
 std::string quote(std::string_view text);
 
 // The value of a top-level key: as a `|` block where that is exact, else as `quote` gives it.

@@ -196,6 +196,11 @@ TEST(ScenarioFile, UntidyFilesGiveTheSameScenario) {
       replaced(clean, "[Relu]", "ai.onnx.Relu"),
       replaced(replaced(clean, "x: {shape: [2]", "x: &x {shape: &s [2]"), "y: {shape: [2]", "y: {<<: *x"),
       clean + "description:\n",
+      clean + "description: !!null\n",
+      "# a line that was put before a byte order mark\n\xef\xbb\xbf" + clean,
+      replaced(clean, "fakenpu: 1\n", "fakenpu: 1\n\t\n\t# a comment\n"),
+      replaced(clean, "    y = Relu", "\t\n \t\n    y = Relu"),
+      replaced(clean, "{fallback: false}", "{!!merge <<: {fallback: false}}"),
   };
   const Scenario expected = must(parse_scenario(clean));
   for (const std::string& text : variants) EXPECT_TRUE(must(parse_scenario(text)) == expected) << text;
@@ -233,7 +238,7 @@ TEST(ScenarioFile, ErrorsGiveFileLineAndCause) {
       {"{y: npu}", "{y: gpu}", "11: unknown device \"gpu\""},
       {"      x:", "      xx:", "14: unknown input \"xx\" (did you mean \"x\"?)"},
       {"        y:", "        yy:", "17: unknown output \"yy\""},
-      {"[1, -2]", "[1, -2, 3]", "14: wrong number of values: shape [2] needs 2, and 3 are given"},
+      {"[1, -2]", "[1, -2, 3]", "14: wrong number of values: shape [2] needs 2, not 3"},
       {"[1, -2]", "[1, 1e39]", "14: \"values\" takes a number that fits float32"},
       {"[1, -2]", "[1, 128], dtype: int8", "14: \"values\" takes a whole number from -128 to 127"},
       {"[1, -2]", "[1, 2.5], dtype: int64", "14: \"values\" takes a whole number"},
@@ -245,6 +250,15 @@ TEST(ScenarioFile, ErrorsGiveFileLineAndCause) {
       {"fakenpu: 1", "fakenpu:\u00a01", "2: bad YAML: illegal map value (line 1 has a no-break space)"},
       {"[Relu]", "[\u00a0Relu]", "8: unknown operator \"\u00a0Relu\" (with a no-break space)"},
       {"runs:", "description: 'open\nruns:", "12: bad YAML: a quote is never closed"},
+      {"fakenpu: 1", "> fakenpu: 1", "1: bad YAML: unexpected character in block scalar (remove the >"},
+      {"model: |", "model:", "3: bad YAML: illegal map value (write `model: |`"},
+      {"runs:", "description: a: b\nruns:", "12: bad YAML: illegal map value (check the indentation; text that"},
+      {"ops: [Relu]", "ops:[Relu]", "8: bad YAML: end of map flow not found (YAML needs a space after the colon)"},
+      {"false}", "false", "10: bad YAML: end of map flow not found (the bracket of line 9 is not closed"},
+      {"fallback: false", "bounds: x[1..3]", "9: bad YAML: end of map flow not found (write bounds in quotes"},
+      {"[Relu]", "[Relu Add]", "8: unknown operator \"Relu Add\": put a list in square brackets, with commas"},
+      {"[Relu]", "all", "8: unknown operator \"all\": every operator is written '*'"},
+      {"  - {name", "  {name", "8: \"devices\" takes a list, with each entry after"},
       {"false", "\x1b[0m", "9: the control character \"\\x1b\""},
   };
   for (const auto& [from, to, message] : cases) {
@@ -253,6 +267,7 @@ TEST(ScenarioFile, ErrorsGiveFileLineAndCause) {
   }
   EXPECT_THAT(error_of("# nothing\n").message, HasSubstr("empty"));
   EXPECT_THAT(error_of(",").message, HasSubstr("bad YAML"));
+  EXPECT_THAT(error_of(std::string("\xff\xfe\0\0a\0\0\0", 8)).message, HasSubstr("save the file as UTF-8"));
 }
 
 TEST(ScenarioFile, LimitsAreRefusedByName) {
@@ -264,6 +279,8 @@ TEST(ScenarioFile, LimitsAreRefusedByName) {
       {repeated("[", 10'000), "nesting limit"},
       {repeated("- ", 10'000), "nesting limit"},
       {std::string(2'000'000, ','), "YAML items"},
+      {std::string(2'000'000, '\n'), "1500000 lines"},
+      {repeated("- &a 1\n", 100'001), "100000 anchors"},
       {std::string(17 << 20, ' '), "file size limit"},
       {with_input("[100000, 100000], seed: 1"), "tensor size limit"},
       {with_input("[4294967296, 4294967296], values: []"), "tensor size limit"},

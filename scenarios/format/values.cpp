@@ -100,8 +100,8 @@ Tensor read_values(const yaml::Node& node, DType dtype, const Shape& shape) {
   const DType part = part_type(dtype);
   const std::size_t needed = Tensor(dtype, shape, nullptr).size() * (part == dtype ? 1 : 2);
   if (items.size() != needed) {
-    node.refuse(fmt::format("wrong number of values: shape {} needs {}, and {} are given", to_string(shape), needed,
-                            items.size()));
+    node.refuse(
+        fmt::format("wrong number of values: shape {} needs {}, not {}", to_string(shape), needed, items.size()));
   }
   Tensor parts(part, {static_cast<std::int64_t>(needed)});
   for (std::size_t i = 0; i < needed; ++i) read_element(*items[i], parts, i);

@@ -37,6 +37,8 @@ FILL = "g () => (float[N,N] y) <int64[2] s = {1000000, 1000000}> { y = ConstantO
 
 PAST_A_LIMIT = {
     "nesting": ("fakenpu: 1\ndevices: " + "[" * 100_000, "nest"),
+    "lines": ("fakenpu: 1" + "\n" * 16_000_000, "lines"),
+    "anchors": ("".join(f"- &a{i}\n" for i in range(200_000)), "anchors"),
     "aliases": (alias_bomb(), "alias"),
     "subgraph depth": (scenario_of(nested_ifs(200)), "limit"),
     "rank": (scenario_of(f"g (float[{','.join('1' * 100)}] x) => (float[] y) {{ y = Neg(x) }}"), "rank"),
