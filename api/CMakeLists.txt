@@ -10,3 +10,5 @@ add_library(fakenpu_api_testing INTERFACE)
 target_link_libraries(fakenpu_api_testing INTERFACE fakenpu_api fakenpu_testing rapidcheck_gtest)
 set_target_properties(fakenpu_api_testing PROPERTIES EXPORT_NAME testing)
 add_library(fakenpu::testing ALIAS fakenpu_api_testing)
+
+fakenpu_tests(api fakenpu::api)
