@@ -14,10 +14,6 @@ namespace {
 
 using Counts = std::map<std::string, std::uint64_t>;
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 // The lines after the first are indented.
 std::string hanging(std::string_view text, std::size_t spaces) {
   return text.empty() ? "\n" : indented(text, spaces).substr(spaces);
@@ -102,13 +98,15 @@ std::string describe_progress(const Tally& tally) {
 }
 
 std::string CampaignReport::text() const {
-  std::string text = coverage_table(tally) + most_frequent("Skipped cases", tally.skip_reasons) +
+  // The table says little of a campaign that was cut short, and would push its finding off the screen.
+  const bool got_nowhere = std::ranges::max(tally.marks) == 0 || (options.fail_fast && !saved.empty());
+  std::string text = (got_nowhere ? "" : coverage_table(tally)) + most_frequent("Skipped cases", tally.skip_reasons) +
                      most_frequent("Cases with known faults of the target", tally.known_faults);
   for (const std::string& id : faults_gone) {
     text += fmt::format("The known fault {} no longer reproduces on {}.\n", id, tally.target);
   }
-  text += fmt::format("\n{}{}{} in {:.1f} s, {}: {}\n", interrupted() ? "Interrupted after " : "",
-                      counted(tally.cases, "case"),
+  text += fmt::format("{}{}{}{} in {:.1f} s, {}: {}\n", text.empty() ? "" : "\n",
+                      interrupted() ? "Interrupted after " : "", counted(tally.cases, "case"),
                       tally.skipped > 0 ? fmt::format(" ({} skipped)", tally.skipped) : "", tally.seconds,
                       campaign_name(options, tally), saved.empty() ? "no findings" : counted(saved.size(), "finding"));
   for (std::size_t i = 0; i < saved.size(); ++i) {

@@ -32,7 +32,7 @@ Result<> DrawingFlags::write(const Scenario& scenario, const std::string& title,
     if (!hangs && !text) text = draw(as_page, scenario.heuristic, false);
     if (!text) text = draw(as_page, std::string(default_heuristic), false);
     if (text) return write_file(path, *text);
-    print_note("warning: " + path + " was not written: " + text.error().message);
+    print_warning(path + " was not written: " + text.error().message);
     return Result<>();
   };
   if (!html.empty()) FAKENPU_TRY(write_one(true, html));

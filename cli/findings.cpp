@@ -36,7 +36,7 @@ std::string save_reproducer(const Scenario& scenario, const Finding& finding, co
   if (scenario.target != TargetKind::ort) return {};
   const Result<> exported = export_reproducer(scenario, finding, flags.ort_options(), stem);
   if (exported) return fmt::format("for a bug report: {0}.onnx and {0}.py\n", stem);
-  print_note("warning: no script reproduces the finding: " + exported.error().message);
+  print_warning("no script reproduces the finding: " + exported.error().message);
   return {};
 }
 
@@ -45,7 +45,7 @@ SavedFinding save_finding(const Scenario& scenario, const Finding& finding, cons
   const std::string stem = folder + (folder.ends_with('/') ? "" : "/") + file_stem(scenario, finding);
   const std::string path = stem + ".yaml";
   if (const Result<> saved = save_scenario(scenario, path); !saved) {
-    print_note("warning: " + saved.error().message);
+    print_warning(saved.error().message);
     const Result<std::string> yaml = to_yaml(scenario);
     if (!yaml) return {.text = fmt::format("It could be neither saved nor printed: {}\n", yaml.error().message)};
     return {.text = "It could not be saved. This is its scenario file:\n---\n" + *yaml + "...\n"};
@@ -65,16 +65,6 @@ Json to_json(const Finding& finding) {
   Json json = Json::object({{"property", finding.property}, {"message", finding.message}, {"rule", finding.rule}});
   if (!finding.known_fault.empty()) json.set("known_fault", finding.known_fault);
   return json;
-}
-
-std::string indented(std::string_view text, std::size_t spaces) {
-  std::string lines;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
-    lines.append(spaces, ' ').append(text.substr(0, end)).push_back('\n');
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return lines;
 }
 
 }  // namespace fakenpu

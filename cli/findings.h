@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/flags.h"
+#include "cli/report/words.h"
 
 namespace fakenpu {
 
@@ -24,8 +25,5 @@ std::string save_reproducer(const Scenario& scenario, const Finding& finding, co
 
 // `property`, `message`, `rule` and, if it is one, `known_fault`.
 Json to_json(const Finding& finding);
-
-// Each line of the text after so many spaces, and a line break at the end.
-std::string indented(std::string_view text, std::size_t spaces);
 
 }  // namespace fakenpu

@@ -21,6 +21,9 @@ constexpr int jobs_max = 1024;
 Result<CountRange> read_range(std::string_view text, int least, int most) {
   const std::size_t dots = text.find("..");
   const std::string_view last = dots == std::string_view::npos ? text : text.substr(dots + 2);
+  if (dots == std::string_view::npos && text.find_first_of("-,:", 1) != std::string_view::npos) {
+    return fail(Status::invalid_input, "expected MIN..MAX, as in 1..5");
+  }
   if (dots == 0 || last.empty()) return fail(Status::invalid_input, "expected MIN..MAX, with both ends");
   FAKENPU_LET(min, read_integer(text.substr(0, dots), least, most));
   FAKENPU_LET(max, read_integer(last, least, most));

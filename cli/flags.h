@@ -48,6 +48,8 @@ struct TargetFlags {
   Result<std::optional<TargetKind>> chosen() const;
   // Puts the target, `--optimize` and the heuristic in the scenario, and says how to check it then.
   Result<CheckOptions> apply(Scenario& scenario, const Context& context) const;
+  // An error that names a flag which only ONNX Runtime heeds, if one was given.
+  Result<> refuse_ort_flags() const;
   OrtTargetOptions ort_options() const;
   // Loads nothing until it is called. This object and the context must outlive it.
   TargetFactory factory(const Context& context) const;

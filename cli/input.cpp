@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 
 #include "scenarios/format/file.h"
 #include "scenarios/format/seeded.h"
+#include "sim/base/text.h"
+#include "sim/graph/walk.h"
 #include "sim/onnx/read/reader.h"
 
 namespace fakenpu {
@@ -24,9 +27,10 @@ Result<std::vector<std::string>> scenario_files(const std::string& path) {
     // Hidden entries are other tools' files, as in .github, or the locks and copies of editors.
     if (entry->path().filename().native().starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if (std::error_code broken_link;
-               is_scenario_path(entry->path().native()) && !entry->is_directory(broken_link)) {
-      files.push_back(entry->path());
+    } else if (is_scenario_path(entry->path().native())) {
+      // Reading a pipe could wait for ever. A broken link is kept, to be reported.
+      if (std::error_code broken_link; entry->is_regular_file(broken_link) || broken_link)
+        files.push_back(entry->path());
     }
   }
   if (error) return fail(Status::invalid_input, "{}: cannot read: {}", path, error.message());
@@ -35,15 +39,43 @@ Result<std::vector<std::string>> scenario_files(const std::string& path) {
   return files;
 }
 
+void warn_of_unknown_nodes(const Scenario& scenario, const std::string& path) {
+  constexpr std::size_t warnings_max = 5;
+  std::vector<std::string_view> labels;
+  std::size_t warnings = 0;
+  for (const Profile& device : scenario.devices) {
+    if (!device.nodes || scenario.model_error) continue;
+    if (labels.empty()) {
+      for (const NodeId node : nested_nodes(scenario.model)) labels.push_back(label(scenario.model, node));
+      std::ranges::sort(labels);
+    }
+    for (const std::string& name : *device.nodes) {
+      if (std::ranges::binary_search(labels, name)) continue;
+      print_warning(fmt::format("{}: \"nodes\" of device \"{}\" lists \"{}\", which is no node of the model{}", path,
+                                device.name, name, did_you_mean(name, labels)));
+      if (++warnings == warnings_max) return;
+    }
+  }
+}
+
 Result<Scenario> load_model_or_scenario(const std::string& path, const DeviceFlags& flags) {
   if (is_scenario_path(path)) {
     FAKENPU_LET(scenario, load_scenario(path));
     FAKENPU_TRY(flags.apply(scenario));
+    warn_of_unknown_nodes(scenario, path);
     return std::move(scenario);
   }
-  FAKENPU_LET(model, load_model(path));
-  Scenario scenario{.model = std::move(model)};
+  Result<Model> model = load_model(path);
+  if (!model) {
+    // Bug trackers take attachments as .txt. Only a regular file can be read twice.
+    if (std::error_code absent; std::filesystem::is_regular_file(path, absent) && load_scenario(path)) {
+      return fail(Status::invalid_input, "{}: this is a scenario, so its name must end in .yaml or .yml", path);
+    }
+    return std::unexpected(model.error());
+  }
+  Scenario scenario{.model = std::move(*model)};
   FAKENPU_TRY(flags.apply(scenario));
+  warn_of_unknown_nodes(scenario, path);
   if (Result<Run> run = seeded_run(scenario.model, scenario.options.bounds)) scenario.runs.push_back(std::move(*run));
   return scenario;
 }

@@ -1,6 +1,7 @@
 #include "cli/parser.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "sim/base/text.h"
 
@@ -36,14 +37,24 @@ CLI::App* add_command(CLI::App& app, const Usage& usage) {
   return command;
 }
 
-Result<> refuse_unknown_flags(const CLI::App& command, const Usage& usage) {
+// The commands that do have the flag or, if none does, the nearest flag of this one.
+std::string flag_hint(std::string_view name, const Usage& usage, std::span<const Usage> usages) {
+  std::string owners;
+  for (const Usage& other : usages) {
+    if (std::ranges::contains(other.flags, name, &Flag::name)) owners += (owners.empty() ? "" : ", ") + other.name;
+  }
+  if (!owners.empty()) return " (it belongs to " + owners + ")";
   std::vector<std::string_view> known{"--json", "--help"};
   for (const Flag& flag : usage.flags) known.push_back(flag.name);
+  return did_you_mean(name, known);
+}
+
+Result<> refuse_unknown_flags(const CLI::App& command, const Usage& usage, std::span<const Usage> usages) {
   for (const std::string& word : command.remaining()) {
     if (word == "--") continue;
     if (!word.starts_with('-')) return fail(Status::invalid_input, "{}: unexpected argument \"{}\"", usage.name, word);
     const std::string name = word.substr(0, word.find('='));
-    return fail(Status::invalid_input, "{}: unknown flag {}{}", usage.name, name, did_you_mean(name, known));
+    return fail(Status::invalid_input, "{}: unknown flag {}{}", usage.name, name, flag_hint(name, usage, usages));
   }
   return {};
 }
@@ -75,9 +86,10 @@ Result<Parsed> parse_command_line(std::span<const char* const> words, std::span<
   }
 
   if (words.size() < 2) return fail(Status::invalid_input, "no command given\n\n{}", app.help());
+  if (words[1][0] == '-') return fail(Status::invalid_input, "{}: flags go after the command; see --help", words[1]);
   const Result<std::size_t> position = read_choice(words[1], names);
   if (!position) return fail(Status::invalid_input, "unknown command \"{}\": {}", words[1], position.error().message);
-  FAKENPU_TRY(refuse_unknown_flags(*commands[*position], usages[*position]));
+  FAKENPU_TRY(refuse_unknown_flags(*commands[*position], usages[*position], usages));
   if (const auto extra = app.remaining(); !extra.empty()) {
     return fail(Status::invalid_input, "{}: unexpected argument \"{}\"", words[1], extra.back());
   }

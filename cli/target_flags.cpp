@@ -115,6 +115,11 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
   return CheckOptions{.outputs_only = is_another, .from_file = true};
 }
 
+Result<> TargetFlags::refuse_ort_flags() const {
+  if (!optimize && ort_library.empty()) return {};
+  return fail(Status::invalid_input, "{} needs --target ort", optimize ? "--optimize" : "--ort-lib");
+}
+
 OrtTargetOptions TargetFlags::ort_options() const {
   OrtTargetOptions options{.library = ort_library, .provider_library = ep_library, .tolerance = tolerance};
   for (const std::string& option : ep_options) {

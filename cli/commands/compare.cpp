@@ -72,13 +72,14 @@ class CompareCommand final : public Command {
     Comparison comparison = contest.finish(shrink_seconds);
     if (comparison.problems == 0) return fail(Status::invalid_input, "no problem was compared{}", first_skip_);
 
-    if (!out_.empty()) FAKENPU_TRY(save_losses(comparison));
+    const Result<> saved = out_.empty() ? Result<>() : save_losses(comparison);  // a failure must not lose the report
     const std::vector<std::string> regressions = find_regressions(comparison);
     output.print("{}", comparison_text(comparison));
     for (const std::string& regression : regressions) output.print("\nRegression: {}\n", regression);
     output.json = comparison_json(comparison).set("regressions", regressions);
     if (used_seed_) output.json.set("seed", generator_.seed);
     if (!html_.empty()) FAKENPU_TRY(write_file(html_, comparison_html(comparison)));
+    FAKENPU_TRY(saved);
     const bool all_valid = std::ranges::none_of(comparison.standings, &Standing::invalid_plans);
     return all_valid && regressions.empty() ? Exit::held : Exit::finding;
   }
@@ -163,9 +164,10 @@ class CompareCommand final : public Command {
       return name;
     };
     for (Loss& loss : comparison.losses) {
-      loss.path =
+      const std::string path =
           fmt::format("{}/{}_loses_to_{}_on_{}.yaml", out_, word(loss.loser), word(loss.winner), name_of(loss.metric));
-      FAKENPU_TRY(save_scenario(loss.scenario, *loss.path));
+      FAKENPU_TRY(save_scenario(loss.scenario, path));
+      loss.path = path;
     }
     return {};
   }

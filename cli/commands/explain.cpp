@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "cli/commands/commands.h"
 #include "cli/explain/reports.h"
 #include "cli/explain/wording.h"
 #include "cli/input.h"
 #include "fuzz/campaign/isolated.h"
+#include "fuzz/campaign/worker.h"
 #include "scenarios/format/file.h"
 #include "sim/base/files.h"
 #include "sim/onnx/write/writer.h"
@@ -75,12 +77,19 @@ class ExplainCommand final : public Command {
     }
     FAKENPU_LET(scenario, load_model_or_scenario(path_, devices_));
     FAKENPU_TRY(target_.apply(scenario, context));
+    if (const Result<> heeded = target_.refuse_ort_flags(); !heeded && scenario.target != TargetKind::ort) {
+      print_warning(heeded.error().message);
+    }
     if (!target_.ep_library.empty()) scenario.devices.clear();
     return std::move(scenario);
   }
 
   Result<Explanation> explain_on_target(Scenario& scenario, const Context& context) const {
     FAKENPU_LET(heuristic, target_.heuristic.find(scenario.heuristic, context));
+    if (const Result<> tried = try_own_heuristic(scenario, heuristic, context); !tried) {
+      const auto silent = [&](const Problem&) -> Grouping { throw std::runtime_error(tried.error().message); };
+      return explain(scenario, silent, context.operators);
+    }
     const bool foreign = scenario.target != TargetKind::native;
     if (!foreign && html_.empty() && !may_fail_to_compile(scenario))
       return explain(scenario, heuristic, context.operators);
@@ -89,7 +98,7 @@ class ExplainCommand final : public Command {
     // The runs only fill the timeline, however they end.
     if (html_.empty()) observed.runs.clear();
     for (Run& run : observed.runs) run.expect = {};
-    if (foreign) {
+    if (foreign || context.extensions.make_target) {
       FAKENPU_LET(crash, crash_in_worker(observed, context));
       if (crash) {
         scenario.finding = crash;
@@ -102,12 +111,24 @@ class ExplainCommand final : public Command {
     return explain(observed, heuristic, context.operators, {.target = target.get()});
   }
 
-  // Another runtime may crash or hang, so it has a first go in a worker process.
+  // A heuristic that is linked into the program may crash or hang, so it has a first go in a worker process.
+  static Result<> try_own_heuristic(const Scenario& scenario, const Heuristic& heuristic, const Context& context) {
+    if (!std::ranges::contains(context.extensions.heuristics, scenario.heuristic, &NamedHeuristic::name)) return {};
+    const auto plan = [&] {
+      return explain(scenario, heuristic, context.operators).transform([](const Explanation&) {
+        return std::string();
+      });
+    };
+    FAKENPU_TRY(call_in_worker(plan, limits_for(scenario, WorkerOptions{})));
+    return {};
+  }
+
+  // So may another runtime.
   Result<std::optional<FindingNote>> crash_in_worker(const Scenario& scenario, const Context& context) const {
     IsolatedChecker checker({target_.factory(context), context.operators, {.jobs = 1}});
     FAKENPU_LET(checked, checker.check(scenario, {.deterministic = false, .outputs_only = true}));
     for (const Finding& finding : checked.verdict.findings) {
-      if (finding.property == "no-crash" || finding.property == "no-hang")
+      if (finding.property == crash_property || finding.property == hang_property)
         return FindingNote{finding.property, finding.message};
     }
     return std::nullopt;

@@ -108,9 +108,7 @@ class FuzzCommand final : public Command {
     generator.heuristic = heuristic;
     const std::vector<NamedHeuristic>& own = context.extensions.heuristics;
     if (!heuristic && !own.empty()) generator.heuristic = own.front().name;
-    if (generator.target != TargetKind::ort && (target_.optimize || !target_.ort_library.empty())) {
-      return fail(Status::invalid_input, "{} needs --target ort", target_.optimize ? "--optimize" : "--ort-lib");
-    }
+    if (generator.target != TargetKind::ort) FAKENPU_TRY(target_.refuse_ort_flags());
 
     if (model_.empty()) {
       if (devices_.bounds) return fail(Status::invalid_input, "--bounds needs --model");

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/commands/commands.h"
 #include "cli/drawing.h"
 #include "cli/findings.h"
 #include "cli/input.h"
 #include "cli/report/junit.h"
+#include "drivers_fake/profile/load.h"
 #include "fuzz/campaign/isolated.h"
 #include "scenarios/format/file.h"
 #include "sim/base/files.h"
@@ -18,7 +20,12 @@ using Outcome = JunitCase::Outcome;
 
 struct Replayed {
   std::string path;
+  bool is_in_folder = false;  // the user did not name it
+  bool is_profile = false;
   std::string target;
+  // Those that the file names. Nothing if any may occur: it is a finding, or was written for another target.
+  std::optional<std::vector<Status>> expected_statuses;
+  std::vector<Status> unexpected_statuses;
   std::vector<Finding> findings;
   std::vector<std::string> known_faults;
   std::optional<std::string> skipped;
@@ -41,6 +48,25 @@ struct Replayed {
 
 Error in_file(const std::string& path, const Error& error) { return {error.status, path + ": " + error.message}; }
 
+std::vector<Status> named_statuses(const Scenario& scenario) {
+  std::vector<Status> statuses{scenario.expect.status.value_or(Status::ok)};
+  for (const Run& run : scenario.runs) statuses.push_back(run.expect.status.value_or(Status::ok));
+  return statuses;
+}
+
+// The failures that prepare or a run ended with, which the marks `status-*` tell.
+std::vector<Status> failures_in(const Coverage& coverage) {
+  constexpr std::string_view prefix = "status-";
+  std::vector<Status> statuses;
+  for (std::size_t i = 0; i < mark_names().size(); ++i) {
+    if (!coverage[i] || !mark_names()[i].starts_with(prefix)) continue;
+    std::string name = mark_names()[i].substr(prefix.size());
+    std::ranges::replace(name, '-', '_');
+    if (const auto status = from_name<Status>(name)) statuses.push_back(*status);
+  }
+  return statuses;
+}
+
 void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults) {
   Verdict& verdict = checked.verdict;
   replayed.target = std::move(checked.target);
@@ -50,6 +76,10 @@ void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults)
     const std::string& id = finding.known_fault;
     if (!id.empty() && !std::ranges::contains(replayed.known_faults, id)) replayed.known_faults.push_back(id);
     if (id.empty() || report_known_faults) replayed.findings.push_back(std::move(finding));
+  }
+  if (replayed.outcome() == Outcome::passed && replayed.expected_statuses) {
+    replayed.unexpected_statuses = failures_in(verdict.coverage);
+    for (const Status status : *replayed.expected_statuses) std::erase(replayed.unexpected_statuses, status);
   }
   if (replayed.outcome() == Outcome::passed && !replayed.known_faults.empty()) {
     replayed.skipped = fmt::format("it shows the known fault {} of {}; --known-faults makes that a failure",
@@ -78,6 +108,11 @@ void print(const Replayed& replayed, Output& output) {
                is_plain ? "" : " (" + replayed.target + ")");
   if (replayed.error) print_error(*replayed.error);
   if (!replayed.error) output.print("{}", indented(replayed.causes(), 6));
+  // A mistyped input is rightly refused, so every property holds and yet nothing was tested.
+  for (const Status status : replayed.unexpected_statuses) {
+    print_warning(fmt::format("{}: prepare or a run ends with {}; expect `status: ok` to see why, or that status",
+                              replayed.path, name_of(status)));
+  }
 }
 
 class ReplayCommand final : public Command {
@@ -104,6 +139,8 @@ class ReplayCommand final : public Command {
     catch_interrupts();
     list_files();
     replay_all(context, output);
+    if (const Result<> heeded = target_.refuse_ort_flags(); !heeded && !uses_ort_)
+      print_warning(heeded.error().message);
     FAKENPU_LET(exit, report(output));
     if (drawing_.wanted()) FAKENPU_TRY(draw_first(context));
     return exit;
@@ -114,15 +151,42 @@ class ReplayCommand final : public Command {
     for (const std::string& path : paths_) {
       const Result<std::vector<std::string>> files = scenario_files(path);
       if (!files) results_.push_back({.path = path, .error = files.error(), .seconds = 0});
-      for (const std::string& file : files.value_or(std::vector<std::string>())) results_.push_back({.path = file});
+      for (const std::string& file : files.value_or(std::vector<std::string>())) {
+        results_.push_back({.path = file, .is_in_folder = file != path});
+      }
     }
   }
 
-  Result<Job> load(Replayed& replayed, const Context& context) const {
-    FAKENPU_LET(scenario, load_scenario(replayed.path));
+  // Profiles lie beside the scenarios that use them, so they are skipped. One that the user named is an error too.
+  static Result<Scenario> read(Replayed& replayed) {
+    const std::string& path = replayed.path;
+    Result<Scenario> scenario = load_scenario(path);
+    std::error_code absent;
+    if (scenario || scenario.error().status != Status::invalid_input ||
+        !std::filesystem::is_regular_file(path, absent)) {
+      return scenario;
+    }
+    if (path.ends_with(".onnx") || path.ends_with(".onnxtxt")) {
+      return fail(Status::invalid_input, "{}: replay takes scenarios; a model goes to `explain` or `fuzz --model`",
+                  path);
+    }
+    if (is_scenario_path(path) && load_profile(path)) {
+      replayed.is_profile = true;
+      replayed.skipped = "this is a device profile, not a scenario";
+      return fail(Status::invalid_input, "{}: {}", path, *replayed.skipped);
+    }
+    return scenario;
+  }
+
+  Result<Job> load(Replayed& replayed, const Context& context) {
+    FAKENPU_LET(scenario, read(replayed));
     const Result<CheckOptions> options =
         devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
-    if (options) return Job{std::move(scenario), *options};
+    if (options) {
+      uses_ort_ |= scenario.target == TargetKind::ort;
+      if (!scenario.finding && !options->outputs_only) replayed.expected_statuses = named_statuses(scenario);
+      return Job{std::move(scenario), *options};
+    }
     // The file is sound, so ctest should show a skip. The exit status still says that a flag is missing.
     if (scenario.heuristic == external_heuristic_name && target_.heuristic.command.empty()) {
       replayed.skipped = options.error().message;
@@ -138,7 +202,7 @@ class ReplayCommand final : public Command {
     const auto done = [&](std::size_t i, Result<Checked> checked) {
       Replayed& replayed = results_[i];
       if (checked) take_verdict(replayed, std::move(*checked), target_.known_faults);
-      if (!checked) replayed.error = checked.error();
+      if (!checked && !(replayed.is_profile && replayed.is_in_folder)) replayed.error = checked.error();
       replayed.seconds = replayed.began > 0 ? seconds_now() - replayed.began : 0;
       print_done();
     };
@@ -146,9 +210,12 @@ class ReplayCommand final : public Command {
       if (results_[i].seconds) return std::nullopt;
       results_[i].began = seconds_now();
       Result<Job> loaded = load(results_[i], context);
-      if (loaded) return std::move(*loaded);
-      done(i, std::unexpected(loaded.error()));
-      return std::nullopt;
+      if (!loaded) {
+        done(i, std::unexpected(loaded.error()));
+        return std::nullopt;
+      }
+      warn_of_unknown_nodes(loaded->scenario, results_[i].path);
+      return std::move(*loaded);
     };
     workers_.echo = true;
     IsolatedChecker({target_.factory(context), context.operators, workers_}).check_each(results_.size(), job, done);
@@ -198,6 +265,7 @@ class ReplayCommand final : public Command {
   TargetFlags target_;
   WorkerOptions workers_;
   std::vector<Replayed> results_;
+  bool uses_ort_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/report/words.h"
 #include "scenarios/format/file.h"
 
 namespace fakenpu {
@@ -17,10 +18,6 @@ std::string write_share(double value) { return fmt::format("{:.1f}%", 100 * valu
 std::string write_gap(double value) { return fmt::format("{:+.1f}%", 100 * value); }
 std::string write_seconds(double value) {
   return value < 1 ? fmt::format("{:.3g} ms", 1e3 * value) : fmt::format("{:.3g} s", value);
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "cli/explain/analysis.h"
 #include "drivers_fake/fake_driver.h"
+#include "fuzz/campaign/clock.h"
 #include "sim/base/fail.h"
 #include "sim/graph/walk.h"
 #include "sim/partition/heuristics/builtin.h"
@@ -18,9 +19,7 @@ namespace {
 // CPU time, which a busy machine does not inflate. A user's heuristic may be another process, and goes by the clock.
 double clock_seconds(const Scenario& scenario) {
   const bool built_in = std::ranges::contains(builtin_heuristic_names, scenario.heuristic);
-  timespec now{};
-  clock_gettime(built_in ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &now);
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+  return built_in ? read_clock(CLOCK_THREAD_CPUTIME_ID) : seconds_now();
 }
 
 void append_placeable(const Program& program, const Claims& claims, GraphId graph, std::vector<NodeId>& nodes) {

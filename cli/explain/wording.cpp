@@ -8,10 +8,6 @@
 
 namespace fakenpu {
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string to_string(const Explanation::Bytes& bytes) {
   if (bytes.unbounded) return "unbounded";
   if (bytes.known < 1000) return fmt::format("{:.0f} B", bytes.known);

@@ -5,11 +5,10 @@
 #include <string_view>
 
 #include "cli/explain/explanation.h"
+#include "cli/report/words.h"
 
 // What the reports share. All of it is plain text, for each report to escape. Steps count from 1.
 namespace fakenpu {
-
-std::string counted(std::size_t count, std::string_view noun);  // "1 step", "2 steps"
 
 std::string to_string(const Explanation::Bytes& bytes);  // "3.2 MB", "unbounded"
 

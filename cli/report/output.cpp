@@ -48,6 +48,8 @@ bool Output::finish() {
 
 void print_note(std::string_view text) { std::fputs((printable_lines(text) + "\n").c_str(), stderr); }
 
+void print_warning(std::string_view text) { print_note(fmt::format("warning: {}", text)); }
+
 void print_error(const Error& error) {
   // `invalid_input` is the status of every bad file and flag, so it would tell the reader nothing.
   const std::string status = error.status == Status::invalid_input ? "" : fmt::format("{}: ", name_of(error.status));

@@ -43,6 +43,7 @@ class Output {
 
 // A line on standard error, with or without `--json`.
 void print_note(std::string_view text);
+void print_warning(std::string_view text);
 void print_error(const Error& error);
 
 Json to_json(const Error& error);

@@ -101,3 +101,17 @@ def test_a_terminal_gets_a_progress_line(fakenpu):
     subprocess.run([fakenpu.path, *map(str, CAMPAIGN)], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     os.close(theirs)
     assert re.search(rb"\r\d+ s, \d+ cases?, ", os.read(ours, 4096))
+
+
+def test_a_campaign_that_skips_every_case_is_an_error(fakenpu):
+    # The plugin has no external heuristics.
+    flags = ["--cases", 5, "--target", "ort", "--heuristic-cmd", "cat", "--junit", "report.xml"]
+    report = fakenpu.json("fuzz", *flags, status=2)
+    assert (report["cases"], report["skipped"]) == (5, 5)
+    assert report["error"]["message"].startswith("no case was checked")
+    assert next(ElementTree.parse("report.xml").iter("testsuite")).get("errors") == "1"
+
+
+def test_fail_fast_ends_on_its_finding(faulty):
+    assert "coverage mark" in faulty.run(*CAMPAIGN, status=1).stdout
+    assert "coverage mark" not in faulty.run(*CAMPAIGN, "--fail-fast", status=1).stdout

@@ -105,3 +105,10 @@ def test_onnx_runtime_as_the_target(fakenpu, scenario):
     assert steps(report) == [("npu", ["a"]), ("cpu", ["y"])]
     assert [(fix["change"], fix["steps_after"]) for fix in report["fixes"]] == [("support Neg on npu", 1)]
     fakenpu.run("replay", "saved.yaml", status=0)
+
+
+@pytest.mark.parametrize("heuristic", ["segfaults", "exits"])
+def test_a_linked_heuristic_that_dies_is_reported(faulty, heuristic):
+    path = model("g (float[2] x) => (y) { a = Relu(x)  b = Neg(x)  y = Add(a, b) }")
+    report = faulty.json("explain", path, "--heuristic", heuristic, "--html", "page.html", status=1)
+    assert report["status"] == "invalid_plan"

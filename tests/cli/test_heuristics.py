@@ -114,3 +114,11 @@ def test_the_pytorch_finding_is_a_cycle_without_pytorch_too(fakenpu):
     report = fakenpu.json("replay", scenario, "--heuristic-cmd", f"while read -r _; do echo '{reply}'; done", status=1)
     assert "cycle" in report["scenarios"][0]["findings"][0]["message"]
     fakenpu.run("replay", scenario, "--heuristic-cmd", LEVELS, status=0)
+
+
+def test_a_comparison_is_reported_even_if_its_losses_cannot_be_saved(fakenpu):
+    Path("file").touch()
+    report = fakenpu.json("compare", "--seed", 1, "--cases", 20, "--metric", "time", "--out", "file/below", status=2)
+    assert "cannot write" in report["error"]["message"]
+    assert report["losses"][0]["scenario"] is None
+    assert "fakenpu: 1" in report["losses"][0]["yaml"]

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -90,3 +91,44 @@ def test_on_another_target_only_outputs_are_expected(fakenpu, scenario):
 def test_a_skip_is_no_pass(fakenpu, scenario):
     path = scenario("case.yaml", "    expect:", "    output_capacity: {y: 4}\n    expect:")
     assert fakenpu.run("replay", path, "--target", "ort", status=0).stdout.endswith("0 passed, 0 failed, 1 skipped\n")
+
+
+def test_a_profile_beside_its_scenario_is_skipped(fakenpu, scenario):
+    scenario("all/a.yaml", "{name: npu, ops: [Relu]}", "{profile: npu.yaml}")
+    Path("all/npu.yaml").write_text("ops: [Relu]")
+    assert fakenpu.run("replay", "all", status=0).stdout.endswith("1 passed, 0 failed, 1 skipped\n")
+    # ctest names each file, and goes by the last line.
+    assert fakenpu.run("replay", "all/npu.yaml", status=2).stdout.endswith("0 passed, 0 failed, 1 skipped\n")
+    Path("all/npu.yaml").write_text("opps: [Relu]")
+    assert "2 with errors" in fakenpu.run("replay", "all", status=2).stdout
+
+
+def test_a_pipe_in_a_folder_is_left_out_and_a_broken_link_is_not(fakenpu, scenario):
+    scenario("all/a.yaml")
+    os.mkfifo("all/b.yaml")
+    os.symlink("nowhere", "all/c.yaml")
+    result = fakenpu.run("replay", "all", status=2, timeout=120)
+    assert result.stdout.endswith("1 passed, 0 failed, 0 skipped, 1 with errors\n")
+
+
+def test_a_file_of_the_wrong_kind_is_named_as_such(fakenpu, scenario):
+    Path("m.onnx").write_bytes(b"\x08\x0a")
+    assert "replay takes scenarios" in fakenpu.run("replay", "m.onnx", status=2).stderr
+    assert "must end in .yaml" in fakenpu.run("explain", scenario("bug.txt"), status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["replay", "explain"])
+def test_what_has_no_effect_gets_a_warning(fakenpu, scenario, command):
+    assert fakenpu.run(command, scenario("a.yaml", "ops: [Relu]", "nodes: [a]"), status=0).stderr == ""
+    warning = fakenpu.run(command, scenario("a.yaml", "ops: [Relu]", "nodes: [a, yy]"), status=0).stderr
+    assert 'lists "yy", which is no node of the model (did you mean "y"?)' in warning
+    assert "--optimize needs --target ort" in fakenpu.run(command, scenario(), "--optimize", status=0).stderr
+
+
+def test_a_pass_in_which_the_inputs_were_refused_gets_a_warning(fakenpu, scenario):
+    path = scenario("case.yaml", "x: {shape: [1, 2]", "x: {shape: [2]")
+    run = path.read_text().partition("    expect:")[0]
+    path.write_text(run)
+    assert "ends with invalid_input" in fakenpu.run("replay", path, status=0).stderr
+    path.write_text(run + "    expect: {status: invalid_input}")
+    assert fakenpu.run("replay", path, status=0).stderr == ""
