@@ -69,10 +69,15 @@ Result<Shape> sizes(const ComputeCall& call, std::size_t index) {
 }
 
 Result<> restrict_to_sizes(Dims& ranges) {
+  std::int64_t elements_min = 1;
   for (Dim& range : ranges) {
     const auto size = intersect(range, Dim());
     if (!size) return invalid("a size cannot be {}", to_string(range));
     range = *size;
+    if (__builtin_mul_overflow(elements_min, range.min, &elements_min)) {
+      return fail(Status::limit_exceeded, "its size overflows, far past the tensor size limit of {} bytes",
+                  limits::tensor_bytes);
+    }
   }
   return {};
 }

@@ -35,6 +35,7 @@ Result<> infer_cast(const InferCall& call, DType dtype) {
 
 Result<> cast_rule(const InferCall& call) {
   FAKENPU_LET(dtype, type_attribute(call.node, "to"));
+  if (dtype == DType::undefined) return invalid("the attribute \"to\" names no type");
   return infer_cast(call, dtype);
 }
 

@@ -48,6 +48,10 @@ const Builtin* find_builtin(const Node& node) {
 std::size_t rank_of(const Facts& facts) { return facts.dims ? facts.dims->size() : 0; }
 std::size_t rank_of(const Tensor& tensor) { return tensor.rank(); }
 
+std::unexpected<Error> past_rank_limit(std::size_t rank) {
+  return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", rank, limits::rank);
+}
+
 template <class Call>
 Result<> check_operands(const Call& call, const Builtin& builtin) {
   const ops::Arity& arity = builtin.arity;
@@ -63,7 +67,7 @@ Result<> check_operands(const Call& call, const Builtin& builtin) {
         return ops::invalid("{} needs operand {}", builtin.op, i);
       }
     } else if (rank_of(*input) > limits::rank) {
-      return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", rank_of(*input), limits::rank);
+      return past_rank_limit(rank_of(*input));
     }
   }
   return {};
@@ -72,6 +76,7 @@ Result<> check_operands(const Call& call, const Builtin& builtin) {
 Result<> apply_rule(const InferCall& call, const Builtin& builtin) {
   FAKENPU_TRY(check_operands(call, builtin));
   FAKENPU_TRY(builtin.rule(call));
+  if (rank_of(call.outputs[0]) > limits::rank) return past_rank_limit(rank_of(call.outputs[0]));
   if (builtin.moved_operands > 0) ops::move_elements(call, builtin);
   return {};
 }

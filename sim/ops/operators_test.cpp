@@ -145,6 +145,14 @@ TEST(ShapeRules, RefuseWhatCanNeverRun) {
   EXPECT_THAT(inferred("float[3,4] x", "", "y = Concat<axis = 2>(x, x)"), HasSubstr("no axis 2 at rank 2"));
 }
 
+TEST(ShapeRules, RefuseAResultThatNoTensorCanBe) {
+  EXPECT_THAT(inferred("float[1,1,1] x", "", "y = ConvTranspose<group = 0>(x, x)"), HasSubstr("group cannot be 0"));
+  EXPECT_THAT(inferred("float[1] x", "", "y = Cast<to = 0>(x)"), HasSubstr("names no type"));
+  EXPECT_THAT(inferred("float[1] x, int64[40] s", "", "y = Reshape(x, s)"), HasSubstr("rank 40 is past"));
+  EXPECT_THAT(inferred("float[1] x", "", "y = Expand(x, s)", "int64[2] s = {4000000000, 4000000000}"),
+              HasSubstr("overflows"));
+}
+
 TEST(Kernels, RefuseUndefinedInputs) {
   EXPECT_THAT(error_of(computed(numbers, "y = Div(l1, l0)")), HasSubstr("invalid_input: an integer division"));
   EXPECT_THAT(error_of(computed("int32 a = {-2147483648}, int32 b = {-1}", "y = Div(a, b)")), HasSubstr("overflows"));

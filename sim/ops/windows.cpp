@@ -72,7 +72,10 @@ Dim places(const Dim& size, const Window& window, bool rounds_up, const Symbols&
 const Dims* image_dims(const Facts& facts) { return facts.dims && facts.dims->size() >= 3 ? &*facts.dims : nullptr; }
 
 // The dimensions of the input, whose rank the weights can supply.
-Result<Dims> convolved_input(const Facts& in, const Facts& weights) {
+Result<Dims> convolved_input(const InferCall& call, const Facts& weights) {
+  const Facts& in = *call.inputs[0];
+  if (const auto group = integer_attribute(call.node, "group", 1); group < 1)
+    return invalid("group cannot be {}", group);
   if (image_dims(weights) == nullptr) return not_covered();
   Dims dims = in.dims.value_or(Dims(weights.dims->size()));
   if (dims.size() != weights.dims->size()) {
@@ -82,7 +85,7 @@ Result<Dims> convolved_input(const Facts& in, const Facts& weights) {
 }
 
 Result<> infer_convolution(const InferCall& call, const Facts& weights, DType dtype) {
-  FAKENPU_LET(dims, convolved_input(*call.inputs[0], weights));
+  FAKENPU_LET(dims, convolved_input(call, weights));
   const Dim channels = (*weights.dims)[1] * Dim::fixed(integer_attribute(call.node, "group", 1));
   if (!intersect(dims[1], channels)) {
     return invalid("the input has {} channels, but the weights need {}", to_string(dims[1]), to_string(channels));
@@ -107,7 +110,7 @@ Result<> quantised_conv_rule(const InferCall& call) {
 
 Result<> conv_transpose_rule(const InferCall& call) {
   const Facts& weights = *call.inputs[1];
-  FAKENPU_LET(dims, convolved_input(*call.inputs[0], weights));
+  FAKENPU_LET(dims, convolved_input(call, weights));
   dims[1] = (*weights.dims)[1] * Dim::fixed(integer_attribute(call.node, "group", 1));
   const std::size_t axes = dims.size() - 2;
   const auto stated = integers_attribute(call.node, "output_shape");

@@ -4,6 +4,7 @@
 
 #include "sim/base/fail.h"
 #include "sim/onnx/read/protos.h"
+#include "sim/onnx/read/rehearsal.h"
 #include "sim/onnx/runtime/model_cache.h"
 #include "sim/onnx/runtime/one_node.h"
 #include "sim/onnx/runtime/ort_kernels.h"
@@ -42,26 +43,29 @@ void take_declared_types(const InferCall& call) {
   }
 }
 
-// libonnx's rules divide by these attributes, or index with them, unchecked.
-Result<> check_unguarded_attributes(const InferCall& call) {
-  const auto check = [&](std::string_view name, std::int64_t min, std::int64_t max) -> Result<> {
-    const auto value = call.node.attribute_or(name, min);
-    if (min <= value && value <= max) return {};
-    return fail(Status::invalid_model, "{} is {}, outside {}..{}", name, value, min, max);
+// libonnx indexes with these unchecked. A near miss spoils memory without a crash, which a rehearsal does not show.
+Result<> check_index_attributes(const InferCall& call) {
+  const auto at_least = [&](std::string_view name, std::int64_t least) -> Result<> {
+    const auto value = call.node.attribute_or(name, least);
+    if (least <= value && value <= std::int64_t{limits::rank}) return {};
+    return fail(Status::invalid_model, "{} is {}, outside {}..{}", name, value, least, limits::rank);
   };
-  if (call.node.is("GatherND")) return check("batch_dims", 0, limits::rank);
-  if (call.node.is("DepthToSpace") || call.node.is("SpaceToDepth")) return check("blocksize", 1, INT32_MAX);
-  // With four axes the heads have their own, and exporters write 0 here.
-  const bool merged_heads =
-      call.node.is("Attention") && call.node.input(0) && call.inputs[0]->dims && call.inputs[0]->dims->size() == 3;
-  return merged_heads ? check("kv_num_heads", 1, INT32_MAX) : Result<>();
+  if (call.node.is("GatherND")) return at_least("batch_dims", 0);
+  if (!call.node.is("LayerNormalization") || !call.inputs[0]->dims) return {};
+  if (call.inputs[0]->dims->empty()) return fail(Status::invalid_model, "a scalar has no axis to normalise");
+  return at_least("axis", -std::ssize(*call.inputs[0]->dims));
 }
 
 class ForeignOperators final : public Operators {
  public:
   Result<> infer(const InferCall& call) const override {
     const bool standard = has_schema(call.node, call.model.opset(call.node.domain));
-    FAKENPU_TRY(standard ? infer_by_schema(call) : kernels_->infer(call));
+    const auto rule = [&] { return standard ? infer_by_schema(call) : kernels_->infer(call); };
+    if (const auto question = ShapeQuestion::of(call)) {
+      const auto rehearse = [&] { return rehearse_rule(call, question->bytes().size(), rule); };
+      FAKENPU_TRY(Result<>(*rehearsals_.get(question->bytes(), rehearse)));
+    }
+    FAKENPU_TRY(rule());
     take_declared_types(call);
     return {};
   }
@@ -73,7 +77,7 @@ class ForeignOperators final : public Operators {
 
  private:
   Result<> infer_by_schema(const InferCall& call) const {
-    FAKENPU_TRY(check_unguarded_attributes(call));
+    FAKENPU_TRY(check_index_attributes(call));
     const auto question = ShapeQuestion::of(call);
     if (!question) return {};
     const auto ask = [&] { return infer_output_types(question->bytes()); };
@@ -104,6 +108,7 @@ class ForeignOperators final : public Operators {
   std::unique_ptr<Operators> kernels_ =
       make_ort_kernels([] { return load_ort_library().transform([](const OrtLibrary& ort) { return ort.api; }); });
   mutable ModelCache<InferredTypes> inferences_{inferences_max};
+  mutable ModelCache<Result<>> rehearsals_{inferences_max};
 };
 
 }  // namespace

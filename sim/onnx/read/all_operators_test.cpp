@@ -9,6 +9,7 @@
 
 #include "sim/base/enum_names.h"
 #include "sim/onnx/read/reader.h"
+#include "sim/onnx/read/rehearsal.h"
 #include "sim/onnx/runtime/ort_kernels.h"
 #include "sim/onnx/runtime/ort_library.h"
 #include "sim/onnx/write/writer.h"
@@ -115,13 +116,34 @@ TEST(ForeignOperators, FallBackOnWhatTheModelDeclares) {
   EXPECT_EQ(infer(*make_all_operators(), "(float[N] x) => (int32[N,M,2] y) { y = my.Op(x) }"), "int32[1..8,?,2]");
 }
 
-TEST(ForeignOperators, RefuseAttributesThatWouldCrashLibonnx) {
+TEST(ForeignOperators, RefuseAttributesThatLibonnxWouldIndexWith) {
   const auto operators = make_all_operators();
   EXPECT_EQ(infer(*operators, "(float[2,2] x, int64[2,1] i) => (y) { y = GatherND<batch_dims = -99>(x, i) }"),
             "invalid_model: batch_dims is -99, outside 0..32");
-  EXPECT_THAT(
-      infer(*operators, "(float[1,2,4] x) => (y) { y = Attention<q_num_heads = 1, kv_num_heads = 0>(x, x, x) }"),
-      HasSubstr("invalid_model: kv_num_heads is 0"));
+  EXPECT_EQ(infer(*operators, "(float[2] x) => (y) { y, mean = LayerNormalization<axis = -2>(x, x) }"),
+            "invalid_model: axis is -2, outside -1..32");
+}
+
+// The division by zero stops the process on x86 only.
+#ifdef __x86_64__
+TEST(ForeignOperators, RefuseANodeThatCrashesInference) {
+  EXPECT_THAT(infer(*make_all_operators(),
+                    "(float[1,2,4] x) => (y) { y = Attention<q_num_heads = 1, kv_num_heads = 0>(x, x, x) }"),
+              AllOf(HasSubstr("invalid_model"), HasSubstr("crashes"), HasSubstr("kv_num_heads = 0")));
+}
+
+TEST(RehearsedKernels, ComputeAsUsualAndOutliveACrash) {
+  const auto operators = make_all_operators();
+  const RehearsedKernels rehearsed(*operators);
+  EXPECT_EQ(compute(rehearsed, cumulative_sum), "[3] 1 3 6");
+  EXPECT_THAT(compute(rehearsed, "<int64 a = {1}, int64 b = {0}> { y = Mod(a, b) }"), HasSubstr("invalid_input"));
+}
+#endif
+
+TEST(ForeignOperators, RefuseANodeWhoseInferenceTakesAllMemory) {
+  EXPECT_THAT(infer(*make_all_operators(), R"((float[2] x) => (y) {
+      y = Scan(x) <num_scan_inputs = 500000000, body = b (float e) => (float out) { out = Neg(e) }> })"),
+              AllOf(HasSubstr("invalid_model"), HasSubstr("num_scan_inputs = 500000000")));
 }
 
 TEST(ForeignOperators, RefuseAHugeOutputBeforeMakingIt) {

@@ -12,6 +12,7 @@
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/external_data.h"
 #include "sim/onnx/read/node_order.h"
+#include "sim/onnx/read/operand_types.h"
 #include "sim/onnx/read/protos.h"
 
 namespace fakenpu {
@@ -137,6 +138,8 @@ class ModelBuilder {
     }
     link_captures(model_);
     if (const std::vector<NodeId> cycle = sort_nodes(model_); !cycle.empty()) return cycle_error(cycle);
+    if (const auto error = find_type_error(model_))
+      FAKENPU_TRY(at_node(error->node, fail(invalid, "{}", error->message)));
     // `check_node` saw to it that every operator means the same in the nearest supported opset.
     for (Opset& opset : model_.opsets) {
       if (opset.domain.empty()) opset.version = std::clamp(opset.version, opset_min, opset_max);
@@ -169,7 +172,7 @@ class ModelBuilder {
 
   Result<> add_opsets(const onnx::ModelProto& proto) {
     for (const onnx::OperatorSetIdProto& imported : proto.opset_import()) {
-      const std::string domain = imported.domain() == "ai.onnx" ? "" : imported.domain();
+      const std::string& domain = imported.domain();
       if (domain.empty() && (imported.version() < 1 || imported.version() > newest_known_opset())) {
         return source_.at_word("opset_import", fail(invalid, "opset {} is not supported: only {} to {} are",
                                                     imported.version(), opset_min, opset_max)

@@ -35,8 +35,8 @@ void for_each_node(NodeProtos& nodes, const std::function<void(onnx::NodeProto&)
 // Replaces each call of a local function by its nodes. It throws what libonnx throws.
 Result<> inline_functions(onnx::ModelProto& model);
 
-// Takes the weights out of `proto`, whose functions are already inlined. The nodes of a text model carry their line
-// as their `doc_string`.
+// Takes the weights out of `proto`, whose imports are tidy and whose functions are inlined. The nodes of a text model
+// carry their line as their `doc_string`.
 Result<Model> model_from_proto(onnx::ModelProto& proto, const ModelSource& source);
 
 // Takes the elements out of `proto`. Messages speak of "it": callers name the tensor.

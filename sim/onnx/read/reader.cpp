@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
 
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
@@ -79,12 +80,26 @@ Result<> parse_binary(const ModelSource& source, google::protobuf::io::ZeroCopyI
   return source.at_line(0, {invalid, "not an ONNX model, or a truncated one"});
 }
 
+// "ai.onnx" is another name of the default domain. Where a domain is imported twice, as in merged models, ONNX binds
+// nodes to the highest version.
+void tidy_imports(google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
+  std::map<std::string, std::int64_t> highest;
+  for (onnx::OperatorSetIdProto& imported : imports) {
+    if (imported.domain() == "ai.onnx") imported.set_domain("");
+    std::int64_t& version = highest.emplace(imported.domain(), imported.version()).first->second;
+    version = std::max(version, imported.version());
+  }
+  for (onnx::OperatorSetIdProto& imported : imports) imported.set_version(highest[imported.domain()]);
+}
+
 template <class Parse>
 Result<Model> read_model(const ModelSource& source, const Parse& parse) {
   try {
     google::protobuf::Arena arena;
     auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
     FAKENPU_TRY(parse(proto));
+    tidy_imports(*proto.mutable_opset_import());
+    for (onnx::FunctionProto& function : *proto.mutable_functions()) tidy_imports(*function.mutable_opset_import());
     if (auto inlined = inline_functions(proto); !inlined) return source.at_line(0, inlined.error());
     return model_from_proto(proto, source);
   } catch (const std::bad_alloc&) {

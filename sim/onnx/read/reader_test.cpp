@@ -104,6 +104,20 @@ TEST(Reader, UntidyTextIsTheSameModel) {
 
 TEST(Reader, TakesAnOlderOpsetWhereItMeansTheSame) { EXPECT_EQ(parsed(with_nodes("y = Relu(x)", 6)).opset(""), 7); }
 
+TEST(Reader, BindsToTheHighestImportOfADomain) {
+  const Model model =
+      parsed(R"(<ir_version: 10, opset_import: ["" : 13, "ai.onnx" : 20]> g (float[2] x) => (y) { y = Gelu(x) })");
+  EXPECT_THAT(model.opsets, ElementsAre(Opset{"", 20}));
+}
+
+TEST(Reader, RefusesATypeThatNoOpsetTakes) {
+  EXPECT_EQ(refusal(with_nodes("n = Shape(x)\nm = Neg(n)\ny = Sqrt(m)")),
+            "invalid_model: model:5: node \"y\": Sqrt does not take int64 as operand 0");
+  EXPECT_THAT(refusal(with_nodes("y = Gather(x, x)")), HasSubstr("Gather does not take float32 as operand 1"));
+  EXPECT_THAT(refusal(with_nodes("b = Cast<to = 9>(x)  y = Add(b, b)")), HasSubstr("does not take bool"));
+  EXPECT_EQ(refusal(with_nodes("n = Shape(x)  y = Relu(n)", 13)), "ok");
+}
+
 TEST(Reader, SortsNodesBehindWhatTheirBodiesCapture) {
   const Model model = parsed(with_header(R"(g (float[2] x, bool c) => (y) {
     y = If(c) <then_branch = a () => (u) { u = Abs(t) }, else_branch = b () => (x) {}>

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <onnx/defs/schema.h>
 #include <onnx/inliner/inliner.h>
 #include <onnx/shape_inference/implementation.h>
@@ -5,10 +6,14 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 #include "sim/base/limits.h"
 #include "sim/base/text.h"
+#include "sim/graph/walk.h"
+#include "sim/onnx/read/operand_types.h"
 #include "sim/onnx/read/protos.h"
+#include "sim/onnx/write/layout.h"
 
 namespace fakenpu {
 namespace {
@@ -74,10 +79,47 @@ Result<> check_attribute(onnx::AttributeProto& attribute, const onnx::OpSchema& 
   return {};
 }
 
-bool can_be_plain(const onnx::OpSchema::FormalParameter& parameter) {
+using Parameter = onnx::OpSchema::FormalParameter;
+
+bool can_be_plain(const Parameter& parameter) {
   return std::ranges::any_of(parameter.GetTypes(), [](const std::string* type) {
     return type->starts_with("tensor(") && *type != "tensor(string)";
   });
+}
+
+// The last one may be variadic.
+const Parameter* parameter_at(const std::vector<Parameter>& parameters, std::size_t i) {
+  return parameters.empty() ? nullptr : &parameters[std::min(i, parameters.size() - 1)];
+}
+
+bool is_tensor_of(std::string_view type, DType dtype) {
+  constexpr std::string_view prefix = "tensor(";
+  return type.starts_with(prefix) &&
+         type.substr(prefix.size(), type.size() - prefix.size() - 1) == text_type_name(dtype);
+}
+
+bool takes(const onnx::OpSchema& schema, std::size_t operand, DType dtype) {
+  const Parameter* parameter = parameter_at(schema.inputs(), operand);
+  const auto fits = [&](const std::string* type) { return is_tensor_of(*type, dtype); };
+  return parameter != nullptr && std::ranges::any_of(parameter->GetTypes(), fits);
+}
+
+DType output_type(const Node& node, const onnx::OpSchema& schema, std::size_t position,
+                  const IdVector<ValueId, DType>& types) {
+  const auto known_types = std::ssize(enum_names(DType{}));
+  if (const auto to = node.attribute_or<std::int64_t>("to", 0); node.is("Cast") && to > 0 && to < known_types) {
+    return static_cast<DType>(to);
+  }
+  if (const auto* value = node.attribute<Tensor>("value"); value != nullptr) return value->dtype();
+  const Parameter& output = *parameter_at(schema.outputs(), position);
+  for (std::size_t i = 0; output.GetIsHomogeneous() && i < node.inputs.size(); ++i) {
+    const bool is_alike = parameter_at(schema.inputs(), i)->GetTypeStr() == output.GetTypeStr();
+    if (is_alike && node.inputs[i]) return types[node.inputs[i]];
+  }
+  for (const DType dtype : {DType::boolean, DType::int64}) {
+    if (output.GetTypes().size() == 1 && is_tensor_of(**output.GetTypes().begin(), dtype)) return dtype;
+  }
+  return DType::undefined;
 }
 
 void add_if_absent(const onnx::AttributeProto& attribute, onnx::NodeProto& node) {
@@ -90,14 +132,12 @@ void add_if_absent(const onnx::AttributeProto& attribute, onnx::NodeProto& node)
 class CallPreparer {
  public:
   explicit CallPreparer(onnx::ModelProto& model) {
-    for (onnx::OperatorSetIdProto& imported : *model.mutable_opset_import()) {
-      if (imported.domain() == "ai.onnx") imported.set_domain("");
+    for (const onnx::OperatorSetIdProto& imported : model.opset_import()) {
       opsets_.emplace(imported.domain(), imported.version());
     }
     for (onnx::FunctionProto& function : *model.mutable_functions()) {
       callees_[{function.domain(), function.name(), function.overload()}].function = &function;
-      for (onnx::OperatorSetIdProto& imported : *function.mutable_opset_import()) {
-        if (imported.domain() == "ai.onnx") imported.set_domain("");
+      for (const onnx::OperatorSetIdProto& imported : function.opset_import()) {
         if (opsets_.emplace(imported.domain(), imported.version()).second) *model.add_opset_import() = imported;
       }
     }
@@ -214,6 +254,27 @@ Result<> check_node(onnx::NodeProto& node, int opset) {
     return fail(invalid, "{}", error.what());
   }
   return {};
+}
+
+std::optional<TypeError> find_type_error(const Model& model) {
+  IdVector<ValueId, DType> types(model.values.size());
+  for (const ValueId id : model.values.ids()) types[id] = model.values[id].initializer.dtype();
+  for (const ValueId id : model.main().inputs) types[id] = model.values[id].dtype;
+  for (const NodeId id : nested_nodes(model)) {
+    const Node& node = model.nodes[id];
+    const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, model.opset(node.domain), node.domain);
+    if (schema == nullptr) continue;
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const DType dtype = node.inputs[i] ? types[node.inputs[i]] : DType::undefined;
+      if (dtype == DType::undefined || takes(*schema, i, dtype)) continue;
+      if (takes(*onnx::OpSchemaRegistry::Schema(node.op, node.domain), i, dtype)) continue;
+      return TypeError{id, fmt::format("{} does not take {} as operand {}", node.op, name_of(dtype), i)};
+    }
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      if (node.outputs[i]) types[node.outputs[i]] = output_type(node, *schema, i, types);
+    }
+  }
+  return std::nullopt;
 }
 
 bool has_schema(const Node& node, int opset) {
