@@ -134,6 +134,7 @@ bool has_original_weights(const Model& model) {
   for (const Node& node : model.nodes) {
     const auto* tensor = node.attribute<Tensor>("value");
     if (tensor != nullptr && tensor->dtype() != DType::int64 && !is_stand_in(*tensor)) return true;
+    if (node.is("Constant") && node.attribute<std::vector<float>>("value_floats") != nullptr) return true;
   }
   return std::ranges::any_of(weights_of(model), [&](ValueId id) { return !is_stand_in(model.values[id].initializer); });
 }

@@ -13,6 +13,7 @@
 #include "fuzz/targets/native.h"
 #include "scenarios/format/file.h"
 #include "sim/graph/walk.h"
+#include "sim/onnx/read/operand_types.h"
 
 namespace fakenpu {
 namespace {
@@ -273,6 +274,14 @@ TEST(Shrinker, GivesOneResultForAnyBatchAndNeedsNoKernels) {
   const Scenario one_by_one = shrink(random_graph(2), still_fails, operators).scenario;
   EXPECT_EQ(shrink(random_graph(2), {}, operators, batched).scenario, one_by_one);
   EXPECT_EQ(lines_of(shrink(random_graph(2), still_fails, WithoutKernels(operators)).scenario).size(), 2);
+}
+
+// Else a finding could be saved that does not load.
+TEST(ShrinkCandidates, StartFromWellTypedCases) {
+  for (std::uint64_t index = 0; index < 1000; ++index) {
+    const auto error = find_type_error(generate(4, index, {}, operators).model);
+    ASSERT_FALSE(error) << "case " << index << ": " << error->message;
+  }
 }
 
 TEST(ShrinkCandidates, AreSimplerLoadableAndRaiseNoFalseAlarm) {

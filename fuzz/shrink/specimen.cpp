@@ -7,6 +7,7 @@
 #include "fuzz/properties/reference.h"
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
+#include "sim/onnx/read/operand_types.h"
 #include "sim/ops/traits.h"
 #include "sim/passes/inputs.h"
 
@@ -19,6 +20,7 @@ enum Flaw : std::uint32_t {
   untyped = 1U << 17U,
   misfit = 1U << 18U,
   not_finite = 1U << 19U,
+  ill_typed = 1U << 20U,  // built-in kernels take more types than ONNX does
 };
 
 void mark_needed(const Model& model, GraphId id, const IdVector<NodeId, bool>& kept, Needed& needed) {
@@ -199,6 +201,7 @@ Specimen::Specimen(Scenario examined, const Operators& operators)
     }
     recorded.push_back(std::move(reference.values));
   }
+  if (find_type_error(model())) flaws |= ill_typed;
   Inference(*this, operators).run();
 }
 

@@ -174,14 +174,11 @@ void fix_shape(Draft& draft, ValueId id) {
   std::erase_if(draft.bounds, [&](const InputBounds& bounds) { return bounds.name == value.name; });
 }
 
-// A constant or a default becomes an ordinary input.
+// An input loses its default, which the runs give in its place.
 void feed(Draft& draft, ValueId id) {
   Value& value = draft.model.values[id];
   const Tensor tensor = std::exchange(value.initializer, {});
   std::erase(draft.model.main().initializers, id);
-  if (!std::ranges::contains(draft.model.main().inputs, id)) {
-    draft.make_input(id, declared_dims(tensor.shape()), std::vector(draft.scenario.runs.size(), tensor));
-  }
   for (Run& run : draft.scenario.runs) {
     if (!std::ranges::contains(run.inputs, value.name, &Input::name)) run.inputs.push_back({value.name, tensor});
   }
@@ -218,10 +215,14 @@ Edits replace_weights(const Specimen& /*specimen*/) {
 Edits simplify_inputs(const Specimen& specimen) {
   Edits edits;
   const Model& model = specimen.model();
+  const std::vector<ValueId> weights = weights_of(model);
   for (const ValueId id : model.main().inputs) {
     edits.emplace_back([=](Draft& draft) { fix_shape(draft, id); });
     if (!model.values[id].initializer) continue;
-    edits.emplace_back([=](Draft& draft) { feed(draft, id); });
+    // Among the inputs, an original weight would no longer be reported as one.
+    if (!std::ranges::binary_search(weights, id) || is_stand_in(model.values[id].initializer)) {
+      edits.emplace_back([=](Draft& draft) { feed(draft, id); });
+    }
     edits.emplace_back([=](Draft& draft) { std::erase(draft.model.main().inputs, id); });
     edits.emplace_back([=](Draft& draft) { drop_from_runs(draft, draft.model.values[id].name); });
   }
