@@ -77,13 +77,20 @@ class ShrinkCommand final : public Command {
   Result<Exit> shrink_finding(Scenario& scenario, const Context& context, Output& output) const {
     FAKENPU_LET(options, target_.apply(scenario, context));
     const Harness harness{target_.factory(context), context.operators, workers_};
-    FAKENPU_LET(checked, IsolatedChecker(harness).check(scenario, options, deadline_));
-    const Verdict& verdict = checked.verdict;
+    const Result<Checked> checked = IsolatedChecker(harness).check(scenario, options, deadline_);
+    if (!checked && is_over(deadline_)) {
+      return fail(Status::timeout,
+                  "{}: stopped before it ended even once; if a hang is the failure, give a "
+                  "--case-timeout below --time",
+                  path_);
+    }
+    if (!checked) return std::unexpected(checked.error());
+    const Verdict& verdict = checked->verdict;
     if (verdict.bad_input) return fail(verdict.bad_input->status, "{}: {}", path_, verdict.bad_input->message);
     if (verdict.skipped) return fail(Status::unsupported, "{} cannot be run: {}", path_, *verdict.skipped);
     if (verdict.findings.empty()) {
       output.print("{} does not fail on {}: every property and expectation holds, so there is nothing to shrink\n",
-                   path_, checked.target);
+                   path_, checked->target);
       return Exit::held;
     }
     ShrunkFinding result = shrink_isolated(scenario, chosen_finding(scenario, verdict), harness, options, deadline_);
@@ -104,8 +111,8 @@ class ShrinkCommand final : public Command {
     const Finding finding{"test-cmd", result->outcome};
     result->shrunk.scenario.finding = FindingNote{finding.property, finding.message};
     const std::string model_path = result_path(".onnx");
-    FAKENPU_TRY(write_test_case(result->shrunk.scenario, model_path));
     FAKENPU_TRY(save(scenario, result->shrunk, finding, output));
+    FAKENPU_TRY(write_test_case(result->shrunk.scenario, model_path));
     output.json.set("model", model_path);
     output.print("model: {}\n", model_path);
     return Exit::finding;
@@ -118,9 +125,14 @@ class ShrinkCommand final : public Command {
 
   Result<std::string> save(const Scenario& original, Shrunk& shrunk, const Finding& finding, Output& output) const {
     std::string path = result_path(".yaml");
-    // It was about the original.
+    // The old description was about the original.
     shrunk.scenario.description = "Shrunk from " + std::filesystem::path(path_).filename().string();
-    FAKENPU_TRY(save_scenario(shrunk.scenario, path));
+    if (const Result<> saved = save_scenario(shrunk.scenario, path); !saved) {
+      const std::string text = fmt::format("The result could not be saved. This is its scenario file:\n---\n{}...\n",
+                                           to_yaml(shrunk.scenario).value_or(""));
+      output.as_json() ? print_note(text) : output.print("{}", text);
+      return std::unexpected(saved.error());
+    }
 
     const std::size_t nodes = count_nodes(shrunk.scenario);
     const Json summary = to_json(finding).set("nodes", nodes).set("scenario", path);

@@ -9,8 +9,7 @@
 #include <filesystem>
 
 #include "cli/report/escape.h"
-#include "fuzz/campaign/messages.h"
-#include "fuzz/campaign/worker.h"
+#include "fuzz/campaign/shrink_worker.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
 #include "sim/onnx/read/reader.h"
@@ -130,7 +129,6 @@ struct Task {
   double deadline;
 };
 
-// In a worker, since the model may crash a kernel just as it crashes the command. Each improvement is sent at once.
 void shrink_and_send(const Scenario& failing, const Operators& operators, const Task& task, Link& link) {
   const CaseLimits own_limits = limits_for(failing, WorkerOptions{});
   Result<std::vector<int>> endings;
@@ -149,16 +147,6 @@ void shrink_and_send(const Scenario& failing, const Operators& operators, const 
   };
   link.begin_case(own_limits);
   link.send(encode(ShrunkFinding{.shrunk = shrink(failing, {}, operators, options)}));
-}
-
-// False if the shrinker itself crashed or hung.
-bool improve(Shrunk& best, const Operators& operators, const Task& task) {
-  Worker worker([&](Link& link) { shrink_and_send(best.scenario, operators, task, link); }, false);
-  while (!worker.has_ended() && !is_over(task.deadline + 1)) {
-    wait_for_any(std::array{&worker});
-    while (const auto message = worker.next_message()) best = decode<ShrunkFinding>(*message).shrunk;
-  }
-  return !worker.failure();
 }
 
 // All that the command sees of a scenario.
@@ -189,7 +177,10 @@ Result<std::optional<CommandShrunk>> shrink_by_command(const Scenario& scenario,
     // A candidate that takes far longer than the original shows some other failure.
     const double seconds = workers.case_seconds.value_or(30 + 10 * (seconds_now() - started));
     const Task task{runner, ending, seconds, workers.jobs, deadline};
-    if (!improve(best, operators, task)) improve(best, WithoutKernels(operators), task);
+    const auto body = [&](const ShrunkFinding& from, const Operators& usable, Link& link) {
+      shrink_and_send(from.shrunk.scenario, usable, task, link);
+    };
+    best = shrink_in_worker({.shrunk = std::move(best)}, body, operators, deadline).shrunk;
     return CommandShrunk{std::move(best), ending == timed_out ? fmt::format("no end within {} s", seconds)
                                                               : fmt::format("exit status {}", ending)};
   }

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <ctime>
 
+#include "fuzz/campaign/early_shrink.h"
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shared_memory.h"
+#include "fuzz/campaign/shrink_isolated.h"
 #include "sim/base/fail.h"
 #include "sim/graph/walk.h"
 
@@ -18,6 +20,8 @@ namespace {
 
 // How long a timed campaign may go on after its time, to shrink what it found last.
 constexpr double grace_seconds = 2;
+// A case this slow may be a hang.
+constexpr double suspect_seconds = 2;
 constexpr std::size_t skip_reasons_max = 200;
 
 struct Seat {
@@ -49,6 +53,7 @@ class Campaign {
       const std::uint64_t settled_below = lowest_open_index();
       wait_for_any(workers());
       for (Seat& seat : seats_) FAKENPU_TRY(attend_to(seat));
+      look_for_a_hang();
       update_tally();
       listener_.on_progress(tally_);
       if (open_.empty() || open_.front().index >= settled_below) continue;
@@ -78,9 +83,29 @@ class Campaign {
   // A case that is under way when the time is up may be a hang, so it runs to its end. Not so one on a large model,
   // which may rightly take minutes.
   bool must_stop() const {
+    return interrupted() || (is_over(deadline_ + grace_seconds) && tally_.cases > 0 && has_large_model());
+  }
+
+  bool has_large_model() const {
     const std::optional<Scenario>& around = options_.generator.around;
-    return interrupted() || (is_over(deadline_ + grace_seconds) && tally_.cases > 0 && around &&
-                             limits_for(*around, harness_.workers).free_seconds > 0);
+    return around && limits_for(*around, harness_.workers).free_seconds > 0;
+  }
+
+  // Near the end of its time, a campaign could not both wait for its first hang and then shrink it.
+  void look_for_a_hang() {
+    if (first_hang_ != UINT64_MAX && (!early_ || first_hang_ <= early_->index())) return;
+    const std::uint64_t index = lowest_open_index();
+    if (early_ && early_->index() < index) early_.reset();  // it was only slow
+    const auto is_suspect = [&](const Seat& seat) {
+      return seat.worker && seat.desk->index == index && seat.desk->stage == DeskStage::checking &&
+             seat.worker->case_seconds() > suspect_seconds;
+    };
+    if (early_ || std::ranges::none_of(seats_, is_suspect) || has_large_model()) return;
+    const double limit = limits_for(0, 0, harness_.workers).seconds;
+    const double proven_at = seconds_now() + limit - suspect_seconds;
+    if (deadline_ > proven_at + 2 * limit) return;
+    early_.emplace(options_, index, shrinking_harness(), std::max(deadline_ + grace_seconds, proven_at),
+                   longest(&Desk::slowest_seconds));
   }
 
   std::uint64_t lowest_open_index() const {
@@ -119,7 +144,7 @@ class Campaign {
     if (seat.worker->has_ended()) return replace_worker(seat);
     // Later hangs only add to the count of the first, so they get no long wait.
     if (seat.desk->stage == DeskStage::checking && seat.desk->index > first_hang_) {
-      seat.worker->hurry(brief_wait(slowest_seconds()));
+      seat.worker->hurry(brief_wait(std::max(longest(&Desk::start_seconds), longest(&Desk::slowest_seconds))));
     } else {
       seat.worker->hurry(never);
     }
@@ -142,7 +167,9 @@ class Campaign {
     failure->rule = in_generator ? "generator" : "shutdown";
     failure->message.insert(0, in_generator ? "while the case was generated, " : "while the target shut down, ");
     add_discovery({seat.desk->index, std::move(*failure)});
-    if (in_generator) ++not_passed_, start_worker(seat);
+    if (!in_generator) return {};
+    ++not_passed_;
+    start_worker(seat);
     return {};
   }
 
@@ -181,31 +208,42 @@ class Campaign {
     open_.erase(open_.begin());
     if (discovery.scenario) {
       const double now = seconds_now();
-      // The slowest case includes the start of an external heuristic, which the shrinker has to wait for again.
-      shrink_discovery(discovery, now + (end - now) / static_cast<double>(shares) + slowest_seconds());
+      // The shrinker has to wait for an external heuristic to start again.
+      shrink_discovery(discovery, now + (end - now) / static_cast<double>(shares) + longest(&Desk::start_seconds));
       discovery.scenario->description =
           fmt::format("Case {} of seed {}, on {}.", discovery.index, options_.seed, tally_.target);
     }
     listener_.on_discovery(tally_, discovery);
   }
 
-  void shrink_discovery(Discovery& discovery, double deadline) const {
+  void shrink_discovery(Discovery& discovery, double deadline) {
     discovery.nodes_before = nested_nodes(discovery.scenario->model).size();
     if (discovery.finding.property == generator_property) return;  // only valid scenarios can be shrunk
-    Harness alone = harness_;
-    alone.workers.jobs = 1;  // each further worker would start an external heuristic anew
-    ShrunkFinding result = shrink_isolated(*discovery.scenario, discovery.finding, alone,
-                                           options_of_case(discovery.index), deadline, slowest_seconds());
-    discovery.scenario = std::move(result.shrunk.scenario);
-    discovery.finding = std::move(result.finding);
-    discovery.recurs = result.recurs;
-    discovery.is_fully_shrunk = !result.shrunk.stopped_early;
+    std::optional<ShrunkFinding> result;
+    if (early_ && early_->index() == discovery.index) {
+      result = early_->take(discovery.finding);
+      early_.reset();
+    }
+    if (!result) {
+      result = shrink_isolated(*discovery.scenario, discovery.finding, shrinking_harness(),
+                               options_of_case(discovery.index), deadline, longest(&Desk::slowest_seconds));
+    }
+    discovery.scenario = std::move(result->shrunk.scenario);
+    discovery.finding = std::move(result->finding);
+    discovery.recurs = result->recurs;
+    discovery.is_fully_shrunk = !result->shrunk.stopped_early;
   }
 
-  double slowest_seconds() const {
-    double slowest = 0;
-    for (const Seat& seat : seats_) slowest = std::max<double>(slowest, seat.desk->slowest_seconds);
-    return slowest;
+  Harness shrinking_harness() const {
+    Harness alone = harness_;
+    alone.workers.jobs = 1;  // each further worker would start an external heuristic anew
+    return alone;
+  }
+
+  double longest(std::atomic<double> Desk::* seconds) const {
+    double most = 0;
+    for (const Seat& seat : seats_) most = std::max<double>(most, (*seat.desk).*seconds);
+    return most;
   }
 
   double cpu_seconds() const {
@@ -237,6 +275,7 @@ class Campaign {
   std::vector<Discovery> open_;  // not yet shrunk, since a lower index may still take their place; by index
   std::uint64_t not_passed_ = 0;
   std::uint64_t first_hang_ = UINT64_MAX;
+  std::optional<EarlyShrink> early_;
 };
 
 }  // namespace

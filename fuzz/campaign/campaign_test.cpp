@@ -8,6 +8,7 @@
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/messages.h"
 #include "fuzz/campaign/search.h"
+#include "fuzz/campaign/shrink_isolated.h"
 #include "fuzz/targets/native.h"
 
 namespace fakenpu {

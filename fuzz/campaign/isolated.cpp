@@ -10,17 +10,22 @@
 namespace fakenpu {
 namespace {
 
-[[noreturn]] void serve(const Harness& harness, Link& link) {
+[[noreturn]] void serve(const Harness& harness, std::optional<Scenario> warm_up, Link& link) {
   std::map<TargetKind, std::unique_ptr<Target>> targets;
   while (true) {
     CheckRequest request = decode<CheckRequest>(link.receive());
     std::unique_ptr<Target>& target = targets[request.scenario.target];
     if (!target) target = start_target(request.scenario.target, harness, link);
     if (!target) continue;
-    if (request.failure) request.failure->known_fault = target->known_fault(request.scenario, *request.failure);
-    link.send(encode(WorkerReply(request.failure
-                                     ? Verdict{.findings = {*request.failure}}
-                                     : check_guarded(request.scenario, *target, request.options, harness, link))));
+    if (request.failure) {
+      request.failure->known_fault = target->known_fault(request.scenario, *request.failure);
+      link.send(encode(WorkerReply(Verdict{.findings = {*request.failure}})));
+      continue;
+    }
+    if (const auto first = std::exchange(warm_up, {})) {
+      check_guarded(*first, *target, {.deterministic = false}, {harness.make_target, harness.operators, {}}, link);
+    }
+    link.send(encode(WorkerReply(check_guarded(request.scenario, *target, request.options, harness, link))));
   }
 }
 
@@ -29,7 +34,7 @@ namespace {
 // One worker, and those that replace it, with the job in hand.
 class IsolatedChecker::Station {
  public:
-  explicit Station(const Harness& harness) : harness_(harness) {}
+  Station(const Harness& harness, const std::optional<Scenario>& warm_up) : harness_(harness), warm_up_(warm_up) {}
 
   bool is_busy() const { return request_.has_value(); }
   std::size_t number() const { return number_; }
@@ -58,7 +63,8 @@ class IsolatedChecker::Station {
   void send_request() {
     if (!worker_ || worker_->has_ended()) {
       target_names_.clear();
-      worker_ = std::make_unique<Worker>([this](Link& link) { serve(harness_, link); }, harness_.workers.echo);
+      worker_ =
+          std::make_unique<Worker>([this](Link& link) { serve(harness_, warm_up_, link); }, harness_.workers.echo);
     }
     worker_->send(encode(*request_));
   }
@@ -85,14 +91,17 @@ class IsolatedChecker::Station {
   }
 
   const Harness& harness_;
+  const std::optional<Scenario>& warm_up_;
   std::unique_ptr<Worker> worker_;
   std::map<TargetKind, std::string> target_names_;  // of those that this worker has started
   std::optional<CheckRequest> request_;
   std::size_t number_ = 0;
 };
 
-IsolatedChecker::IsolatedChecker(Harness harness) : harness_(std::move(harness)) {
-  while (stations_.size() < harness_.workers.jobs) stations_.push_back(std::make_unique<Station>(harness_));
+IsolatedChecker::IsolatedChecker(Harness harness, std::optional<Scenario> warm_up)
+    : harness_(std::move(harness)), warm_up_(std::move(warm_up)) {
+  stations_.resize(harness_.workers.jobs);
+  for (auto& station : stations_) station = std::make_unique<Station>(harness_, warm_up_);
 }
 
 IsolatedChecker::~IsolatedChecker() = default;

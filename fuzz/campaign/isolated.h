@@ -26,7 +26,8 @@ struct Job {
 // when needed. They and their targets live on from one scenario to the next, and start again after such an end.
 class IsolatedChecker {
  public:
-  explicit IsolatedChecker(Harness harness);
+  // Each worker checks `warm_up` first, under the default limits. That keeps a heuristic's start out of tight ones.
+  explicit IsolatedChecker(Harness harness, std::optional<Scenario> warm_up = {});
   ~IsolatedChecker();
 
   // An error if the target cannot be made, and `timeout` once `is_over(deadline)`.
@@ -40,6 +41,7 @@ class IsolatedChecker {
  private:
   class Station;
   Harness harness_;
+  std::optional<Scenario> warm_up_;
   std::vector<std::unique_ptr<Station>> stations_;
 };
 

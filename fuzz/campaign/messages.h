@@ -6,8 +6,8 @@
 #include <string_view>
 #include <variant>
 
-#include "fuzz/campaign/shrink_isolated.h"
 #include "fuzz/properties/check.h"
+#include "fuzz/shrink/shrinker.h"
 
 // What workers and their parents send each other. Both sides are one program, so the bytes need no stable form.
 namespace fakenpu {
@@ -36,6 +36,14 @@ struct Skip {
 
 // From a worker that has a target. An error says why it has none.
 using WorkerReply = std::variant<Error, TargetStarted, Verdict, Sighting, Skip>;
+
+// From a worker that shrinks.
+struct ShrunkFinding {
+  Shrunk shrunk;    // its scenario has a FindingNote
+  Finding finding;  // as that scenario shows it
+  // False if the scenario did not fail again in a fresh process. It is then left as it was.
+  bool recurs = true;
+};
 
 // For CheckRequest, WorkerReply, ShrunkFinding and Result<std::string>. `decode` throws if the bytes are damaged.
 template <class Message>

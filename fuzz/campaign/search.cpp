@@ -1,9 +1,11 @@
 #include "fuzz/campaign/search.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
+#include "fuzz/campaign/shrink_isolated.h"
 #include "sim/base/enum_names.h"
 
 namespace fakenpu {
@@ -50,7 +52,8 @@ class Searcher {
     Scenario scenario = generate_case(index);
     desk_.stage.store(DeskStage::checking, relaxed);
     Verdict verdict = check_guarded(scenario, target_, options_of_case(index), order_.harness, link_);
-    desk_.slowest_seconds.store(std::max(desk_.slowest_seconds.load(relaxed), seconds_now() - began_), relaxed);
+    std::atomic<double>& longest = std::exchange(is_warm_, true) ? desk_.slowest_seconds : desk_.start_seconds;
+    longest.store(std::max(longest.load(relaxed), seconds_now() - began_), relaxed);
     for (std::size_t mark = 0; mark < mark_count_; ++mark) {
       if (verdict.coverage[mark]) count(desk_.marks[mark]);
     }
@@ -93,6 +96,7 @@ class Searcher {
   CaseLimits generator_limits_;
   std::size_t mark_count_ = mark_names().size();
   double began_ = 0;
+  bool is_warm_ = false;
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ struct Desk {
   std::atomic<DeskStage> stage;
   std::atomic<std::uint64_t> index;  // of its latest case
   std::atomic<std::uint64_t> passed;
+  // The longest that a case took: the first of a worker, in which its heuristic starts, and any other.
+  std::atomic<double> start_seconds;
   std::atomic<double> slowest_seconds;
   std::array<std::atomic<std::uint64_t>, Coverage().size()> marks;
 };

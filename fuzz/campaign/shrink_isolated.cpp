@@ -3,20 +3,19 @@
 #include <algorithm>
 
 #include "fuzz/campaign/isolated.h"
-#include "fuzz/campaign/messages.h"
-#include "fuzz/campaign/worker.h"
+#include "fuzz/campaign/shrink_worker.h"
 
 namespace fakenpu {
 namespace {
 
 constexpr std::uint64_t brief_megabytes = 1024;
-constexpr double overrun_seconds = 1;
 
 struct Task {
   const Finding& finding;
   const Harness& harness;
   const CheckOptions& options;
   double deadline;
+  std::optional<Scenario> warm_up;  // as for IsolatedChecker
 };
 
 ShrunkFinding unfinished(Scenario scenario, Finding finding, std::vector<std::string> grouping = {}) {
@@ -32,9 +31,8 @@ std::optional<ShrunkFinding> if_same_cause(const Scenario& scenario, const Resul
   return std::nullopt;
 }
 
-// In the worker. Each improvement is sent at once, so that it outlives a crash of the shrinker or a Ctrl-C.
 void shrink_and_send(ShrunkFinding best, const Operators& operators, const Task& task, Link& link) {
-  IsolatedChecker checker(task.harness);
+  IsolatedChecker checker(task.harness, task.warm_up);
   const Result<Checked> again = checker.check(best.shrunk.scenario, task.options, task.deadline);
   const std::optional<ShrunkFinding> recurrence = if_same_cause(best.shrunk.scenario, again, task);
   if (recurrence) best = *recurrence;
@@ -69,45 +67,70 @@ void shrink_and_send(ShrunkFinding best, const Operators& operators, const Task&
   link.send(encode(best));
 }
 
-// False if the shrinker itself crashed or hung.
-bool improve(ShrunkFinding& best, const Operators& operators, const Task& task) {
-  Worker worker([&](Link& link) { shrink_and_send(best, operators, task, link); }, false);
-  while (!worker.has_ended() && !is_over(task.deadline + overrun_seconds)) {
-    wait_for_any(std::array{&worker});
-    std::optional<std::string> latest;
-    while (auto message = worker.next_message()) latest = std::move(message);
-    if (latest) best = decode<ShrunkFinding>(*latest);
-  }
-  return !worker.failure();
-}
-
-ShrunkFinding shrink_in_worker(const Scenario& failing, const Task& task) {
-  ShrunkFinding best = unfinished(failing, task.finding);
-  if (!is_over(task.deadline) && !improve(best, task.harness.operators, task)) {
-    improve(best, WithoutKernels(task.harness.operators), task);  // the fault may be in a kernel
-  }
-  return best;
+ShrunkFinding shrink_for(const Scenario& failing, const Task& task) {
+  const auto body = [&](const ShrunkFinding& from, const Operators& operators, Link& link) {
+    shrink_and_send(from, operators, task, link);
+  };
+  return shrink_in_worker(unfinished(failing, task.finding), body, task.harness.operators, task.deadline);
 }
 
 // Every candidate that hangs or blows up costs a whole limit. So shrink under tight limits, and then try the result
-// under the true ones. Nothing if it then passes.
-std::optional<ShrunkFinding> shrink_under_tight_limits(const Scenario& failing, const Task& task, double slowest) {
-  const CaseLimits limits = limits_for(failing, task.harness.workers);
-  Harness tight = task.harness;
-  if (task.finding.property == hang_property) {
-    tight.workers.case_seconds = std::min(limits.seconds, brief_wait(slowest)) + limits.free_seconds / 10;
-  } else {
-    tight.workers.case_megabytes = std::min(limits.bytes >> 20, brief_megabytes);
-  }
-  ShrunkFinding best = shrink_in_worker(failing, {task.finding, tight, task.options, task.deadline});
-  // However late it is, wait long enough to tell a hang from a heuristic that is slow to start.
-  const double least_wait = slowest > 0 ? overrun_seconds + brief_wait(slowest) : limits.seconds / 2;
-  const double deadline = std::max(task.deadline, seconds_now() + least_wait);
+// under the true ones, for `seconds_min` however late it is.
+ShrunkFinding shrink_under(const WorkerOptions& tight, const Scenario& failing, const Task& task, double seconds_min) {
+  const Harness harness{task.harness.make_target, task.harness.operators, tight};
+  ShrunkFinding best = shrink_for(failing, {task.finding, harness, task.options, task.deadline, task.warm_up});
+  const double deadline = std::max(task.deadline, seconds_now() + seconds_min);
   const Result<Checked> checked = IsolatedChecker(task.harness).check(best.shrunk.scenario, task.options, deadline);
-  if (checked && !if_same_cause(best.shrunk.scenario, checked, task)) return std::nullopt;
+  if (checked && !if_same_cause(best.shrunk.scenario, checked, task)) return shrink_for(failing, task);
   best.finding = task.finding;  // it names the true limit
   best.shrunk.scenario.finding->message = task.finding.message;
   return best;
+}
+
+// One node on one device: the least that makes the target ask its heuristic.
+Scenario least_scenario(const Scenario& like) {
+  Scenario least{.target = like.target, .heuristic = like.heuristic};
+  Model& model = least.model;
+  model.opsets = {{"", 21}};
+  const ValueId x = model.values.add({.name = "x", .dtype = DType::float32, .dims = std::vector{DeclaredDim{1}}});
+  const ValueId y = model.values.add({.name = "y", .dtype = DType::float32, .dims = std::vector{DeclaredDim{1}}});
+  model.main() = {.name = "g",
+                  .inputs = {x},
+                  .outputs = {y},
+                  .nodes = {model.nodes.add({.op = "Relu", .inputs = {x}, .outputs = {y}})}};
+  least.devices.push_back({.all_ops = true});
+  least.devices[0].name = "npu";
+  return least;
+}
+
+// The least scenario comes first. If that hangs too, as when a heuristic never flushes, it is the result. If not, it
+// starts the heuristic in each worker, so that a slow start does not pass for a hang under a tight limit.
+ShrunkFinding shrink_hang(const Scenario& failing, Task task, double slowest) {
+  const CaseLimits limits = limits_for(failing, task.harness.workers);
+  const Scenario least = least_scenario(failing);
+  const double began = seconds_now();
+  Harness patient = task.harness;
+  patient.workers.case_seconds = std::clamp(task.deadline - began, limits.seconds / 4, limits.seconds);
+  const Result<Checked> checked = IsolatedChecker(patient).check(least, {.deterministic = false});
+  if (if_same_cause(least, checked, task)) {
+    ShrunkFinding result = unfinished(least, task.finding);
+    result.shrunk.has_original_weights = result.shrunk.stopped_early = false;
+    return result;
+  }
+  const double start_seconds = seconds_now() - began;
+  if (checked && !std::ranges::contains(checked->verdict.findings, crash_property, &Finding::property)) {
+    task.warm_up = least;
+  }
+  WorkerOptions tight = task.harness.workers;
+  tight.case_seconds = std::min(limits.seconds, brief_wait(slowest)) + limits.free_seconds / 10;
+  return shrink_under(tight, failing, task, start_seconds + 3 * *tight.case_seconds);
+}
+
+ShrunkFinding shrink_blow_up(const Scenario& failing, const Task& task) {
+  const CaseLimits limits = limits_for(failing, task.harness.workers);
+  WorkerOptions tight = task.harness.workers;
+  tight.case_megabytes = std::min(limits.bytes >> 20, brief_megabytes);
+  return shrink_under(tight, failing, task, limits.seconds / 4);
 }
 
 }  // namespace
@@ -119,10 +142,9 @@ bool same_cause(const Finding& a, const Finding& b) {
 ShrunkFinding shrink_isolated(const Scenario& failing, const Finding& finding, const Harness& harness,
                               const CheckOptions& options, double deadline, double slowest_seconds) {
   const Task task{finding, harness, options, deadline};
-  if (!is_over(deadline) && (finding.property == hang_property || finding.rule == memory_rule)) {
-    if (auto shrunk = shrink_under_tight_limits(failing, task, slowest_seconds)) return std::move(*shrunk);
-  }
-  return shrink_in_worker(failing, task);
+  if (is_over(deadline)) return unfinished(failing, finding);
+  if (finding.property == hang_property) return shrink_hang(failing, task, slowest_seconds);
+  return finding.rule == memory_rule ? shrink_blow_up(failing, task) : shrink_for(failing, task);
 }
 
 }  // namespace fakenpu

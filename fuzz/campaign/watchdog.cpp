@@ -80,6 +80,12 @@ Finding crash(std::string_view rule, std::string message) {
   return {.property = std::string(crash_property), .message = std::move(message), .rule = std::string(rule)};
 }
 
+Finding hang(double limit_seconds) {
+  return {.property = std::string(hang_property),
+          .message = fmt::format("no answer within {:g} s (--case-timeout)", limit_seconds),
+          .rule = "timeout"};
+}
+
 Watchdog::Watchdog(int group) : group_(group), looked_at_(seconds_now()) {}
 
 std::optional<Finding> Watchdog::look(const CaseLimits& limits) {
@@ -101,9 +107,7 @@ std::optional<Finding> Watchdog::look(const CaseLimits& limits) {
                  fmt::format("the case took more than {} MB of memory (--case-memory)", limits.bytes >> 20));
   }
   if (idle_seconds_ + std::max(0.0, busy_seconds_ - limits.free_seconds) < limits.seconds) return std::nullopt;
-  return Finding{.property = std::string(hang_property),
-                 .message = fmt::format("no answer within {:g} s (--case-timeout)", limits.seconds),
-                 .rule = "timeout"};
+  return hang(limits.seconds);
 }
 
 }  // namespace fakenpu

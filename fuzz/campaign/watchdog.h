@@ -27,6 +27,8 @@ class Watchdog {
 
   // Call it several times a second. Gives the finding once the case is past a limit.
   std::optional<Finding> look(const CaseLimits& limits);
+  // How long the case has computed or slept so far.
+  double seconds() const { return busy_seconds_ + idle_seconds_; }
 
  private:
   int group_;
@@ -41,5 +43,6 @@ inline constexpr std::string_view crash_property = "no-crash";
 inline constexpr std::string_view memory_rule = "memory";
 
 Finding crash(std::string_view rule, std::string message);
+Finding hang(double limit_seconds);
 
 }  // namespace fakenpu

@@ -198,6 +198,10 @@ double Worker::cpu_seconds() const {
   return !has_ended_ && clock_getcpuclockid(pid_, &clock) == 0 ? read_clock(clock) : 0;
 }
 
+double Worker::case_seconds() const {
+  return watchdog_ && watched_case_ == pulse_->cases_begun ? watchdog_->seconds() : 0;
+}
+
 void Worker::read_available() {
   read_into(socket_, inbox_);
   const std::size_t known = printed_.size();

@@ -52,6 +52,8 @@ class Worker {
   // Gives up on its cases after this long, if their own limit is higher.
   void hurry(double seconds) { seconds_max_ = seconds; }
   double cpu_seconds() const;
+  // How long the case in hand has taken, by the watchdog's count.
+  double case_seconds() const;
 
   // Returns when one of them has news, or after a moment. Only this enforces the limits, so call it in a loop.
   friend void wait_for_any(std::span<Worker* const> workers);

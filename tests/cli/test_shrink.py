@@ -25,6 +25,11 @@ def network():
     return "net.onnx"
 
 
+def write_model(graph):
+    Path("net.onnxtxt").write_text('<ir_version: 10, opset_import: ["" : 21]>\n' + graph)
+    return "net.onnxtxt"
+
+
 def operators(path):
     model = onnx.load(path)
     onnx.checker.check_model(model, full_check=True)
@@ -96,3 +101,40 @@ def test_the_time_limit_keeps_the_best_so_far(fakenpu, network):
     command = "test -e once && sleep 100; touch once; false"
     report = fakenpu.json("shrink", network, "--out", "out", "--test-cmd", command, "--time", "2s", status=1)
     assert (report["stopped_early"], report["has_original_weights"], report["nodes"]) == (True, True, 5)
+
+
+@pytest.mark.parametrize(
+    ("heuristic", "flags", "broken"),
+    [("segfaults", [], "no-crash"), ("hangs", ["--case-timeout", "100ms"], "no-hang")],
+)
+def test_a_crash_or_a_hang_is_shrunk(faulty, network, heuristic, flags, broken):
+    flags = ["--heuristic", heuristic, *flags]
+    [finding] = faulty.json("shrink", network, "--out", "out", *flags, status=1)["findings"]
+    assert (finding["property"], finding["nodes"]) == (broken, 3)
+    assert broken in faulty.run("replay", "out", *flags, status=1).stdout
+
+
+def test_a_hang_that_outlasts_the_time_says_what_to_do(faulty, network):
+    result = faulty.run("shrink", network, "--out", "out", "--heuristic", "hangs", "--time", "200ms", status=2)
+    assert "--case-timeout" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        "g (float[2] x, float[2] w) => (float[2] y) <float[2] w = {12.078431, 12.078431}> { y = Mul(x, w) }",
+        "g () => (float[1] y) { y = Constant<value_floats = [12.078431]>() }",
+    ],
+)
+def test_weights_that_the_failure_needs_are_reported_in_any_form(fakenpu, graph):
+    command = '! cat "$FAKENPU_INPUTS"/* | grep -q AAAA #'  # the bytes of that number
+    report = fakenpu.json("shrink", write_model(graph), "--out", "out", "--test-cmd", command, status=1)
+    assert report["has_original_weights"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--test-cmd", "false"]])
+def test_a_result_that_cannot_be_saved_is_printed(fakenpu, scenario, flags):
+    Path("taken").touch()
+    result = fakenpu.run("shrink", scenario("case.yaml", *CORRUPT), "--out", "taken/out", *flags, status=2)
+    assert "fakenpu: 1\ndescription: Shrunk from case.yaml" in result.stdout
+    assert "taken/out" in result.stderr

@@ -105,3 +105,22 @@ def test_an_external_heuristic_starts_once_per_worker_and_stays_out_of_the_file(
 def test_an_external_heuristic_that_never_answers(fakenpu, command, broken):
     report = fakenpu.json(*CAMPAIGN, "--cases", 4, "--case-timeout", "200ms", "--heuristic-cmd", command, status=1)
     assert [finding["property"] for finding in report["findings"]] == [broken]
+    assert report["findings"][0]["nodes"] == 1
+
+
+def test_a_slow_start_does_not_pass_for_the_hang(fakenpu):
+    Path("mine.py").write_text(EXTERNAL.replace("groups.append(groups[0])", "continue"))
+    flags = ["--heuristic-cmd", f"sleep 0.3; exec {shlex.quote(sys.executable)} -S mine.py", "--case-timeout", "1s"]
+    [finding] = fakenpu.json(*CAMPAIGN, "--cases", 16, "--fail-fast", *flags, status=1)["findings"]
+    assert (finding["property"], finding["nodes"]) == ("no-hang", 3)
+
+
+def test_a_hang_is_shrunk_while_it_is_being_proven(fakenpu):
+    """The shrinker's copy of the heuristic starts while the one that hangs is still there."""
+    hang = '__import__("fcntl").flock(log := open("log", "a"), 1); __import__("time").sleep(600)'
+    Path("mine.py").write_text(EXTERNAL.replace("groups.append(groups[0])", hang))
+    command = f"flock --nonblock log true || touch overlap; exec {shlex.quote(sys.executable)} -S mine.py"
+    flags = ["--heuristic-cmd", command, "--case-timeout", "3s", "--time", "1s", "--jobs", 1]
+    [finding] = fakenpu.json("fuzz", "--seed", 1, "--nodes", "20..20", *flags, status=1)["findings"]
+    assert finding["property"] == "no-hang"
+    assert Path("overlap").exists()
