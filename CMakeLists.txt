@@ -21,7 +21,6 @@ add_subdirectory(scenarios)
 add_subdirectory(fuzz)
 add_subdirectory(cli)
 add_subdirectory(api)
-fakenpu_tune_fuzz_loop(fakenpu)
 
 if(FAKENPU_BUILD_TESTS)
   add_subdirectory(tests/models)

@@ -8,8 +8,8 @@ fakenpu_library(cli USES fakenpu_targets
                         fakenpu_onnx_write fakenpu_external_heuristic fakenpu_ort_target CLI11::CLI11
                         fakenpu_explain fakenpu_compare)
 get_target_property(sources fakenpu_cli SOURCES)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-file(GLOB commands CONFIGURE_DEPENDS "commands/*.cpp")
+list(FILTER sources EXCLUDE REGEX "^main\\.cpp$")
+fakenpu_glob(commands "commands/*.cpp")
 set_property(TARGET fakenpu_cli PROPERTY SOURCES ${sources} ${commands})
 
 target_compile_options(fakenpu_cli PRIVATE ${FAKENPU_COLD_CODE})
@@ -17,3 +17,4 @@ set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS "FAKENPU_V
 
 add_executable(fakenpu main.cpp)
 target_link_libraries(fakenpu PRIVATE fakenpu_cli)
+fakenpu_tune_fuzz_loop(fakenpu)

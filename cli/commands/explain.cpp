@@ -11,6 +11,7 @@
 #include "fuzz/campaign/worker.h"
 #include "scenarios/format/file.h"
 #include "sim/base/files.h"
+#include "sim/onnx/read/rehearsal.h"
 #include "sim/onnx/write/writer.h"
 
 namespace fakenpu {
@@ -50,7 +51,8 @@ class ExplainCommand final : public Command {
   }
 
   Result<Exit> run(const Context& context, Output& output) override {
-    auto exit = explain_file(context, output);
+    const RehearsedKernels operators(context.operators);  // folding and --html compute in this process
+    auto exit = explain_file({context.program, context.extensions, operators}, output);
     if (!exit && !explained_) output.json.set("status", name_of(exit.error().status));
     return exit;
   }

@@ -29,8 +29,12 @@ class Registry {
  private:
   // Where the operator is, or else the free slot where it would be.
   std::size_t place(std::string_view op, std::string_view domain) const {
-    std::size_t hash = 0;
-    for (const char letter : op) hash = hash * 31 + static_cast<unsigned char>(letter);
+    // Three letters and the length tell the built-in names apart well enough.
+    std::size_t hash = op.size();
+    if (!op.empty()) {
+      for (const char letter : {op.front(), op[op.size() / 2], op.back()})
+        hash = hash * 31 + static_cast<unsigned char>(letter);
+    }
     for (;; ++hash) {
       const Builtin* builtin = slots_[hash % slots_.size()];
       if (builtin == nullptr || (builtin->op == op && builtin->domain == domain)) return hash % slots_.size();

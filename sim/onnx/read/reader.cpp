@@ -38,6 +38,13 @@ class TextParser : public onnx::OnnxParser {
     if (rest.empty()) return "the end of the text";
     return fmt::format("\"{}\"", printable(rest.substr(0, std::min<std::size_t>(rest.find('\n'), 24))));
   }
+
+  // Profiles and our messages say float32, so users write it here too.
+  std::string type_hint() const {
+    const std::string_view read(start_, next_);
+    if (read.ends_with("float32")) return "; model text says float, not float32";
+    return read.ends_with("float64") ? "; model text says double, not float64" : "";
+  }
 };
 
 // `source.text` ends in a zero byte.
@@ -47,8 +54,9 @@ Result<> parse_text(const ModelSource& source, onnx::ModelProto& proto) {
   try {
     if (const auto status = parser.Parse(proto); !status.IsOK()) {
       const std::string& message = status.ErrorMessage();  // its last line is the cause
-      return source.at_line(parser.line(), {invalid, fmt::format("syntax error at {}: {}", parser.upcoming(),
-                                                                 message.substr(message.rfind('\n') + 1))});
+      return source.at_line(parser.line(),
+                            {invalid, fmt::format("syntax error at {}: {}{}", parser.upcoming(),
+                                                  message.substr(message.rfind('\n') + 1), parser.type_hint())});
     }
   } catch (const std::logic_error&) {
     return source.at_line(parser.line(), {invalid, "the number before " + parser.upcoming() + " is out of range"});

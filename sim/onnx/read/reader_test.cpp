@@ -90,6 +90,8 @@ TEST(Reader, ErrorsNameTheLineAndTheCause) {
       {relu_with("float[1000000000] w = {}"), "tensor size limit"},
       {relu_with("float[1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1] w = {1}"), "rank limit"},
       {relu_with(R"(float[2] w = ["location": "w.bin"])"), "in a file of its own"},
+      {relu_with("float32[1] w = {1}"), "says float, not float32"},
+      {R"(<opset_import: ["" : 21]> g (float64[1] x) => (double[1] y) { y = Relu(x) })", "says double, not float64"},
       {"", "syntax error at the end of the text"},
   };
   for (const auto& [text, expected] : cases) EXPECT_THAT(refusal(text), HasSubstr(expected)) << text;
