@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const std::unique_ptr<Target> target = make_native_target(operators);
 
   const Scenario scenario = generate({data, size}, {}, operators);
-  // As in a campaign, one case in eight is prepared twice more.
+  // A share of the cases is prepared twice more, as in a campaign.
   const Verdict verdict = check(scenario, *target, operators, {.deterministic = size % 8 == 0});
   for (const Finding& finding : verdict.findings) require(false, finding.property, finding.message);
   require(verdict.passed(), "the case is refused", verdict.bad_input.value_or(Error()).message);

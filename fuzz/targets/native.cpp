@@ -91,7 +91,7 @@ class NativeTarget final : public Target {
   void prepare_and_run(const Scenario& scenario, Heuristic heuristic, Observation& observation) const {
     Internals& internals = *observation.internals;
     Journal& journal = internals.journal;
-    journal.calls.reserve(64);
+    journal.calls.reserve(32);
     Journal callers_memory;  // apart, so that the caller's buffers do not count as the runtime's
     FakeDevices devices(scenario.devices, operators_, scenario.options, journal);
     for (std::size_t i = 0; substitute_ && i < scenario.devices.size(); ++i) {
@@ -112,6 +112,8 @@ class NativeTarget final : public Target {
       observation.prepare_error = prepared.session.error();
       return;
     }
+    observation.runs.reserve(scenario.runs.size());
+    internals.runs.reserve(scenario.runs.size());
     for (const Run& run : scenario.runs) {
       const std::size_t first_call = journal.calls.size();
       observation.runs.push_back(run_once(**prepared.session, run, scenario.options, callers_memory));

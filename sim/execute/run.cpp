@@ -1,6 +1,7 @@
 #include "sim/execute/run.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
@@ -103,7 +104,7 @@ Result<> deliver(const Signature& signature, const CheckedRequest& request, std:
 RunResult run_plan(CompiledPlan& compiled, const Signature& signature, const CheckedRequest& request,
                    const Options& options) {
   RunResult result;
-  result.trace.reserve(compiled.plan().steps.size());
+  result.trace.reserve(std::bit_ceil(compiled.plan().steps.size() + 2));  // with room for a retry or a fallback
   Result<> outcome = PlanRun(compiled, request, options, result).run();
   if (outcome) outcome = deliver(signature, request, result.outputs);
   if (!outcome) result.error = std::move(outcome.error());

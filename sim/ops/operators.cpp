@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <vector>
 
 #include "sim/ops/builtin.h"
@@ -12,6 +14,18 @@ namespace {
 
 using ops::Builtin;
 
+// The first and last letters of a name. With its length, they are all of a name that has at most 8.
+std::uint64_t ends_of(std::string_view name) {
+  std::array<char, 8> letters{};
+  if (name.size() >= 4) {
+    std::memcpy(letters.data(), name.data(), 4);
+    std::memcpy(letters.data() + 4, name.end() - 4, 4);
+  } else if (!name.empty()) {
+    letters = {name.front(), name[name.size() / 2], name.back()};
+  }
+  return std::bit_cast<std::uint64_t>(letters);
+}
+
 // An open hash table, since every node of every fuzz case is looked up several times.
 class Registry {
  public:
@@ -20,28 +34,30 @@ class Registry {
          {ops::binary_operators(), ops::conversion_operators(), ops::matmul_operators(), ops::reduce_operators(),
           ops::resample_operators(), ops::slice_operators(), ops::ssd_operators(), ops::window_operators(),
           ops::movement_operators(), ops::reshape_operators(), ops::source_operators(), ops::unary_operators()}) {
-      for (const Builtin& builtin : table) slots_[place(builtin.op, builtin.domain)] = &builtin;
+      for (const Builtin& builtin : table) slots_[place(builtin.op, builtin.domain)] = {ends_of(builtin.op), &builtin};
     }
   }
 
-  const Builtin* find(const Node& node) const { return slots_[place(node.op, node.domain)]; }
+  const Builtin* find(const Node& node) const { return slots_[place(node.op, node.domain)].builtin; }
 
  private:
+  struct Slot {
+    std::uint64_t ends = 0;
+    const Builtin* builtin = nullptr;
+  };
+
   // Where the operator is, or else the free slot where it would be.
   std::size_t place(std::string_view op, std::string_view domain) const {
-    // Three letters and the length tell the built-in names apart well enough.
-    std::size_t hash = op.size();
-    if (!op.empty()) {
-      for (const char letter : {op.front(), op[op.size() / 2], op.back()})
-        hash = hash * 31 + static_cast<unsigned char>(letter);
-    }
-    for (;; ++hash) {
-      const Builtin* builtin = slots_[hash % slots_.size()];
-      if (builtin == nullptr || (builtin->op == op && builtin->domain == domain)) return hash % slots_.size();
+    const std::uint64_t ends = ends_of(op);
+    for (std::size_t at = (ends * 0x9e3779b97f4a7c15 >> 32) % slots_.size();; at = (at + 1) % slots_.size()) {
+      const Builtin* builtin = slots_[at].builtin;
+      if (builtin == nullptr) return at;
+      if (slots_[at].ends != ends || builtin->op.size() != op.size() || builtin->domain != domain) continue;
+      if (op.size() <= 8 || builtin->op == op) return at;
     }
   }
 
-  std::array<const Builtin*, 1024> slots_{};
+  std::array<Slot, 512> slots_{};
 };
 
 const Builtin* find_builtin(const Node& node) {

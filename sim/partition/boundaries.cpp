@@ -62,6 +62,7 @@ void connect_steps(const Program& program, Plan& plan) {
   Lives lives(program.model.values.size());
   for (const GraphId graph : plan.stages.ids()) {
     if (plan.stages[graph].empty()) continue;
+    for (Stage& stage : plan.stages[graph]) stage.releases.reserve(4);
     for (Stage& stage : plan.stages[graph]) list_reads(program, plan, graph, stage, lives);
     for (const ValueId output : program.model.graphs[graph].outputs) lives[output].is_graph_output = true;
     for (Stage& stage : plan.stages[graph]) list_writes(program, plan, stage, lives);

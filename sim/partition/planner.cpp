@@ -63,6 +63,7 @@ class Planner {
     FAKENPU_LET(groups, order_groups(posed.problem, grouping.groups));
 
     plan_.stages[graph].reserve(groups.size());
+    if (graph == main_graph) plan_.steps.reserve(groups.size());
     for (const Group& group : groups) {
       if (group.device == posed.problem.control) {
         const NodeId steered = posed.members[group.nodes[0]][0];
@@ -73,6 +74,7 @@ class Planner {
       Step step{.device = posed.devices[group.device], .graph = graph};
       step.nodes.reserve(group.nodes.size());
       step.inputs.reserve(4);
+      step.constants.reserve(4);
       step.outputs.reserve(4);
       for (const int node : group.nodes) step.nodes.append_range(posed.members[node]);
       plan_.stages[graph].push_back({.step = plan_.steps.add(std::move(step))});

@@ -33,6 +33,7 @@ Result<Program> lower(const Model& model, std::string_view bounds, bool fold, co
   bypass_dropouts(program.model);
   program.quantised_groups = form_quantised_groups(program.model);
   FAKENPU_TRY(infer_and_fold(program, inputs, symbols, fold, operators));
+  if (program.folded.empty() && program.model.graphs.size() == 1) return program;
   prune(program.model);
   drop_pruned_from_groups(program);
   return program;
