@@ -17,9 +17,9 @@ DType draw_dtype(Choices& choices, Types types) {
   return choices.element(allowed);
 }
 
-std::string numbered(char letter, std::size_t number) {
+void append_numbered(std::string& name, char letter, std::size_t number) {
   char text[24] = {letter};
-  return {text, std::to_chars(text + 1, std::end(text), number).ptr};
+  std::ranges::for_each(text, std::to_chars(text + 1, std::end(text), number).ptr, [&](char next) { name += next; });
 }
 
 }  // namespace
@@ -97,20 +97,18 @@ std::string_view Builder::producer_op(ValueId value) const {
   return producer ? std::string_view(model_.nodes[producer].op) : std::string_view();
 }
 
-std::string Builder::name_for(char role) const {
-  const std::size_t index = model_.values.size();
-  if (!features.nested_names) return numbered(role, index);
+void Builder::name(ValueId value, char role) {
+  std::string& name = model_.values[value].name;
+  if (!features.nested_names) return append_numbered(name, role, value.index());
   constexpr std::size_t family_size = 6;
-  std::string name = numbered('v', index / family_size);
-  const std::size_t rank = index % family_size;
+  append_numbered(name, 'v', value.index() / family_size);
+  const std::size_t rank = value.index() % family_size;
   for (std::size_t left = longest_name_first_ ? family_size - 1 - rank : rank; left > 0; --left) name += name_suffix_;
-  return name;
 }
 
 ValueId Builder::add_value(char role, const Operand& kind) {
-  std::string name = name_for(role);
   const ValueId id = model_.values.add_default();
-  model_.values[id].name = std::move(name);
+  name(id, role);
   entries_.add({kind});
   entries_[id].operand.id = id;
   return id;
@@ -214,8 +212,8 @@ Operand Builder::emit(std::string_view op, const ValueIds& inputs, const Operand
     op.remove_prefix(dot + 1);
     if (model_.opset(node.domain) == 0) model_.opsets.push_back({node.domain, 1});
   }
-  node.op = op;
-  if (features.named_nodes && !choices.one_in(4)) node.name = numbered('n', model_.nodes.size());
+  node.op.append(op);
+  if (features.named_nodes && !choices.one_in(4)) append_numbered(node.name, 'n', model_.nodes.size());
   node.inputs = inputs;
   while (!node.inputs.empty() && !node.inputs.back()) node.inputs.pop_back();
   return add_output(result);
@@ -255,7 +253,8 @@ void Builder::declare(ValueId value, bool with_sizes) {
 }
 
 void Builder::open_body() {
-  const GraphId graph = model_.graphs.add({.name = numbered('g', model_.graphs.size())});
+  const GraphId graph = model_.graphs.add_default();
+  append_numbered(model_.graphs[graph].name, 'g', graph.index());
   scopes_.push_back({graph, visible_.size(), constants_.size()});
 }
 

@@ -126,7 +126,7 @@ class Builder {
 
   Node& last_node() { return model_.nodes[NodeId(model_.nodes.size() - 1)]; }
   Graph& open_graph() { return model_.graphs[scopes_.back().graph]; }
-  std::string name_for(char role) const;
+  void name(ValueId value, char role);
   ValueId add_value(char role, const Operand& kind);
   ValueId add_input(const Operand& kind);
   ValueId add_initializer(const Operand& kind, Tensor tensor, bool overridable);

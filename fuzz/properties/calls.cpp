@@ -2,6 +2,7 @@
 
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
+#include "sim/base/id_table.h"
 
 // The properties that read the sequence of driver calls.
 namespace fakenpu {
@@ -30,14 +31,14 @@ Judgement trace_matches(const Records& records, const Trace& trace, std::span<co
 
 Judgement compiles_once(const Evidence& evidence) {
   const Records& records = *evidence.records;
-  std::vector<bool> compiled(records.plan.steps.size() * (records.host.index() + 1));
+  SmallVector<bool, 64> compiled(records.plan.steps.size() * (records.host.index() + 1));
   const auto check = [&](std::span<const Call> calls) -> Judgement {
     for (const Call& call : calls) {
       if (call.phase != Phase::compile) continue;
       const StepId step = records.step_of(call);
       const std::string& device = records.device(call.device).name;
       if (!step) return broken("unplanned compile", "\"{}\" compiled nodes that are no step of the plan", device);
-      auto seen = compiled[call.device.index() * records.plan.steps.size() + step.index()];
+      bool& seen = compiled[call.device.index() * records.plan.steps.size() + step.index()];
       if (seen) return broken("compiled twice", "{} was compiled twice on \"{}\"", records.describe_step(step), device);
       seen = true;
     }
@@ -72,7 +73,7 @@ Judgement executes_as_due(const Evidence& evidence, std::size_t run) {
   const Reference& reference = evidence.truths[run].reference;
   // Each retry at least doubles a buffer.
   const std::size_t retries_per_output = std::bit_width(evidence.scenario.options.max_tensor_bytes) + 1;
-  IdVector<StepId, std::size_t> successes(records.plan.steps.size());
+  IdTable<StepId, std::size_t> successes(records.plan.steps.size());
   std::size_t retries = 0;
   const Call* previous = nullptr;
   for (const Call& call : records.run_calls(run)) {
@@ -96,15 +97,15 @@ Judgement executes_as_due(const Evidence& evidence, std::size_t run) {
 }
 
 // Per step of the main graph: how many values are written by then, and still to be read or returned.
-IdVector<StepId, int> buffers_needed(const Records& records) {
+IdTable<StepId, int> buffers_needed(const Records& records) {
   const Model& model = records.program.model;
   const std::vector<Stage>& stages = records.plan.stages[main_graph];
-  IdVector<ValueId, bool> read_later(model.values.size());
+  IdTable<ValueId, bool> read_later(model.values.size());
   for (const ValueId output : model.main().outputs) read_later[output] = true;
   // An input of the model has no buffer of the runtime's.
   for (const ValueId input : model.main().inputs) read_later[input] = true;
 
-  IdVector<StepId, int> needed(records.plan.steps.size(), INT32_MAX);
+  IdTable<StepId, int> needed(records.plan.steps.size(), INT32_MAX);
   int alive = static_cast<int>(std::ranges::count(read_later, true) - std::ssize(model.main().inputs));
   const auto read = [&](ValueId value) {
     if (value && !read_later[value] && !records.program.facts[value].constant) {
@@ -167,7 +168,7 @@ Judgement no_leak(const Evidence& evidence) {
     return broken("executable", "{} compiled steps outlive the session", alive);
   }
   if (evidence.truths.empty()) return std::nullopt;
-  const IdVector<StepId, int> needed = buffers_needed(records);
+  const IdTable<StepId, int> needed = buffers_needed(records);
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
     if (const int left = records.internals.runs[run].buffers_left; left != 0)
       return broken("buffer", "{} buffers outlive run {}", left, run + 1);

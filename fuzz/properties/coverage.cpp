@@ -7,6 +7,7 @@
 
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
+#include "sim/base/id_table.h"
 #include "sim/graph/walk.h"
 #include "sim/ops/traits.h"
 
@@ -144,8 +145,8 @@ class Marker {
   void mark_plan(const Records& records) {
     const Model& model = records.program.model;
     const auto is_dynamic = [&](ValueId value) { return !records.program.facts[value].is_fixed(); };
-    IdVector<ValueId, bool> is_taken(model.values.size());
-    IdVector<ValueId, bool> follows_dynamic_input(model.values.size());
+    IdTable<ValueId, bool> is_taken(model.values.size());
+    IdTable<ValueId, bool> follows_dynamic_input(model.values.size());
     for (const ValueId input : model.main().inputs) follows_dynamic_input[input] = is_dynamic(input);
     DeviceId accelerator;
     for (const Step& step : records.plan.steps) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sim/base/enum_names.h"
+#include "sim/base/id_table.h"
 #include "sim/passes/bounds.h"
 
 namespace fakenpu {
@@ -32,7 +33,7 @@ Records::Records(const Scenario& scenario, const Internals& observed)
       claimed_((host.index() + 1) * program.model.nodes.size()),
       step_of_call_(calls.size()),
       compiled_on_(plan.steps.size()) {
-  IdVector<NodeId, StepId> starts(program.model.nodes.size());
+  IdTable<NodeId, StepId> starts(program.model.nodes.size());
   for (const StepId step : plan.steps.ids()) {
     if (!plan.steps[step].nodes.empty()) starts[plan.steps[step].nodes[0]] = step;
   }

@@ -1,4 +1,5 @@
 #include "fuzz/properties/properties.h"
+#include "sim/base/id_table.h"
 #include "sim/graph/walk.h"
 #include "sim/ops/traits.h"
 
@@ -160,8 +161,8 @@ class PlanChecker {
 
   const Records& records_;
   const Model& model_;
-  IdVector<NodeId, bool> placed_;
-  IdVector<ValueId, Use> values_;
+  IdTable<NodeId, bool> placed_;
+  IdTable<ValueId, Use> values_;
   std::size_t steps_seen_ = 0;
 };
 
@@ -228,7 +229,7 @@ Judgement offloaded(const Evidence& evidence) {
   const Model& model = records.program.model;
   if (records.internals.planning->error || !records.plan.offloads_all) return std::nullopt;
 
-  IdVector<NodeId, std::span<const NodeId>> group_of(model.nodes.size());
+  IdTable<NodeId, std::span<const NodeId>> group_of(model.nodes.size());
   for (const std::vector<NodeId>& group : records.program.quantised_groups) {
     for (const NodeId node : group) group_of[node] = group;
   }

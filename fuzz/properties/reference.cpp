@@ -57,9 +57,10 @@ class Evaluation {
       random |= reference_.random[captured];
     }
 
-    Tensor single;  // spares nearly every node an allocation
-    Tensors several(node.outputs.size() == 1 ? 0 : node.outputs.size());
-    const std::span<Tensor> outputs = node.outputs.size() == 1 ? std::span(&single, 1) : several;
+    // Nearly every node has one output and runs once, and so can be computed in its place.
+    const bool in_place = node.outputs.size() == 1 && node.outputs[0] && !values_[node.outputs[0]];
+    Tensors apart(in_place ? 0 : node.outputs.size());
+    const std::span<Tensor> outputs = in_place ? std::span(&values_[node.outputs[0]], 1) : apart;
     Result<> done;
     if (has_inputs && node.is_control_flow()) {
       done = node.is("If") ? run_if(node, outputs, random) : run_loop(node, outputs, random);
@@ -71,7 +72,8 @@ class Evaluation {
       reference_.failures.push_back({id, std::move(done.error())});
       std::ranges::fill(outputs, Tensor());
     }
-    for (std::size_t i = 0; i < outputs.size(); ++i) set(node.outputs[i], std::move(outputs[i]), random);
+    if (in_place) reference_.random[node.outputs[0]] = random;
+    for (std::size_t i = 0; i < apart.size(); ++i) set(node.outputs[i], std::move(apart[i]), random);
   }
 
   bool is_inference_dropout(const Node& node) const {

@@ -1,6 +1,7 @@
 #include "fuzz/properties/excuses.h"
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
+#include "sim/base/id_table.h"
 #include "sim/graph/walk.h"
 
 namespace fakenpu {
@@ -144,7 +145,7 @@ Judgement audit_moves(const Records& records, const Excuses& excuses, const std:
 }
 
 int steps_moved(const Records& records, const Truth& truth, std::size_t run) {
-  IdVector<StepId, bool> moved(records.plan.steps.size());
+  IdTable<StepId, bool> moved(records.plan.steps.size());
   if (truth.goes_to_host) {
     for (const StepId step : moved.ids()) moved[step] = records.compiled_on(step) != records.host;
   } else {

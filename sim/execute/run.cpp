@@ -5,6 +5,7 @@
 
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
+#include "sim/base/id_table.h"
 #include "sim/driver/control_flow.h"
 
 namespace fakenpu {
@@ -75,7 +76,7 @@ class PlanRun final : Steering {
   const CheckedRequest& request_;
   RunResult& result_;
   IdVector<ValueId, Tensor> values_;
-  IdVector<StepId, bool> moved_;
+  IdTable<StepId, bool> moved_;
   std::vector<Tensor> step_results_;
   bool has_callers_buffers_ =
       std::ranges::any_of(request_.output_buffers, [](const Buffer* buffer) { return buffer != nullptr; });

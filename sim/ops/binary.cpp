@@ -143,6 +143,13 @@ bool row_kernel(Tensor& out, std::int64_t at, const Tensor& a, const Tensor& b, 
   return true;
 }
 
+Rows rows_of(const Tensor& out, const Tensor& a, const Tensor& b) {
+  const auto is_plain = [&](const Tensor& operand) { return operand.size() == out.size() || operand.size() == 1; };
+  if (is_plain(a) && is_plain(b)) return {out.size(), a.size(), b.size()};
+  const Strides left = broadcast_strides(a.shape(), out.rank()), right = broadcast_strides(b.shape(), out.rank());
+  return {out.shape(), {&left, &right}};
+}
+
 // Folds the operands from the left, into the output.
 Result<> run_rows(const ComputeCall& call, DType dtype, RowKernel kernel) {
   if (call.inputs.size() == 1) return share(call, *call.inputs[0], call.inputs[0]->shape());
@@ -151,8 +158,7 @@ Result<> run_rows(const ComputeCall& call, DType dtype, RowKernel kernel) {
   for (std::size_t k = 1; k < call.inputs.size() && out.size() > 0; ++k) {
     const Tensor& a = k == 1 ? *call.inputs[0] : out;
     const Tensor& b = *call.inputs[k];
-    const Strides left = broadcast_strides(a.shape(), out.rank()), right = broadcast_strides(b.shape(), out.rank());
-    Rows rows(out.shape(), {&left, &right});
+    Rows rows = rows_of(out, a, b);
     std::int64_t at = 0;
     do {
       if (!kernel(out, at, a, b, rows)) return invalid("an integer division is by zero, or overflows");

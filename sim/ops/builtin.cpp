@@ -28,6 +28,15 @@ std::span<const T> list_attribute(const Node& node, std::string_view name) {
   return list != nullptr ? *list : std::span<const T>();
 }
 
+bool is_within_limits(const ComputeCall& call, DType dtype, const Shape& shape) {
+  const auto size = byte_size(dtype, shape);
+  return size && *size <= call.tensor_bytes_max && shape.size() <= limits::rank;
+}
+
+[[gnu::cold]] Result<> which_limit(const ComputeCall& call, DType dtype, const Shape& shape) {
+  return std::unexpected(Tensor::allocate(dtype, shape, call.tensor_bytes_max).error());
+}
+
 }  // namespace
 
 std::unexpected<Error> not_covered() { return std::unexpected(Error{Status::unsupported, {}}); }
@@ -128,16 +137,13 @@ Result<> like_input(const InferCall& call) {
 }
 
 Result<> allocate(const ComputeCall& call, DType dtype, const Shape& shape, std::size_t output) {
-  FAKENPU_LET(tensor, Tensor::allocate(dtype, shape, call.tensor_bytes_max));
-  call.outputs[output] = std::move(tensor);
+  if (!is_within_limits(call, dtype, shape)) return which_limit(call, dtype, shape);
+  call.outputs[output] = Tensor(dtype, shape);
   return {};
 }
 
 Result<> share(const ComputeCall& call, const Tensor& tensor, const Shape& shape) {
-  const auto size = byte_size(tensor.dtype(), shape);
-  if (!size || *size > call.tensor_bytes_max || shape.size() > limits::rank) {
-    return allocate(call, tensor.dtype(), shape);  // fails, and says which limit it was
-  }
+  if (!is_within_limits(call, tensor.dtype(), shape)) return which_limit(call, tensor.dtype(), shape);
   call.outputs[0] = tensor.reshaped(shape);
   return {};
 }

@@ -11,7 +11,7 @@
 namespace fakenpu::ops {
 namespace {
 
-using Numbers = std::vector<double>;
+using Numbers = SmallVector<double, 4>;
 
 // No schema says which of ONNX's four numeric forms an attribute has, so `[2]` must do as well as `[2.0]`.
 Numbers numbers(const Node& node, std::string_view name) {

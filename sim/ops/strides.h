@@ -28,6 +28,9 @@ Result<> broadcast_into(Dims& result, const Dims& other);
 class Rows {
  public:
   Rows(const Shape& shape, std::initializer_list<const Strides*> operands);
+  // All in one row, with two operands that each have that many elements or just one.
+  Rows(std::size_t length, std::size_t left_size, std::size_t right_size)
+      : row_{.size = static_cast<std::int64_t>(length), .strides = {left_size > 1 ? 1 : 0, right_size > 1 ? 1 : 0}} {}
 
   std::int64_t length() const { return row_.size; }
   std::int64_t start(std::size_t operand) const { return starts_[operand]; }

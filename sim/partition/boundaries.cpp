@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "sim/base/id_table.h"
 #include "sim/graph/walk.h"
 
 namespace fakenpu {
@@ -15,7 +16,7 @@ struct Life {
   bool is_graph_output = false;
 };
 
-using Lives = IdVector<ValueId, Life>;
+using Lives = IdTable<ValueId, Life>;
 
 std::span<const NodeId> nodes_of(const Plan& plan, const Stage& stage) {
   return stage.step ? std::span(plan.steps[stage.step].nodes) : std::span(&stage.steered, 1);

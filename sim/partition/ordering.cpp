@@ -12,11 +12,13 @@
 namespace fakenpu {
 namespace {
 
+using Numbers = SmallVector<int, 64>;
+
 constexpr int no_group = -1;
 
 // The group of each node. A steered node has none, whatever the heuristic said.
-Result<std::vector<int>> assign(const Problem& problem, const std::vector<Group>& groups) {
-  std::vector<int> group_of(problem.nodes.size(), no_group);
+Result<Numbers> assign(const Problem& problem, const std::vector<Group>& groups) {
+  Numbers group_of(problem.nodes.size(), no_group);
   for (int index = 0; index < std::ssize(groups); ++index) {
     const int device = groups[index].device;
     if (device < 0 || device >= std::ssize(problem.devices)) {
@@ -57,7 +59,7 @@ Result<std::vector<int>> assign(const Problem& problem, const std::vector<Group>
 // A topological sort over units: the heuristic's groups, and after them one unit per node, used by those in no group.
 class Sorter {
  public:
-  Sorter(const Problem& problem, const std::vector<Group>& groups, std::vector<int> group_of)
+  Sorter(const Problem& problem, const std::vector<Group>& groups, Numbers group_of)
       : problem_(problem),
         groups_(groups),
         unit_of_(std::move(group_of)),
@@ -169,13 +171,13 @@ class Sorter {
 
   const Problem& problem_;
   const std::vector<Group>& groups_;
-  std::vector<int> unit_of_;
-  std::vector<int> waits_;         // per unit: edges from units that have not run
-  std::vector<int> first_reader_;  // per node: where its readers start in `readers_`
-  std::vector<int> readers_;
+  Numbers unit_of_;
+  Numbers waits_;         // per unit: edges from units that have not run
+  Numbers first_reader_;  // per node: where its readers start in `readers_`
+  Numbers readers_;
   std::priority_queue<int, std::vector<int>, std::greater<>> ready_groups_;  // a valid order is kept as given
-  std::vector<int> ready_steered_;
-  std::vector<int> ready_leftovers_;
+  Numbers ready_steered_;
+  Numbers ready_leftovers_;
 };
 
 }  // namespace

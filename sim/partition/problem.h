@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/base/id_table.h"
 #include "sim/partition/claims.h"
 #include "sim/partition/heuristics/heuristic.h"
 
@@ -37,8 +38,8 @@ class ProblemPoser {
   const Program& program_;
   const Claims& claims_;
   const Drivers& drivers_;
-  IdVector<NodeId, const std::vector<NodeId>*> group_of_;
-  IdVector<ValueId, Posed> values_;
+  IdTable<NodeId, const std::vector<NodeId>*> group_of_;
+  IdTable<ValueId, Posed> values_;
 };
 
 }  // namespace fakenpu

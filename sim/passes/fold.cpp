@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/base/fail.h"
+#include "sim/base/id_table.h"
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
 #include "sim/ops/traits.h"
@@ -79,13 +80,15 @@ class Folder {
   }
 
   // Each unknown size gets a symbol of its own, so that later nodes can tell that two sizes are the same.
-  void set(ValueId value, Facts&& facts) {
-    if (!value) return;
-    facts_[value] = std::move(facts);
-    if (!facts_[value].dims) return;
-    for (Dim& dim : *facts_[value].dims) {
+  void name_unknown_sizes(Facts& facts) {
+    if (!facts.dims) return;
+    for (Dim& dim : *facts.dims) {
       if (!dim.is_fixed() && !dim.product) dim = symbols_.add(dim.min, dim.max);
     }
+  }
+
+  void set(ValueId value, Facts&& facts) {
+    if (value) name_unknown_sizes(facts_[value] = std::move(facts));
   }
 
   Result<> infer_operator(NodeId id) {
@@ -93,13 +96,15 @@ class Folder {
     SmallVector<const Facts*, 4> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(input ? &facts_[input] : nullptr);
     for (const ValueId captured : node.captures) inputs.push_back(&facts_[captured]);
-    Facts single;  // spares nearly every node an allocation
-    std::vector<Facts> several(node.outputs.size() == 1 ? 0 : node.outputs.size());
-    const std::span<Facts> inferred = node.outputs.size() == 1 ? std::span(&single, 1) : several;
+    // Nearly every node has one output, which is inferred in its place.
+    const bool in_place = node.outputs.size() == 1 && node.outputs[0] && loop_depth_ == 0;
+    std::vector<Facts> apart(in_place ? 0 : node.outputs.size());
+    const std::span<Facts> inferred = in_place ? std::span(&facts_[node.outputs[0]], 1) : apart;
     if (auto done = operators_.infer({model_, node, inputs, inferred, symbols_}); !done) {
       return fail(done.error().status, "{}: {}", describe(model_, id), done.error().message);
     }
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) set(node.outputs[i], std::move(inferred[i]));
+    if (in_place) name_unknown_sizes(inferred[0]);
+    for (std::size_t i = 0; i < apart.size(); ++i) set(node.outputs[i], std::move(apart[i]));
     if ((fold_ && !notes_[id].in_quantised_group) || node.is("Constant")) notes_[id].folded = try_fold(node);
     return {};
   }
@@ -237,7 +242,7 @@ class Folder {
   Symbols& symbols_;
   bool fold_;
   const Operators& operators_;
-  IdVector<NodeId, Note> notes_;
+  IdTable<NodeId, Note> notes_;
   int loop_depth_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "sim/passes/program.h"
 
 #include "sim/base/fail.h"
+#include "sim/base/id_table.h"
 #include "sim/passes/fold.h"
 #include "sim/passes/inputs.h"
 #include "sim/passes/prune.h"
@@ -13,7 +14,7 @@ namespace {
 // Folding a Shape can leave its producers unread.
 void drop_pruned_from_groups(Program& program) {
   if (program.quantised_groups.empty()) return;
-  IdVector<NodeId, bool> runs(program.model.nodes.size());
+  IdTable<NodeId, bool> runs(program.model.nodes.size());
   for (const NodeId id : planned_nodes(program.model)) runs[id] = true;
   for (std::vector<NodeId>& group : program.quantised_groups) {
     std::erase_if(group, [&](NodeId id) { return !runs[id]; });

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "sim/base/id_table.h"
 #include "sim/graph/walk.h"
 #include "sim/passes/scopes.h"
 
 namespace fakenpu {
 namespace {
 
-using ValueFlags = IdVector<ValueId, bool>;
+using ValueFlags = IdTable<ValueId, bool>;
 
 void prune_graph(Model& model, GraphId graph, ValueFlags& needed) {
   for (const ValueId output : model.graphs[graph].outputs) needed[output] = true;

@@ -38,7 +38,7 @@ class ReadyNodes {
   };
 
   SmallVector<Stack, 8> stacks_;
-  std::vector<int> below_;
+  SmallVector<int, 64> below_;
 };
 
 SmallVector<int, 8> distinct(const std::vector<int>& devices) {
@@ -98,7 +98,7 @@ std::vector<int> Sweeper::steps_ahead(const Placement& placement) const {
 // A device needs a step for each time that some one path enters it.
 int Sweeper::steps_at_least(const Placement& placement) const {
   int total = 0;
-  std::vector<int> entries(placement.size());
+  SmallVector<int, 64> entries(placement.size());
   for (const int device : distinct(placement)) {
     if (device == problem_.control) continue;
     for (int node = static_cast<int>(placement.size()) - 1; node >= 0; --node) {
@@ -115,7 +115,7 @@ int Sweeper::steps_at_least(const Placement& placement) const {
 
 Schedule Sweeper::sweep(const Placement& placement, const std::vector<int>& urgency) const {
   ReadyNodes ready(problem_);
-  std::vector<int> waits(placement.size());
+  SmallVector<int, 64> waits(placement.size());
   for (int node = 0; node < std::ssize(placement); ++node) {
     waits[node] = static_cast<int>(problem_.nodes[node].preds.size());
     if (waits[node] == 0) ready.push(placement[node], node, urgency[node]);
