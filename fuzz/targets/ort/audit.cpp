@@ -57,10 +57,17 @@ std::set<std::string> inputs_outside(const Model& model, std::string_view bounds
 std::string gist(const std::string& message) {
   for (const char* phrase :
        {"not acyclic", "Missing Input", "Shape mismatch",
-        "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue"}) {
+        "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue",
+        "ShapeInferenceError", "Type Error"}) {
     if (message.contains(phrase)) return phrase;
   }
   return "other";
+}
+
+// The plugin's own messages begin with the status, which reports give again.
+Error error_of(Status status, const std::string& message) {
+  const std::string prefix = fmt::format("{}: ", name_of(status));
+  return {status, message.starts_with(prefix) ? message.substr(prefix.size()) : message};
 }
 
 class Auditor {
@@ -98,7 +105,7 @@ class Auditor {
         creation.error && creation.error->contains("fallback to CPU EP has been explicitly disabled");
     if (creation.error) {
       const Status status = failure ? *failure->status : lacks_cpu ? Status::unsupported : Status::compile_failed;
-      observation_.prepare_error = {status, *creation.error};
+      observation_.prepare_error = error_of(status, *creation.error);
     }
     if (report_breach(creation)) return;
     observation_.findings = audit_placement(case_);
@@ -114,13 +121,20 @@ class Auditor {
     }
     if (creation.error->contains("Conflicting with a registered kernel")) {  // only fused nodes add kernels
       report("expected-status", "session: kernel conflict", "the session cannot be created: " + *creation.error);
-    } else if (const auto& error = case_.control().creation.error) {
+    } else if (const auto& error = case_.control(false).creation.error) {
       observation_.skipped = "ONNX Runtime does not take the model, even without a provider: " + *error;
+    } else if (const auto& optimised = case_.control(scenario_.optimize).creation.error) {
+      blame_optimiser("the session cannot be created", *optimised);
     } else {
       report(creation.error->contains("not acyclic") ? "valid-plan" : "expected-status",
              "session: " + gist(*creation.error),
              "the session cannot be created, though it can on the CPU alone: " + *creation.error);
     }
+  }
+
+  void blame_optimiser(const std::string& what, const std::string& error) {
+    report("expected-status", "optimiser: " + gist(error),
+           fmt::format("with the optimiser, and even without a provider, {}: {}", what, error));
   }
 
   // Whether some node was offered to no fake that took it.
@@ -172,10 +186,10 @@ class Auditor {
     const std::string when = fmt::format("run {}", i + 1);
     const Record* failure = first_of(attempt.records, RecordKind::failure);
     RunResult result{.outputs = attempt.outputs};
-    if (attempt.error) result.error = {failure ? *failure->status : Status::invalid_input, *attempt.error};
+    if (attempt.error) result.error = error_of(failure ? *failure->status : Status::invalid_input, *attempt.error);
 
     if (!inputs_outside(scenario_.model, "", scenario_.runs[i]).empty()) {
-      if (!attempt.error && !control_error(i))
+      if (!attempt.error && !control_error(i, scenario_.optimize))
         observation_.skipped = when + ": ONNX Runtime does not check that these inputs fit the model";
     } else if (!report_breach(attempt)) {
       const auto outside =
@@ -196,8 +210,8 @@ class Auditor {
     }
   }
 
-  std::optional<std::string> control_error(std::size_t run) const {
-    const Trial& control = case_.control();
+  std::optional<std::string> control_error(std::size_t run, bool optimize) const {
+    const Trial& control = case_.control(optimize);
     return control.creation.error ? control.creation.error : control.runs[run].error;
   }
 
@@ -218,9 +232,11 @@ class Auditor {
 
   void judge_unexplained(std::size_t run, const Record* failure, const std::string& when) {
     const std::string& error = *trial_.runs[run].error;
-    if (const auto alone = control_error(run)) {
+    if (const auto alone = control_error(run, false)) {
       if (!scenario_.runs[run].expect.status)
         observation_.skipped = when + " fails on ONNX Runtime's CPU alone: " + *alone;
+    } else if (const auto optimised = control_error(run, scenario_.optimize)) {
+      blame_optimiser(when + " fails", *optimised);
     } else if (failure != nullptr && failure->status == Status::out_of_bounds) {
       report("bounds", "refused inside", fmt::format("{} is inside the bounds, but {}", when, failure->cause));
     } else {

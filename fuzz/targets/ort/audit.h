@@ -12,8 +12,8 @@ struct AuditCase {
   const Trial& trial;
   std::vector<const Profile*> fakes;  // in the order of their providers; none with a user's provider
   bool with_fakes = true;
-  // The same scenario on ONNX Runtime's CPU alone. What fails there too says nothing about offload.
-  std::function<const Trial&()> control;
+  // The same scenario on ONNX Runtime's CPU alone. What fails there, unoptimised, may only be unsupported.
+  std::function<const Trial&(bool optimize)> control;
 
   const Profile& fake_of(const Record& record) const;
 };

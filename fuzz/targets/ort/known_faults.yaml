@@ -44,3 +44,29 @@
   trigger: empty_constant_operand
   signs:
     - {property: same-results, message: output}
+    - {property: expected-status, message: [optimiser, Should be unreachable if CanRemoveNodeAndMergeEdges]}
+
+- id: inlined-initializer-lost
+  summary: The optimiser inlines the branch of a constant If, and loses its initializers of 128 bytes or more.
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: large_constant_in_constant_if
+  signs:
+    - {property: same-results, message: output}
+    - {property: expected-status, message: HasExternalDataInMemory}
+
+- id: omitted-output-folded
+  summary: The optimiser fails to fold a node that omits an optional output.
+  since: "1.24"
+  fixed_in: "1.26"
+  trigger: omitted_output
+  signs:
+    - {property: expected-status, message: [optimiser, IExecutionFrame::GetMLValue]}
+
+- id: pad-axes-transposed
+  summary: The optimiser moves a Transpose through a Pad, and ignores that it has axes.
+  since: "1.24"
+  trigger: transposed_pad_with_axes
+  signs:
+    - {property: expected-status, message: [optimiser, indices element out of data bounds]}
+    - {property: same-results, message: output}

@@ -6,9 +6,11 @@
 
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/audit.h"
+#include "fuzz/targets/ort/child.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/marks.h"
 #include "fuzz/targets/ort/steps.h"
+#include "fuzz/targets/ort/triggers.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"
 
@@ -46,7 +48,7 @@ class OrtTarget final : public Target {
   Result<> use_provider(const std::string& library, const KeyValues& options) {
     FAKENPU_LET(device, harness_.users_device(library));
     users_provider_ = {device, options};
-    FAKENPU_LET(trial, harness_.attempt(smallest_scenario(), {*users_provider_}, true, nullptr));
+    FAKENPU_LET(trial, harness_.attempt(smallest_scenario(), {.providers = {*users_provider_}}));
     if (!trial.creation.error) return {};
     return fail(Status::invalid_input, "{}: the provider does not start: {}", library, *trial.creation.error);
   }
@@ -57,13 +59,12 @@ class OrtTarget final : public Target {
     const bool with_fakes = !users_provider_;
     if (auto reason = why_inexpressible(scenario, with_fakes)) return {.skipped = std::move(reason)};
     const std::vector<const Profile*> fakes = with_fakes ? devices_in_order(scenario) : std::vector<const Profile*>();
-    const Trial trial = with_fakes
-                            ? attempt_with(fakes, scenario)
-                            : must(harness_.attempt(scenario, {*users_provider_}, scenario.options.host_cpu, nullptr));
+    const Trial trial = with_fakes ? attempt_with(fakes, scenario) : attempt_with({*users_provider_}, scenario, nullptr);
 
-    std::optional<Trial> alone;
-    const auto control = [&]() -> const Trial& {
-      return alone ? *alone : alone.emplace(must(harness_.attempt(scenario, {}, true, nullptr)));
+    std::map<bool, Trial> alone;
+    const auto control = [&](bool optimize) -> const Trial& {
+      if (!alone.contains(optimize)) alone[optimize] = must(harness_.attempt(scenario, {.optimize = optimize}));
+      return alone[optimize];
     };
     const AuditCase judged{scenario, trial, fakes, with_fakes, control};
     Observation observation = audit(judged);
@@ -76,7 +77,10 @@ class OrtTarget final : public Target {
   }
 
   std::string known_fault(const Scenario& scenario, const Finding& finding) const override {
-    if (!users_provider_) return recognise_fault(name_, scenario, finding);
+    if (!users_provider_) {
+      const std::string id = recognise_fault(name_, scenario, finding);
+      return !id.empty() && finding.property == "no-crash" && crashes_with_one_memory(scenario) ? "" : id;
+    }
     Scenario as_run = scenario;
     as_run.devices = {Profile{.device_memory = harness_.has_device_memory(users_provider_->device)}};
     as_run.options.cpu_devices = CpuDevices::allowed;
@@ -84,6 +88,17 @@ class OrtTarget final : public Target {
   }
 
  private:
+  // A crash has no message to know it by, but the one listed fault that crashes needs a second device memory.
+  bool crashes_with_one_memory(const Scenario& scenario) const {
+    must(harness_.attempt(smallest_scenario(), {}));  // the first session is slow, so have it here and not twice
+    const Scenario harmless = with_one_device_memory(scenario);
+    return crashes_a_child([&] { attempt_with(devices_in_order(harmless), harmless); });
+  }
+
+  Trial attempt_with(std::vector<ProviderUse> providers, const Scenario& scenario, const MemoryFile* trace) const {
+    return must(harness_.attempt(scenario, {std::move(providers), scenario.options.host_cpu, scenario.optimize, trace}));
+  }
+
   Trial attempt_with(const std::vector<const Profile*>& fakes, const Scenario& scenario) const {
     const MemoryFile trace;
     constexpr std::size_t option_bytes_max = 8192;  // ONNX Runtime's limit
@@ -96,7 +111,7 @@ class OrtTarget final : public Target {
           "profile", profile.size() < option_bytes_max ? profile : long_profiles.emplace_back(profile).path());
       providers.back().options.emplace_back("trace", trace.path());
     }
-    return must(harness_.attempt(scenario, providers, scenario.options.host_cpu, &trace));
+    return attempt_with(std::move(providers), scenario, &trace);
   }
 
   static std::vector<PlacedStep> by_device(std::vector<PlacedStep> parts, const std::vector<const Profile*>& fakes) {

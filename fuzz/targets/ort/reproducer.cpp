@@ -20,10 +20,10 @@ constexpr std::size_t inline_bytes_max = 256;
 // The part that is the same for every finding. `enable_fallback=0` stops Python from hiding a failure on the CPU.
 constexpr std::string_view program = R"(
 
-def create(providers):
+def create(providers, optimize):
     options = ort.SessionOptions()
     level = ort.GraphOptimizationLevel
-    options.graph_optimization_level = level.ORT_ENABLE_ALL if providers and OPTIMIZE else level.ORT_DISABLE_ALL
+    options.graph_optimization_level = level.ORT_ENABLE_ALL if optimize else level.ORT_DISABLE_ALL
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if providers and not HOST_CPU:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
@@ -36,7 +36,7 @@ def create(providers):
 
 
 print("ONNX Runtime", ort.__version__)
-cpu, session = create([]), create(PROVIDERS)
+cpu, session = create([], False), create(PROVIDERS, OPTIMIZE)
 placement = [(part.ep_name, [node.name for node in part.get_nodes()])
              for part in session.get_provider_graph_assignment_info()]
 print("placement:", placement)

@@ -65,12 +65,11 @@ bool OrtHarness::has_device_memory(const OrtEpDevice* device) const {
   return type != OrtMemoryInfoDeviceType_CPU;
 }
 
-Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<ProviderUse>& providers, bool host_cpu,
-                                  const MemoryFile* trace) const {
+Result<Trial> OrtHarness::attempt(const Scenario& scenario, const SessionSetup& setup) const {
   Trial trial;
-  auto session = create_session(scenario, providers, host_cpu, trial.log);
+  auto session = create_session(scenario, setup, trial.log);
   // Refusals matter only to explain why there is no session.
-  FAKENPU_LET(created, new_records(trace, !session));
+  FAKENPU_LET(created, new_records(setup.trace, !session));
   trial.creation.records = std::move(created);
   if (!session) {
     trial.creation.error = session.error().message;
@@ -81,7 +80,7 @@ Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<Pr
   trial.assignment = std::move(assigned);
   for (const Run& request : scenario.runs) {
     auto outputs = run(session->get(), scenario.model, request);
-    FAKENPU_LET(records, new_records(trace));
+    FAKENPU_LET(records, new_records(setup.trace));
     trial.runs.push_back({.records = std::move(records)});
     if (outputs) {
       trial.runs.back().outputs = std::move(*outputs);
@@ -90,13 +89,13 @@ Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<Pr
     }
   }
   session->reset();
-  FAKENPU_LET(released, new_records(trace));
+  FAKENPU_LET(released, new_records(setup.trace));
   trial.last_records = std::move(released);
   return trial;
 }
 
 Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenario,
-                                                         const std::vector<ProviderUse>& providers, bool host_cpu,
+                                                         const SessionSetup& setup,
                                                          std::vector<std::string>& log) const {
   FAKENPU_LET(owned, make_plain_session_options(api_));
   OrtSessionOptions* options = owned.get();
@@ -104,10 +103,10 @@ Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenari
   FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, keep_log, &log)));
   FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
   FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.record_ep_graph_assignment_info", "1")));
-  if (!host_cpu)
+  if (!setup.host_cpu)
     FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
-  if (scenario.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
-  for (const ProviderUse& provider : providers) {
+  if (setup.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
+  for (const ProviderUse& provider : setup.providers) {
     std::vector<const char*> keys;
     std::vector<const char*> values;
     for (const auto& [key, value] : provider.options) {

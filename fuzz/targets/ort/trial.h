@@ -16,6 +16,14 @@ struct ProviderUse {
   KeyValues options;
 };
 
+// With the defaults, this is ONNX Runtime alone.
+struct SessionSetup {
+  std::vector<ProviderUse> providers;
+  bool host_cpu = true;
+  bool optimize = false;
+  const MemoryFile* trace = nullptr;  // the file that the fakes write
+};
+
 // Creating the session, or one run.
 struct Attempt {
   std::optional<std::string> error;  // ONNX Runtime's message
@@ -43,15 +51,12 @@ class OrtHarness {
   Result<const OrtEpDevice*> users_device(const std::string& library) const;
   bool has_device_memory(const OrtEpDevice* device) const;
 
-  // With no providers and `host_cpu`, this is ONNX Runtime alone. `trace` is the file that the fakes write, or null.
   // An error here is ours; those of ONNX Runtime are in the trial.
-  Result<Trial> attempt(const Scenario& scenario, const std::vector<ProviderUse>& providers, bool host_cpu,
-                        const MemoryFile* trace) const;
+  Result<Trial> attempt(const Scenario& scenario, const SessionSetup& setup) const;
 
  private:
   std::vector<const OrtEpDevice*> devices() const;
-  Result<OrtHandle<OrtSession>> create_session(const Scenario& scenario, const std::vector<ProviderUse>& providers,
-                                               bool host_cpu, std::vector<std::string>& log) const;
+  Result<OrtHandle<OrtSession>> create_session(const Scenario& scenario, const SessionSetup& setup, std::vector<std::string>& log) const;
   Result<std::vector<PlacedStep>> assignment(const OrtSession* session) const;
   Result<std::vector<Tensor>> run(OrtSession* session, const Model& model, const Run& request) const;
 

@@ -46,7 +46,48 @@ bool has_empty_constant_operand(const Model& model) {
   });
 }
 
+// ONNX Runtime keeps a constant of this size outside the graph's own description.
+bool is_large(const Tensor& constant) { return constant.bytes().size() >= 128; }
+
+bool has_large_constant_in_constant_if(const Model& model) {
+  const ValueFacts facts = folded_facts(model);
+  const auto is_large_constant = [&](ValueId value) {
+    return value && (is_large(model.values[value].initializer) || is_large(facts[value].value));
+  };
+  const auto makes_one = [&](NodeId id) { return std::ranges::any_of(model.nodes[id].outputs, is_large_constant); };
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    if (!node.is("If") || !facts[node.inputs[0]].constant) return false;
+    return std::ranges::any_of(bodies(node), [&](GraphId body) {
+      return std::ranges::any_of(model.graphs[body].initializers, is_large_constant) ||
+             std::ranges::any_of(nested_nodes(model, body), makes_one);
+    });
+  });
+}
+
+bool omits_an_output(const Node& node) { return std::ranges::contains(node.outputs, ValueId()); }
+
+bool has_transposed_pad_with_axes(const Model& model) {
+  IdVector<ValueId, bool> transposed(model.values.size());
+  for (const NodeId id : nested_nodes(model)) {
+    const Node& node = model.nodes[id];
+    if (node.is("Pad") && node.inputs.size() > 3 && node.inputs[3] && transposed[node.inputs[0]]) return true;
+    bool is_behind = node.is("Transpose") || node.is("If");  // an inlined branch may end in one
+    for_each_read(node, [&](ValueId value) { is_behind |= transposed[value]; });
+    for (const ValueId output : node.outputs) {
+      if (output) transposed[output] = is_behind;
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+Scenario with_one_device_memory(Scenario scenario) {
+  const std::vector<const Profile*> devices = devices_in_order(scenario);
+  const auto first = std::ranges::find(devices, true, &Profile::device_memory);
+  for (Profile& device : scenario.devices) device.device_memory = first != devices.end() && &device == *first;
+  return scenario;
+}
 
 bool has_trigger(const Scenario& scenario, Trigger trigger) {
   switch (trigger) {
@@ -58,6 +99,12 @@ bool has_trigger(const Scenario& scenario, Trigger trigger) {
       return device_memories(scenario) >= 1 && overrides_shared_initializer(scenario);
     case Trigger::empty_constant_operand:
       return scenario.optimize && has_empty_constant_operand(scenario.model);
+    case Trigger::large_constant_in_constant_if:
+      return scenario.optimize && has_large_constant_in_constant_if(scenario.model);
+    case Trigger::omitted_output:
+      return scenario.optimize && std::ranges::any_of(scenario.model.nodes, omits_an_output);
+    case Trigger::transposed_pad_with_axes:
+      return scenario.optimize && has_transposed_pad_with_axes(scenario.model);
   }
   return false;
 }

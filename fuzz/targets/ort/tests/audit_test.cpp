@@ -17,8 +17,7 @@ class AuditTest : public testing::Test {
   }
 
   std::string findings() const {
-    const Trial alone{.runs = {Attempt()}};
-    const auto control = [&]() -> const Trial& { return alone; };
+    const auto control = [&](bool optimize) -> const Trial& { return optimize ? optimised : alone; };
     std::string text;
     for (const Finding& finding : audit({scenario, trial, {&scenario.devices[0]}, true, control}).findings) {
       text += (text.empty() ? "" : ", ") + finding.property + ": " + finding.rule;
@@ -32,6 +31,8 @@ class AuditTest : public testing::Test {
     devices: [{name: npu, ops: [Neg]}]
     runs: [{inputs: {x: {shape: [3], seed: 1}}}])")
                           .value();
+  Trial alone{.runs = {Attempt()}};
+  Trial optimised = alone;
   Trial trial{
       .creation = {.records = {of_npu({.kind = RecordKind::query, .nodes = {"a"}, .groups = {{"a"}}}),
                                of_npu({.kind = RecordKind::compile, .step = 0, .nodes = {"a"}, .inputs = {"x"}})}},
@@ -78,6 +79,14 @@ TEST_F(AuditTest, AFaultThatDoesNotFailTheRun) {
 TEST_F(AuditTest, AFailureWithoutCause) {
   trial.runs[0].error = "Missing Input: a";
   EXPECT_EQ(findings(), "expected-status: run: Missing Input");
+}
+
+TEST_F(AuditTest, AFailureThatNeedsOnlyTheOptimiser) {
+  scenario.optimize = true;
+  trial.runs[0].error = optimised.runs[0].error = "Missing Input: a";
+  EXPECT_EQ(findings(), "expected-status: optimiser: Missing Input");
+  alone = optimised;
+  EXPECT_EQ(findings(), "");
 }
 
 TEST_F(AuditTest, AShapeOutsideTheBoundsOnTheDevice) {
