@@ -17,6 +17,7 @@ constexpr DeviceId others{1};  // to the planner, the CPU and every later provid
 
 std::vector<std::string> labels(const Model& model, std::span<const NodeId> nodes) {
   std::vector<std::string> found;
+  found.reserve(nodes.size());
   for (const NodeId node : nodes) found.emplace_back(label(model, node));
   return found;
 }
@@ -170,7 +171,7 @@ void Device::record_calls(const Trace& trace, Record details) {
     details.fault = is_call ? calls.at(next_call++).fault : std::nullopt;
     details.cause = event.cause;
     details.duration = event.duration;
-    recorder_->write(details);
+    recorder_->write(&event == &trace.back() ? std::move(details) : Record(details));
   }
   for (const std::string& breach : std::exchange(recorder_->journal.breaches, {})) {
     recorder_->write({.kind = RecordKind::breach, .cause = breach});

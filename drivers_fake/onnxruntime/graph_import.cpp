@@ -37,6 +37,7 @@ class Importer {
     std::vector<const char*> domains(count);
     std::vector<std::int64_t> versions(count);
     host_.check(api_.Graph_GetOperatorSets(graph, domains.data(), versions.data(), count));
+    model_.opsets.reserve(count);
     for (std::size_t i = 0; i < count; ++i) model_.opsets.push_back({domains[i], static_cast<int>(versions[i])});
   }
 

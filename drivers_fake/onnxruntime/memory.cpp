@@ -171,7 +171,9 @@ void DeviceMemory::add_copy_kernel(bool from_host) {
                                            const_cast<Host*>(&host_)));
 }
 
-bool DeviceMemory::is_own(const OrtMemoryInfo* info) const { return host_.api.MemoryInfoGetVendorId(info) == vendor_; }
+bool DeviceMemory::is_own(const OrtMemoryInfo* info) const {
+  return info != nullptr && host_.api.MemoryInfoGetVendorId(info) == vendor_;
+}
 
 std::byte* DeviceMemory::elements(const OrtValue* value, bool on_device, std::string_view what,
                                   const Recorder& recorder) const {

@@ -18,7 +18,7 @@ class DeviceMemory {
 
   // What an OrtEpDevice announces: this memory, or the host's.
   const OrtMemoryInfo* info(bool on_device) const { return (on_device ? device_info_ : host_info_).get(); }
-  bool is_own(const OrtMemoryInfo* info) const;
+  bool is_own(const OrtMemoryInfo* info) const;  // null stands for the host's
 
   // The readable elements of a tensor, which must be in this memory or in the host's, as `on_device` says.
   // Anything else is a breach; `what` names the tensor in it.

@@ -86,7 +86,7 @@ OrtNodeComputeInfo* Provider::compile(const OrtGraph* group, const OrtNode* fuse
 
 OrtAllocator* Provider::create_allocator(const OrtMemoryInfo* info) {
   const bool on_device = memory_.is_own(info);
-  if (on_device != device_.profile().device_memory) {
+  if (info != nullptr && on_device != device_.profile().device_memory) {
     throw CallbackFailure(ORT_FAIL, fmt::format("sessions with and without device_memory were created on {} at the "
                                                 "same moment: register the library under a second name",
                                                 name_));

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <map>
 
+#include "drivers_fake/onnxruntime/records/plain_profile.h"
 #include "drivers_fake/profile/load.h"
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
@@ -13,14 +14,13 @@
 namespace fakenpu {
 namespace {
 
-using Entries = std::map<std::string, std::string, std::less<>>;
+using Entries = std::map<std::string_view, std::string_view>;
 
-Entries session_config(const Host& host, const OrtSessionOptions* options) {
-  const auto pairs = host.create(host.api.ReleaseKeyValuePairs, host.api.GetSessionOptionsConfigEntries, options);
+Entries entries_of(const Host& host, const OrtKeyValuePairs* pairs) {
   const char* const* keys = nullptr;
   const char* const* values = nullptr;
   std::size_t count = 0;
-  host.api.GetKeyValuePairs(pairs.get(), &keys, &values, &count);
+  host.api.GetKeyValuePairs(pairs, &keys, &values, &count);
   Entries entries;
   for (std::size_t i = 0; i < count; ++i) entries[keys[i]] = values[i];
   return entries;
@@ -34,7 +34,7 @@ Result<Entries> options_of(std::string_view provider, const Entries& config) {
   Entries options;
   for (const auto& [full_key, value] : config) {
     if (!full_key.starts_with(prefix)) continue;
-    const std::string key = full_key.substr(prefix.size());
+    const std::string_view key = full_key.substr(prefix.size());
     if (key.contains('.')) continue;  // of a provider whose name continues ours
     if (!std::ranges::contains(known, key)) {
       return fail(Status::invalid_input, "unknown option \"{}\"{}; {} takes profile, bounds, heuristic and trace", key,
@@ -45,27 +45,30 @@ Result<Entries> options_of(std::string_view provider, const Entries& config) {
   return options;
 }
 
-Result<Profile> read_profile(const std::string& option) {
+Result<Profile> profile_of(std::string_view option) {
   if (option.empty()) {
     return fail(Status::invalid_input,
                 "the option \"profile\" is missing: give a bundled name such as nnapi, a path, or YAML text");
   }
+  if (auto plain = parse_plain_profile(option)) return *std::move(plain);
   const bool is_text = option.starts_with('{') || option.contains('\n') || option.contains(": ");
-  return is_text ? parse_profile(option) : load_profile(option);
+  return is_text ? parse_profile(option) : load_profile(std::string(option));
 }
 
 }  // namespace
 
 Result<Settings> read_settings(const Host& host, const OrtSessionOptions* session_options, std::string_view provider) {
-  Entries config = session_config(host, session_options);
+  const auto pairs =
+      host.create(host.api.ReleaseKeyValuePairs, host.api.GetSessionOptionsConfigEntries, session_options);
+  Entries config = entries_of(host, pairs.get());
   FAKENPU_LET(options, options_of(provider, config));
-  FAKENPU_LET(profile, read_profile(options["profile"]));
+  FAKENPU_LET(profile, profile_of(options["profile"]));
   FAKENPU_LET(bounds, parse_bounds(options["bounds"]));
   FAKENPU_LET(heuristic, builtin_heuristic(options.try_emplace("heuristic", default_heuristic).first->second));
   return Settings{.profile = std::move(profile),
                   .bounds = std::move(bounds),
                   .heuristic = std::move(heuristic),
-                  .trace_path = options["trace"],
+                  .trace_path = std::string(options["trace"]),
                   .host_cpu = config["session.disable_cpu_ep_fallback"] != "1"};
 }
 

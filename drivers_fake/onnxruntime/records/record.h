@@ -50,7 +50,7 @@ struct Record {
 // With its line break. What is absent or empty is left out.
 std::string to_json_line(const Record& record);
 
-// Refusals are most of the text, and few readers need them.
+// Reads what `to_json_line` wrote. Refusals are most of the text, and few readers need them.
 Result<std::vector<Record>> parse_records(std::string_view lines, bool with_refusals = true);
 
 }  // namespace fakenpu

@@ -55,10 +55,9 @@ std::set<std::string> inputs_outside(const Model& model, std::string_view bounds
 
 // What ONNX Runtime's message is about, free of names and numbers.
 std::string gist(const std::string& message) {
-  for (const char* phrase :
-       {"not acyclic", "Missing Input", "Shape mismatch",
-        "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue",
-        "ShapeInferenceError", "Type Error"}) {
+  for (const char* phrase : {"not acyclic", "Missing Input", "Shape mismatch",
+                             "is not a graph input, initializer, or output of a previous node",
+                             "Could not find OrtValue", "ShapeInferenceError", "Type Error"}) {
     if (message.contains(phrase)) return phrase;
   }
   return "other";

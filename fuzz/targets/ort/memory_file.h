@@ -24,11 +24,20 @@ class MemoryFile {
 
   std::string path() const { return "/proc/self/fd/" + std::to_string(file_); }
 
+  void clear() const {
+    if (::ftruncate(file_, 0) != 0 || ::lseek(file_, 0, SEEK_SET) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot empty a file in memory");
+    }
+  }
+
   // What others have appended since the last call.
   std::string read_new() const {
     std::string text;
     std::array<char, 16384> chunk;
-    for (ssize_t size = 0; (size = ::read(file_, chunk.data(), chunk.size())) > 0;) text.append(chunk.data(), size);
+    for (ssize_t size = std::ssize(chunk); size == std::ssize(chunk);) {
+      size = ::read(file_, chunk.data(), chunk.size());
+      if (size > 0) text.append(chunk.data(), size);
+    }
     return text;
   }
 

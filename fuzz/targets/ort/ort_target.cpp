@@ -59,7 +59,8 @@ class OrtTarget final : public Target {
     const bool with_fakes = !users_provider_;
     if (auto reason = why_inexpressible(scenario, with_fakes)) return {.skipped = std::move(reason)};
     const std::vector<const Profile*> fakes = with_fakes ? devices_in_order(scenario) : std::vector<const Profile*>();
-    const Trial trial = with_fakes ? attempt_with(fakes, scenario) : attempt_with({*users_provider_}, scenario, nullptr);
+    const Trial trial =
+        with_fakes ? attempt_with(fakes, scenario) : attempt_with({*users_provider_}, scenario, nullptr);
 
     std::map<bool, Trial> alone;
     const auto control = [&](bool optimize) -> const Trial& {
@@ -96,11 +97,12 @@ class OrtTarget final : public Target {
   }
 
   Trial attempt_with(std::vector<ProviderUse> providers, const Scenario& scenario, const MemoryFile* trace) const {
-    return must(harness_.attempt(scenario, {std::move(providers), scenario.options.host_cpu, scenario.optimize, trace}));
+    return must(
+        harness_.attempt(scenario, {std::move(providers), scenario.options.host_cpu, scenario.optimize, trace}));
   }
 
   Trial attempt_with(const std::vector<const Profile*>& fakes, const Scenario& scenario) const {
-    const MemoryFile trace;
+    trace_.clear();
     constexpr std::size_t option_bytes_max = 8192;  // ONNX Runtime's limit
     std::deque<MemoryFile> long_profiles;
     std::vector<ProviderUse> providers;
@@ -109,9 +111,9 @@ class OrtTarget final : public Target {
       const std::string profile = to_yaml(*fakes[i]);
       providers.back().options.emplace_back(
           "profile", profile.size() < option_bytes_max ? profile : long_profiles.emplace_back(profile).path());
-      providers.back().options.emplace_back("trace", trace.path());
+      providers.back().options.emplace_back("trace", trace_.path());
     }
-    return attempt_with(std::move(providers), scenario, &trace);
+    return attempt_with(std::move(providers), scenario, &trace_);
   }
 
   static std::vector<PlacedStep> by_device(std::vector<PlacedStep> parts, const std::vector<const Profile*>& fakes) {
@@ -127,6 +129,7 @@ class OrtTarget final : public Target {
   OrtHarness harness_;
   std::optional<Tolerance> tolerance_;
   std::string plugin_;
+  MemoryFile trace_;
   std::optional<ProviderUse> users_provider_;
 };
 

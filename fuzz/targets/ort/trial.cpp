@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <span>
 
 #include "sim/base/fail.h"
@@ -10,7 +11,9 @@ namespace fakenpu {
 namespace {
 
 void keep_log(void* log, OrtLoggingLevel /*level*/, const char* /*category*/, const char* /*id*/,
-              const char* /*location*/, const char* message) {
+              const char* /*location*/, const char* message) noexcept {
+  static std::mutex mutex;  // a user's provider may log from threads of its own
+  const std::scoped_lock lock(mutex);
   static_cast<std::vector<std::string>*>(log)->emplace_back(message);
 }
 
@@ -94,8 +97,7 @@ Result<Trial> OrtHarness::attempt(const Scenario& scenario, const SessionSetup& 
   return trial;
 }
 
-Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenario,
-                                                         const SessionSetup& setup,
+Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenario, const SessionSetup& setup,
                                                          std::vector<std::string>& log) const {
   FAKENPU_LET(owned, make_plain_session_options(api_));
   OrtSessionOptions* options = owned.get();

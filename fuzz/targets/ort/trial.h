@@ -56,7 +56,8 @@ class OrtHarness {
 
  private:
   std::vector<const OrtEpDevice*> devices() const;
-  Result<OrtHandle<OrtSession>> create_session(const Scenario& scenario, const SessionSetup& setup, std::vector<std::string>& log) const;
+  Result<OrtHandle<OrtSession>> create_session(const Scenario& scenario, const SessionSetup& setup,
+                                               std::vector<std::string>& log) const;
   Result<std::vector<PlacedStep>> assignment(const OrtSession* session) const;
   Result<std::vector<Tensor>> run(OrtSession* session, const Model& model, const Run& request) const;
 

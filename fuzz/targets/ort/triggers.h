@@ -21,8 +21,9 @@ enum class Trigger : std::uint8_t {
 };
 
 constexpr auto enum_names(Trigger) {
-  return std::to_array<std::string_view>(
-      {"two_device_memories", "control_flow", "overridden_initializer", "empty_constant_operand", "large_constant_in_constant_if", "omitted_output", "transposed_pad_with_axes"});
+  return std::to_array<std::string_view>({"two_device_memories", "control_flow", "overridden_initializer",
+                                          "empty_constant_operand", "large_constant_in_constant_if", "omitted_output",
+                                          "transposed_pad_with_axes"});
 }
 
 bool has_trigger(const Scenario& scenario, Trigger trigger);

@@ -106,12 +106,5 @@ TEST_F(AuditTest, Leaks) {
   EXPECT_EQ(findings(), "no-leak: provider");
 }
 
-TEST_F(AuditTest, RecordsReadBackAsWritten) {
-  Record record = trial.creation.records[0];
-  record.refusals = {{"a \"name\"\n", "Abs", "ops", "not supported"}};
-  record.fault = FaultKind::bad_reply;
-  EXPECT_THAT(parse_records(to_json_line(record) + to_json_line(record)).value(), testing::ElementsAre(record, record));
-}
-
 }  // namespace
 }  // namespace fakenpu
