@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 namespace fakenpu {
 namespace {
 
 using Names = std::vector<std::string_view>;
 
-Names names_of(const Host& host, const std::vector<const OrtValueInfo*>& values) {
+Names names_of(const Host& host, std::span<const OrtValueInfo* const> values) {
   Names names;
   for (const OrtValueInfo* value : values) {
     names.emplace_back(value == nullptr ? "" : host.get<const char*>(host.api.GetValueInfoName, value));

@@ -42,14 +42,21 @@ class Importer {
   }
 
   void import_into(GraphId id, const OrtGraph* graph) {
+    const auto nodes = host_.list(graph, api_.Graph_GetNumNodes, api_.Graph_GetNodes);
     scopes_.push_back({id});
+    scopes_.back().values.reserve(2 * nodes.size());
+    if (id == main_graph) {
+      model_.values.reserve(2 * nodes.size());
+      model_.nodes.reserve(nodes.size());
+      imported_.origins.reserve(nodes.size());
+    }
     for (const OrtValueInfo* input : host_.list(graph, api_.Graph_GetNumInputs, api_.Graph_GetInputs)) {
       if (!is_constant(input)) model_.graphs[id].inputs.push_back(define(input, scopes_.back()));
     }
     for (const OrtValueInfo* own : host_.list(graph, api_.Graph_GetNumInitializers, api_.Graph_GetInitializers)) {
       if (is_constant(own)) define_constant(own, scopes_.back());
     }
-    for (const OrtNode* node : host_.list(graph, api_.Graph_GetNumNodes, api_.Graph_GetNodes)) {
+    for (const OrtNode* node : nodes) {
       const NodeId added = import_node(node);
       model_.graphs[id].nodes.push_back(added);
     }

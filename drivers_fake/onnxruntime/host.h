@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "sim/base/result.h"
+#include "sim/base/small_vector.h"
 #include "sim/onnx/runtime/ort_api.h"
 
 namespace fakenpu {
@@ -57,9 +57,9 @@ class Host {
 
   // The result of a pair of functions, one of which counts and the other lists.
   template <class Owner, class Item>
-  std::vector<const Item*> list(const Owner* owner, OrtStatus* (*count)(const Owner*, size_t*) noexcept,
-                                OrtStatus* (*fill)(const Owner*, const Item**, size_t) noexcept) const {
-    std::vector<const Item*> items(get<std::size_t>(count, owner));
+  SmallVector<const Item*, 8> list(const Owner* owner, OrtStatus* (*count)(const Owner*, size_t*) noexcept,
+                                   OrtStatus* (*fill)(const Owner*, const Item**, size_t) noexcept) const {
+    SmallVector<const Item*, 8> items(get<std::size_t>(count, owner));
     if (!items.empty()) check(fill(owner, items.data(), items.size()));
     return items;
   }

@@ -5,16 +5,31 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 
 #include "drivers_fake/onnxruntime/host.h"
 
 namespace fakenpu {
+namespace {
+
+// A descriptor of this process is copied, which shares its position and costs a fuzz case less than opening it anew.
+int open_trace(const std::string& path) {
+  constexpr std::string_view descriptors = "/proc/self/fd/";
+  int descriptor = -1;
+  const char* end = path.data() + path.size();
+  if (path.starts_with(descriptors) && std::from_chars(path.data() + descriptors.size(), end, descriptor).ptr == end) {
+    return ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  }
+  return ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+}
+
+}  // namespace
 
 Recorder::Recorder(const std::string& path, std::string provider, std::string device)
     : provider_(std::move(provider)), device_(std::move(device)) {
   if (path.empty()) return;
-  file_ = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  file_ = open_trace(path);
   if (file_ < 0) {
     throw callback_failure(
         {Status::invalid_input, fmt::format("cannot write the trace {}: {}", path, std::strerror(errno))});

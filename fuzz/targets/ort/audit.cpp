@@ -60,7 +60,11 @@ std::string gist(const std::string& message) {
                              "Could not find OrtValue", "ShapeInferenceError", "Type Error"}) {
     if (message.contains(phrase)) return phrase;
   }
-  return "other";
+  // A failed assertion begins with the path of its source file.
+  const std::size_t end = std::min(message.find(".cc:"), message.find(".h:"));
+  if (end == std::string::npos) return "other";
+  const std::size_t start = message.find_last_of("/ ", end) + 1;
+  return message.substr(start, end - start);
 }
 
 // The plugin's own messages begin with the status, which reports give again.

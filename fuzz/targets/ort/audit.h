@@ -19,7 +19,7 @@ struct AuditCase {
 };
 
 // Judges a trial by the fakes' records and by what ONNX Runtime documents. Fills in all of the observation but the
-// steps and the tolerance. It stops at the first run with a finding, since what follows is a consequence.
+// steps, the marks and the tolerance. It stops at the first run with a finding, since what follows is a consequence.
 Observation audit(const AuditCase& judged);
 
 // The findings on where the nodes went. Of a session that was not created, only dropped claims can be told.

@@ -37,6 +37,15 @@
     - {property: same-results, message: output}
     - {property: expected-status, message: fails without cause}
 
+- id: size-of-shape-misinferred
+  summary: Shape inference takes the Size of a Shape for the number of elements, not the rank.
+  since: "1.24"
+  trigger: size_of_shape
+  signs:
+    - {property: bounds, message: is inside the bounds}
+    - {property: expected-status, message: Shape mismatch}
+    - {property: expected-status, message: ShapeInferenceError}
+
 - id: empty-operand-eliminated
   summary: The optimiser removes an Add, Sub, Mul or Div with an empty constant, whose result is empty.
   since: "1.24"
@@ -55,6 +64,21 @@
     - {property: same-results, message: output}
     - {property: expected-status, message: HasExternalDataInMemory}
 
+- id: inlined-reader-overlooked
+  summary: The optimiser inlines the branch of a constant If, then removes a node that the branch reads.
+  since: "1.24"
+  trigger: capturing_constant_if
+  signs:
+    - {property: expected-status, message: [optimiser, "is not a graph input, initializer, or output of a previous node"]}
+
+- id: computed-reshape-fused
+  summary: The optimiser fails to join Reshapes if a node computes the shape of the first.
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: computed_reshape
+  signs:
+    - {property: expected-status, message: [optimiser, GetIndexFromName, _new_reshape]}
+
 - id: omitted-output-folded
   summary: The optimiser fails to fold a node that omits an optional output.
   since: "1.24"
@@ -70,3 +94,10 @@
   signs:
     - {property: expected-status, message: [optimiser, indices element out of data bounds]}
     - {property: same-results, message: output}
+
+- id: zero-padding-fused
+  summary: The optimiser merges a Pad of zeros into MaxPool, which then ignores the zeros.
+  since: "1.24"
+  trigger: padded_max_pool
+  signs:
+    - {property: same-results, message: element}

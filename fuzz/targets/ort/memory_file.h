@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -13,10 +12,8 @@ namespace fakenpu {
 // A file that has a path but is on no disk, and that a crash cannot leave behind. Throws std::system_error.
 class MemoryFile {
  public:
-  explicit MemoryFile(std::string_view contents = {}) : file_(::memfd_create("fakenpu", MFD_CLOEXEC)) {
-    if (file_ < 0 || ::write(file_, contents.data(), contents.size()) != std::ssize(contents)) {
-      throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
-    }
+  explicit MemoryFile(std::string_view contents = {}) : file_(checked(::memfd_create("fakenpu", MFD_CLOEXEC))) {
+    checked(::write(file_, contents.data(), contents.size()));
   }
   MemoryFile(const MemoryFile&) = delete;
   MemoryFile& operator=(const MemoryFile&) = delete;
@@ -24,24 +21,22 @@ class MemoryFile {
 
   std::string path() const { return "/proc/self/fd/" + std::to_string(file_); }
 
-  void clear() const {
-    if (::ftruncate(file_, 0) != 0 || ::lseek(file_, 0, SEEK_SET) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot empty a file in memory");
-    }
-  }
-
-  // What others have appended since the last call.
-  std::string read_new() const {
-    std::string text;
-    std::array<char, 16384> chunk;
-    for (ssize_t size = std::ssize(chunk); size == std::ssize(chunk);) {
-      size = ::read(file_, chunk.data(), chunk.size());
-      if (size > 0) text.append(chunk.data(), size);
-    }
+  // What has been written through copies of the descriptor since the last call. The next write starts over.
+  std::string take() const {
+    std::string text(checked(::lseek(file_, 0, SEEK_CUR)), '\0');
+    if (text.empty()) return text;
+    checked(::pread(file_, text.data(), text.size(), 0));
+    checked(::lseek(file_, 0, SEEK_SET));
     return text;
   }
 
  private:
+  template <class Number>
+  static Number checked(Number result) {
+    if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot use a file in memory");
+    return result;
+  }
+
   int file_;
 };
 

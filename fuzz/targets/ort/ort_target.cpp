@@ -102,7 +102,7 @@ class OrtTarget final : public Target {
   }
 
   Trial attempt_with(const std::vector<const Profile*>& fakes, const Scenario& scenario) const {
-    trace_.clear();
+    trace_.take();                                  // what a child left there
     constexpr std::size_t option_bytes_max = 8192;  // ONNX Runtime's limit
     std::deque<MemoryFile> long_profiles;
     std::vector<ProviderUse> providers;

@@ -18,7 +18,7 @@ void keep_log(void* log, OrtLoggingLevel /*level*/, const char* /*category*/, co
 }
 
 Result<std::vector<Record>> new_records(const MemoryFile* trace, bool with_refusals = false) {
-  return parse_records(trace != nullptr ? trace->read_new() : "", with_refusals);
+  return parse_records(trace != nullptr ? trace->take() : "", with_refusals);
 }
 
 }  // namespace

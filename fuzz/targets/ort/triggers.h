@@ -12,18 +12,23 @@ namespace fakenpu {
 enum class Trigger : std::uint8_t {
   two_device_memories,     // two usable devices with `device_memory`
   control_flow,            // an If or Loop
-  overridden_initializer,  // a device with `device_memory`, and a run that overrides an initializer which is read twice
+  overridden_initializer,  // a device with `device_memory`, and a run that overrides an initializer with two readers
+  size_of_shape,           // a Size of a Shape, or of a list computed from one
   // The rest need optimisation.
   empty_constant_operand,         // an Add, Sub, Mul or Div with an empty constant
-  large_constant_in_constant_if,  // an If whose condition is constant, with a constant of 128 bytes in that branch
+  large_constant_in_constant_if,  // an If whose condition is constant, with a constant of 128 bytes in a branch
+  capturing_constant_if,          // an If whose condition is constant, and whose branches read values from outside
   omitted_output,                 // a node that omits an output
   transposed_pad_with_axes,       // a Pad with `axes`, behind a Transpose
+  computed_reshape,               // a Reshape, Squeeze or Unsqueeze whose second operand a node computes
+  padded_max_pool,                // a MaxPool behind a Pad
 };
 
 constexpr auto enum_names(Trigger) {
   return std::to_array<std::string_view>({"two_device_memories", "control_flow", "overridden_initializer",
-                                          "empty_constant_operand", "large_constant_in_constant_if", "omitted_output",
-                                          "transposed_pad_with_axes"});
+                                          "size_of_shape", "empty_constant_operand", "large_constant_in_constant_if",
+                                          "capturing_constant_if", "omitted_output", "transposed_pad_with_axes",
+                                          "computed_reshape", "padded_max_pool"});
 }
 
 bool has_trigger(const Scenario& scenario, Trigger trigger);

@@ -21,7 +21,7 @@ Result<Value> from_tensor_type(const OrtApi& api, const OrtTensorTypeAndShapeInf
   SmallVector<const char*, 5> symbols(rank, "");
   FAKENPU_TRY(ort_check(api, api.GetDimensions(info, sizes.data(), rank)));
   FAKENPU_TRY(ort_check(api, api.GetSymbolicDimensions(info, symbols.data(), rank)));
-  value.dims.emplace();
+  value.dims.emplace().reserve(rank);
   for (std::size_t axis = 0; axis < rank; ++axis) {
     value.dims->push_back(sizes[axis] >= 0 ? DeclaredDim{.size = sizes[axis]} : DeclaredDim{.symbol = symbols[axis]});
   }

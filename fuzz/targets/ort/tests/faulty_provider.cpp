@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdlib>
 #include <map>
+#include <vector>
 
 #include "drivers_fake/onnxruntime/host.h"
 
@@ -93,7 +94,7 @@ struct Provider : OrtEp {
   }
 
   void claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) const {
-    auto nodes = host.list(graph, host.api.Graph_GetNumNodes, host.api.Graph_GetNodes);
+    std::vector nodes(std::from_range, host.list(graph, host.api.Graph_GetNumNodes, host.api.Graph_GetNodes));
     std::erase_if(nodes, [&](const OrtNode* node) { return !takes(node); });
     if (nodes.empty()) return;
     if (fault == "crash") std::abort();

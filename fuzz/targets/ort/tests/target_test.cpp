@@ -2,9 +2,11 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 
 #include "fuzz/properties/check.h"
+#include "fuzz/targets/ort/child.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/ort_target.h"
 #include "scenarios/format/file.h"
@@ -134,6 +136,14 @@ TEST_P(OrtTargetTest, StatusesFollowOnnxRuntime) {
             "");
 }
 
+TEST_P(OrtTargetTest, AMessageDoesNotRepeatItsStatus) {
+  const Scenario scenario =
+      scenario_of(chain, "devices: [{name: npu, ops: [Neg], faults: [{at: compile, kind: error}]}]");
+  const Error error = target()->observe(scenario).prepare_error.value();
+  EXPECT_EQ(error.status, Status::compile_failed);
+  EXPECT_THAT(error.message, testing::Not(HasSubstr("compile_failed")));
+}
+
 TEST_P(OrtTargetTest, CpuSwitches) {
   const std::string devices =
       "devices: [{name: npu, ops: [Neg]}, {name: ref, kind: cpu, ops: '*', cost: {compute: 3}}]\n";
@@ -197,6 +207,30 @@ TEST_P(OrtTargetTest, JudgesAUsersProvider) {
   EXPECT_EQ(judge(chain, "devices: []"), "");
   options.provider_options = {{"fault", "misspelt"}};
   EXPECT_THAT(make_ort_target(options).error().message, HasSubstr("no such fault"));
+}
+
+TEST(KnownFaults, OfTheOptimiserNeedTheirOwnScenario) {
+  const Finding wrong{"same-results", "run 1: output \"y\": element 0 is 1, expected 2"};
+  for (const std::string id : {"inlined-initializer-lost", "pad-axes-transposed", "zero-padding-fused"}) {
+    Scenario scenario = load_scenario("fuzz/targets/ort/known_faults/" + id + ".yaml").value();
+    EXPECT_EQ(recognise_fault("ort 1.24.2", scenario, wrong), id);
+    scenario.optimize = false;
+    EXPECT_EQ(recognise_fault("ort 1.24.2", scenario, wrong), "");
+  }
+  const std::string small_branches = R"(() => (float[1] y) <bool c = {1}> { y = If(c) <
+      then_branch = yes () => (float[1] a) <float[1] a = {1}> {},
+      else_branch = no () => (float[1] b) <float[1] b = {2}> {}> })";
+  const std::string_view plain_pad =
+      "(float[1] x) => (float[3] y) <int64[2] p = {1, 1}> { t = Transpose(x) y = Pad(t, p) }";
+  const std::string_view add = "(float[N] x) => (float[N] y) <float[1] c = {1}> { y = Add(x, c) }";
+  for (const std::string_view graph : {std::string_view(small_branches), plain_pad, add}) {
+    EXPECT_EQ(recognise_fault("ort 1.24.2", scenario_of(graph, "devices: []\noptions: {optimize: true}"), wrong), "");
+  }
+}
+
+TEST(KnownFaults, ACrashIsToldApartInAChild) {
+  EXPECT_FALSE(crashes_a_child([] {}));
+  EXPECT_TRUE(crashes_a_child([] { std::raise(SIGKILL); }));
 }
 
 TEST(KnownFaults, AreRecognisedOnlyInTheirVersionsAndScenarios) {

@@ -6,21 +6,34 @@ import subprocess
 import sys
 from pathlib import Path
 
+import onnx
 import onnxruntime as ort
 import pytest
 
 PYTHONS_LIBRARY = next((Path(ort.__file__).parent / "capi").glob("libonnxruntime.so.*"))
-PROVIDER = ["--ep-lib", os.environ["FAULTY_PROVIDER"], "--ops", "Neg,Abs,Add"]
+EP_LIB = ["--ep-lib", os.environ["FAULTY_PROVIDER"]]
+PROVIDER = [*EP_LIB, "--ops", "Neg,Abs,Add"]
+KNOWN_FAULTS = Path(__file__).parent.parent / "known_faults"
+
+
+def fakenpu(*words, status):
+    command = [os.environ["FAKENPU_PROGRAM"], *words, "--target", "ort", "--json"]
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    assert result.returncode == status, result.stdout + result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.fixture
+def model(tmp_path):
+    graph = "g (float[2] x) => (float[2] y) { a = Relu(x) b = Neg(a) c = Abs(b) d = Neg(c) y = Add(d, x) }"
+    onnx.save(onnx.parser.parse_model('<ir_version: 10, opset_import: ["" : 21]> ' + graph), tmp_path / "model.onnx")
+    return tmp_path / "model.onnx"
 
 
 @pytest.fixture
 def fuzz(tmp_path):
     def run(*words, cases, status):
-        command = [os.environ["FAKENPU_PROGRAM"], "fuzz", "--target", "ort", "--json", "--seed", 1, "--jobs", 1]
-        command += ["--cases", cases, "--out", tmp_path, *words]
-        result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-        assert result.returncode == status, result.stdout + result.stderr
-        return json.loads(result.stdout)
+        return fakenpu("fuzz", "--seed", 1, "--jobs", 1, "--cases", cases, "--out", tmp_path, *words, status=status)
 
     return run
 
@@ -37,6 +50,18 @@ def test_known_faults_are_counted_apart(fuzz, optimize):
     assert report["known_faults"]["two-device-memories"] > 0
     assert report["known_faults_gone"] == []
     assert report["coverage"]["faults"] > 0
+
+
+def test_a_known_fault_that_is_gone_is_reported(fuzz, monkeypatch):
+    monkeypatch.setenv("REAL_ORT_LIBRARY", str(PYTHONS_LIBRARY))
+    report = fuzz("--ort-lib", os.environ["MISLABELLED_RUNTIME"], cases=1, status=0)
+    assert report["target"] == "ort 1.24.0"
+    assert report["known_faults_gone"] == ["fused-name-conflict", "omitted-output-folded"]
+
+
+def test_the_script_for_a_fault_of_the_optimiser_shows_it_without_a_provider(tmp_path):
+    words = [KNOWN_FAULTS / "zero-padding-fused.yaml", "--known-faults", "--jobs", 1, "--out", tmp_path]
+    assert "Not equal to tolerance" in run_reproducer(fakenpu("shrink", *words, status=1)).stderr
 
 
 def test_random_generation_finds_and_shrinks_the_known_faults(fuzz):
@@ -61,3 +86,20 @@ def test_a_right_provider_passes(fuzz):
 def test_a_provider_that_crashes(fuzz):
     findings = fuzz(*PROVIDER, "--ep-option", "fault=crash", "--nodes", "1..3", cases=10, status=1)["findings"]
     assert [(finding["property"], finding["nodes"]) for finding in findings] == [("no-crash", 1)]
+
+
+def test_a_provider_that_hangs(fuzz):
+    words = ["--ep-option", "fault=hang", "--ops", "Neg", "--nodes", "1..1", "--case-timeout", "0.5s"]
+    findings = fuzz(*EP_LIB, *words, cases=1, status=1)["findings"]
+    assert [(finding["property"], finding["nodes"]) for finding in findings] == [("no-hang", 1)]
+
+
+def test_explain_shows_what_a_provider_takes(model):
+    steps = fakenpu("explain", model, *EP_LIB, "--ep-option", "fault=none", status=0)["steps"]
+    assert [step["nodes"] for step in steps if step["device"] == "Faulty"] == [["b"], ["d"]]
+
+
+def test_shrink_cuts_a_model_down_to_the_wrong_group(model, tmp_path):
+    shrunk = fakenpu("shrink", model, *EP_LIB, "--jobs", 1, "--out", tmp_path / "small", status=1)
+    assert [(finding["property"], finding["nodes"]) for finding in shrunk["findings"]] == [("valid-plan", 3)]
+    assert "claims were dropped" in run_reproducer(shrunk).stderr
