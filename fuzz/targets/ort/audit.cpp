@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/base/enum_names.h"
+#include "sim/passes/bounds.h"
 #include "sim/passes/inputs.h"
 
 namespace fakenpu {
@@ -51,6 +52,18 @@ std::set<std::string> inputs_outside(const Model& model, std::string_view bounds
     if (!fits) outside.insert(input.name);
   }
   return outside;
+}
+
+// Whether the input breaks its own entry in the bounds, and not just one that reaches it through a named dimension.
+bool breaks_own_bounds(const Scenario& scenario, const Run& run, const std::string& input) {
+  Bounds own = parse_bounds(scenario.options.bounds).value_or(Bounds());
+  std::erase_if(own, [&](const InputBounds& entry) { return entry.name != input; });
+  return inputs_outside(scenario.model, to_string(own), run).contains(input);
+}
+
+bool is_in_a_body(const Model& model, const Record& step) {
+  const auto is_its = [&](NodeId node) { return std::ranges::contains(step.nodes, label(model, node)); };
+  return model.graphs.size() > 1 && std::ranges::none_of(model.main().nodes, is_its);
 }
 
 // What ONNX Runtime's message is about, free of names and numbers.
@@ -197,7 +210,7 @@ class Auditor {
     } else if (!report_breach(attempt)) {
       const auto outside =
           inputs_outside(scenario_.model, case_.with_fakes ? scenario_.options.bounds : "", scenario_.runs[i]);
-      judge_bounds(attempt, outside, when);
+      judge_bounds(i, outside, when);
       const bool has_cause =
           judge_faults(attempt, when) || (failure != nullptr && (!outside.empty() || is_excused(*failure, attempt)));
       if (attempt.error && has_cause) skip_if_fallback_is_expected(attempt);
@@ -248,14 +261,17 @@ class Auditor {
     }
   }
 
-  void judge_bounds(const Attempt& attempt, const std::set<std::string>& outside, const std::string& when) {
+  void judge_bounds(std::size_t run, const std::set<std::string>& outside, const std::string& when) {
     for (const Record& step : trial_.creation.records) {
-      const auto input =
-          std::ranges::find_if(step.inputs, [&](const std::string& name) { return outside.contains(name); });
+      // ONNX Runtime shows a device each body by itself, without the other inputs of the model.
+      const auto input = std::ranges::find_if(step.inputs, [&](const std::string& name) {
+        return outside.contains(name) &&
+               (!is_in_a_body(scenario_.model, step) || breaks_own_bounds(scenario_, scenario_.runs[run], name));
+      });
       const auto executes = [&](const Record& call) {
         return call.kind == RecordKind::execute && call.provider == step.provider && call.step == step.step;
       };
-      if (input == step.inputs.end() || std::ranges::none_of(attempt.records, executes)) continue;
+      if (input == step.inputs.end() || std::ranges::none_of(trial_.runs[run].records, executes)) continue;
       report("bounds", "reached a device",
              fmt::format("{}: \"{}\" is outside the bounds, yet reached \"{}\"", when, *input, step.device));
     }

@@ -79,6 +79,14 @@
   signs:
     - {property: expected-status, message: [optimiser, GetIndexFromName, _new_reshape]}
 
+- id: empty-reshape-fused
+  summary: The optimiser joins Reshapes of an empty tensor into one in which 0 stands for the input's size.
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: empty_reshapes
+  signs:
+    - {property: expected-status, message: _new_reshape}
+
 - id: omitted-output-folded
   summary: The optimiser fails to fold a node that omits an optional output.
   since: "1.24"
@@ -101,3 +109,12 @@
   trigger: padded_max_pool
   signs:
     - {property: same-results, message: element}
+
+- id: identity-transpose-fused
+  summary: The optimiser merges a Transpose that changes nothing into Gemm, which then transposes.
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: gemm_and_identity_transpose
+  signs:
+    - {property: same-results, message: output}
+    - {property: expected-status, message: optimiser}

@@ -13,6 +13,8 @@ namespace {
 using ValueFlags = IdVector<ValueId, bool>;
 using Ops = std::initializer_list<std::string_view>;
 
+const Ops reshapes{"Reshape", "Squeeze", "Unsqueeze"};
+
 bool is_any(const Node& node, Ops ops) {
   return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
 }
@@ -39,37 +41,53 @@ ValueFlags behind(const Model& model, Ops ops) {
 }
 
 // What the optimiser can fold: all that we can, and more, since it trusts the shapes that a model declares.
-struct Folding {
-  explicit Folding(const Model& model) : facts(model.values.size()), is_constant(model.values.size()) {
-    Symbols symbols;
-    Program program{.model = model};
-    const auto inputs = input_facts(model, "", symbols);
-    if (inputs && infer_and_fold(program, *inputs, symbols, true, BuiltinOperators())) facts = std::move(program.facts);
-
-    ValueFlags may_be_fixed(model.values.size());
-    const auto has_fixed_shape = [&](ValueId value) {
-      const auto& dims = model.values[value].dims;
-      const auto has_size = [](const DeclaredDim& dim) { return dim.size.has_value(); };
-      return may_be_fixed[value] || facts[value].is_fixed() || (dims && std::ranges::all_of(*dims, has_size));
-    };
-    for (const ValueId value : model.values.ids()) is_constant[value] = facts[value].constant;
+class Folding {
+ public:
+  explicit Folding(const Model& model)
+      : model_(model),
+        facts_(folded_facts(model)),
+        has_fixed_operands_(model.values.size()),
+        is_folded_(model.values.size()) {
     for (const NodeId id : nested_nodes(model)) {
       const Node& node = model.nodes[id];
       bool reads_fixed = true;
       bool reads_constants = true;
       for_each_read(node, [&](ValueId value) {
-        reads_fixed &= has_fixed_shape(value);
-        reads_constants &= is_constant[value];
+        reads_fixed &= may_be_fixed(value);
+        reads_constants &= may_be_constant(value);
       });
-      set_outputs(node, may_be_fixed, reads_fixed);
-      if (reads_constants || (reads_fixed && is_any(node, {"Shape", "Size"}))) set_outputs(node, is_constant, true);
+      set_outputs(node, has_fixed_operands_, reads_fixed);
+      set_outputs(node, is_folded_, reads_constants || (reads_fixed && is_any(node, {"Shape", "Size"})));
     }
   }
 
-  bool is_constant_if(const Node& node) const { return node.is("If") && is_constant[node.inputs[0]]; }
+  bool may_be_constant(ValueId value) const { return is_folded_[value] || facts_[value].constant; }
+  bool is_constant_if(const Node& node) const { return node.is("If") && may_be_constant(node.inputs[0]); }
+  const Tensor& elements(ValueId value) const { return facts_[value].value; }
 
-  ValueFacts facts;
-  ValueFlags is_constant;
+  bool may_be_fixed(ValueId value) const {
+    const auto& dims = model_.values[value].dims;
+    const auto has_size = [](const DeclaredDim& dim) { return dim.size.has_value(); };
+    return has_fixed_operands_[value] || facts_[value].is_fixed() || (dims && std::ranges::all_of(*dims, has_size));
+  }
+
+  bool may_be_empty(ValueId value) const {
+    return !facts_[value].dims || std::ranges::contains(*facts_[value].dims, 0, &Dim::min);
+  }
+
+ private:
+  static ValueFacts folded_facts(const Model& model) {
+    Symbols symbols;
+    Program program{.model = model};
+    const auto inputs = input_facts(model, "", symbols);
+    if (inputs && infer_and_fold(program, *inputs, symbols, true, BuiltinOperators())) return std::move(program.facts);
+    return ValueFacts(model.values.size());
+  }
+
+  const Model& model_;
+  ValueFacts facts_;
+  ValueFlags has_fixed_operands_;
+  ValueFlags is_folded_;
 };
 
 std::ptrdiff_t device_memories(const Scenario& scenario) {
@@ -106,8 +124,7 @@ bool has_size_of_shape(const Model& model) {
 bool has_empty_constant_operand(const Model& model) {
   const Folding folding(model);
   const auto may_be_empty_constant = [&](ValueId value) {
-    const std::optional<Dims>& dims = folding.facts[value].dims;
-    return folding.is_constant[value] && (!dims || std::ranges::contains(*dims, 0, &Dim::min));
+    return folding.may_be_constant(value) && folding.may_be_empty(value);
   };
   return std::ranges::any_of(model.nodes, [&](const Node& node) {
     return is_any(node, {"Add", "Sub", "Mul", "Div"}) && std::ranges::any_of(node.inputs, may_be_empty_constant);
@@ -118,8 +135,8 @@ bool has_large_constant_in_constant_if(const Model& model) {
   constexpr std::size_t large_bytes = 128;  // from here on, ONNX Runtime keeps the elements outside the graph
   const Folding folding(model);
   const auto is_large = [&](ValueId value) {
-    return value && std::max(model.values[value].initializer.bytes().size(),
-                             folding.facts[value].value.bytes().size()) >= large_bytes;
+    return value && std::max(model.values[value].initializer.bytes().size(), folding.elements(value).bytes().size()) >=
+                        large_bytes;
   };
   const auto makes_one = [&](NodeId id) { return std::ranges::any_of(model.nodes[id].outputs, is_large); };
   const auto holds_one = [&](GraphId body) {
@@ -157,8 +174,26 @@ bool has_padded_max_pool(const Model& model) {
 bool has_computed_reshape(const Model& model) {
   const IdVector<ValueId, NodeId> producer = producers(model);
   return std::ranges::any_of(model.nodes, [&](const Node& node) {
-    return is_any(node, {"Reshape", "Squeeze", "Unsqueeze"}) && operand(node, 1) && producer[node.inputs[1]];
+    return is_any(node, reshapes) && operand(node, 1) && producer[node.inputs[1]];
   });
+}
+
+bool has_empty_reshapes(const Model& model) {
+  const Folding folding(model);
+  const ValueFlags reshaped = behind(model, reshapes);
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return is_any(node, reshapes) && reshaped[node.inputs[0]] && folding.may_be_fixed(node.outputs[0]) &&
+           folding.may_be_empty(node.outputs[0]);
+  });
+}
+
+bool has_gemm_and_identity_transpose(const Model& model) {
+  const auto is_identity = [](const Node& node) {
+    const auto* perm = node.attribute<std::vector<std::int64_t>>("perm");
+    return node.is("Transpose") && perm != nullptr && *perm == std::vector<std::int64_t>{0, 1};
+  };
+  const auto is_product = [](const Node& node) { return is_any(node, {"Gemm", "MatMul"}); };
+  return std::ranges::any_of(model.nodes, is_identity) && std::ranges::any_of(model.nodes, is_product);
 }
 
 }  // namespace
@@ -186,8 +221,12 @@ bool has_trigger(const Scenario& scenario, Trigger trigger) {
       return scenario.optimize && has_transposed_pad_with_axes(model);
     case Trigger::computed_reshape:
       return scenario.optimize && has_computed_reshape(model);
+    case Trigger::empty_reshapes:
+      return scenario.optimize && has_empty_reshapes(model);
     case Trigger::padded_max_pool:
       return scenario.optimize && has_padded_max_pool(model);
+    case Trigger::gemm_and_identity_transpose:
+      return scenario.optimize && has_gemm_and_identity_transpose(model);
   }
   return false;
 }

@@ -21,14 +21,16 @@ enum class Trigger : std::uint8_t {
   omitted_output,                 // a node that omits an output
   transposed_pad_with_axes,       // a Pad with `axes`, behind a Transpose
   computed_reshape,               // a Reshape, Squeeze or Unsqueeze whose second operand a node computes
+  empty_reshapes,                 // one of those behind another, with a fixed shape that is empty
   padded_max_pool,                // a MaxPool behind a Pad
+  gemm_and_identity_transpose,    // a Gemm, or a MatMul that may become one, and a Transpose with `perm` [0, 1]
 };
 
 constexpr auto enum_names(Trigger) {
-  return std::to_array<std::string_view>({"two_device_memories", "control_flow", "overridden_initializer",
-                                          "size_of_shape", "empty_constant_operand", "large_constant_in_constant_if",
-                                          "capturing_constant_if", "omitted_output", "transposed_pad_with_axes",
-                                          "computed_reshape", "padded_max_pool"});
+  return std::to_array<std::string_view>(
+      {"two_device_memories", "control_flow", "overridden_initializer", "size_of_shape", "empty_constant_operand",
+       "large_constant_in_constant_if", "capturing_constant_if", "omitted_output", "transposed_pad_with_axes",
+       "computed_reshape", "empty_reshapes", "padded_max_pool", "gemm_and_identity_transpose"});
 }
 
 bool has_trigger(const Scenario& scenario, Trigger trigger);

@@ -166,6 +166,19 @@ TEST_P(OrtTargetTest, ControlFlowInEachMode) {
   EXPECT_EQ(in_mode("none", "{y: cpu, t: cpu}"), "");
 }
 
+TEST_P(OrtTargetTest, ABodyKnowsOnlyTheBoundsOfWhatItReads) {
+  const std::string graph = R"((bool c, float[N] x, float[N] other) => (float[?] y) { y = If(c) <
+      then_branch = yes () => (float[?] a) { a = Neg(x) }, else_branch = no () => (float[?] b) { b = Abs(x) }> })";
+  const auto bounded = [&](const std::string& bounds, const std::string& status) {
+    return judge(graph, "devices: [{name: npu, ops: [Neg]}]\noptions: {bounds: '" + bounds +
+                            "'}\nruns: [{expect: {status: " + status +
+                            "}, inputs: {c: {shape: [], values: [1]}, "
+                            "x: {shape: [3], seed: 1}, other: {shape: [3], seed: 1}}}]");
+  };
+  EXPECT_EQ(bounded("x[1..2]", "out_of_bounds"), "");
+  EXPECT_EQ(bounded("other[1..2]", "ok"), "");
+}
+
 TEST_P(OrtTargetTest, QuantisedGroupsThatShareADequantiserAreTakenOrRefusedWhole) {
   const std::string graph = R"((uint8[2] x) => (uint8[2] p, uint8[2] q) <float s = {0.5}, uint8 z = {9}> {
       d = DequantizeLinear(x, s, z)  a = Abs(d)  p = QuantizeLinear(a, s, z)  n = Neg(d)  q = QuantizeLinear(n, s, z) })";
