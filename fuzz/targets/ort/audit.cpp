@@ -208,8 +208,9 @@ class Auditor {
       if (!attempt.error && !control_error(i, scenario_.optimize))
         observation_.skipped = when + ": ONNX Runtime does not check that these inputs fit the model";
     } else if (!report_breach(attempt)) {
-      const auto outside =
-          inputs_outside(scenario_.model, case_.with_fakes ? scenario_.options.bounds : "", scenario_.runs[i]);
+      const std::string& bounds = scenario_.options.bounds;
+      std::set<std::string> outside;
+      if (case_.with_fakes && !bounds.empty()) outside = inputs_outside(scenario_.model, bounds, scenario_.runs[i]);
       judge_bounds(i, outside, when);
       const bool has_cause =
           judge_faults(attempt, when) || (failure != nullptr && (!outside.empty() || is_excused(*failure, attempt)));

@@ -10,6 +10,7 @@
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/marks.h"
 #include "fuzz/targets/ort/steps.h"
+#include "fuzz/targets/ort/tolerance.h"
 #include "fuzz/targets/ort/triggers.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cstdlib>
-#include <memory>
-
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/setup.h"
+#include "fuzz/targets/ort/tolerance.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
@@ -31,6 +29,7 @@ def create(providers, optimize):
         before = {device.ep_name for device in ort.get_ep_devices()}
         ort.register_execution_provider_library(name, LIBRARY)
         added = [device for device in ort.get_ep_devices() if device.ep_name not in before]
+        added.sort(key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
         options.add_provider_for_devices(added[:1], provider_options)
     return ort.InferenceSession(str(MODEL), options, enable_fallback=0)
 
@@ -112,8 +111,7 @@ Result<std::string> run_entries(const Scenario& scenario, const std::string& ste
 
 Result<std::string> library_path(const OrtTargetOptions& options) {
   if (options.provider_library.empty()) return plugin_path();
-  const std::unique_ptr<char, void (*)(void*)> path(::realpath(options.provider_library.c_str(), nullptr), std::free);
-  return path ? path.get() : options.provider_library;
+  return absolute_path(options.provider_library).value_or(options.provider_library);
 }
 
 }  // namespace

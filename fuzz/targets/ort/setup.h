@@ -32,7 +32,7 @@ std::string model_bytes(const Scenario& scenario);
 // The plugin that was built or installed with this program.
 Result<std::string> plugin_path();
 
-// How far the floats of these runs may be from the reference. An infinite tolerance compares shapes alone.
-Tolerance stated_tolerance(const Scenario& scenario, bool with_fakes, const std::vector<RunResult>& runs);
+// Nothing if there is no such file. ONNX Runtime would look for a relative path beside its own library.
+std::optional<std::string> absolute_path(const std::string& path);
 
 }  // namespace fakenpu

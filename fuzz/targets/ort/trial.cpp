@@ -43,13 +43,13 @@ Result<const OrtEpDevice*> OrtHarness::fake_device(const std::string& name, cons
 }
 
 Result<const OrtEpDevice*> OrtHarness::users_device(const std::string& library) const {
-  // ONNX Runtime would look for a relative path beside its own library.
-  const std::unique_ptr<char, void (*)(void*)> path(::realpath(library.c_str(), nullptr), std::free);
+  const std::optional<std::string> path = absolute_path(library);
   if (!path) return fail(Status::invalid_input, "{}: no such provider library", library);
   static std::atomic<int> registrations = 0;
   const std::string name = "Provider" + std::to_string(++registrations);
   const std::vector<const OrtEpDevice*> before = devices();
-  if (auto done = ort_check(api_, api_.RegisterExecutionProviderLibrary(env_.get(), name.c_str(), path.get())); !done) {
+  if (auto done = ort_check(api_, api_.RegisterExecutionProviderLibrary(env_.get(), name.c_str(), path->c_str()));
+      !done) {
     return fail(Status::invalid_input, "{}: not a plugin provider: {}", library, done.error().message);
   }
   std::vector<const OrtEpDevice*> added = devices();
