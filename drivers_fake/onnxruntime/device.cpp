@@ -171,7 +171,7 @@ void Device::record_calls(const Trace& trace, Record details) {
     details.fault = is_call ? calls.at(next_call++).fault : std::nullopt;
     details.cause = event.cause;
     details.duration = event.duration;
-    recorder_->write(&event == &trace.back() ? std::move(details) : Record(details));
+    recorder_->write(details);
   }
   for (const std::string& breach : std::exchange(recorder_->journal.breaches, {})) {
     recorder_->write({.kind = RecordKind::breach, .cause = breach});
