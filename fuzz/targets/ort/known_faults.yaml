@@ -46,6 +46,13 @@
     - {property: expected-status, message: Shape mismatch}
     - {property: expected-status, message: ShapeInferenceError}
 
+- id: iteration-number-overwritten
+  summary: A Loop whose body returns the iteration number itself gives the last count for every iteration.
+  since: "1.24"
+  trigger: returned_iteration_number
+  signs:
+    - {property: same-results, message: element}
+
 - id: empty-operand-eliminated
   summary: The optimiser removes an Add, Sub, Mul or Div with an empty constant, whose result is empty.
   since: "1.24"
@@ -54,6 +61,8 @@
   signs:
     - {property: same-results, message: output}
     - {property: expected-status, message: [optimiser, Should be unreachable if CanRemoveNodeAndMergeEdges]}
+    - {property: expected-status, message: [optimiser, ShapeInferenceError]}
+    - {property: expected-status, message: [optimiser, All scan outputs MUST be tensors]}
 
 - id: inlined-initializer-lost
   summary: The optimiser inlines the branch of a constant If, and loses its initializers of 128 bytes or more.
@@ -86,6 +95,7 @@
   trigger: empty_reshapes
   signs:
     - {property: expected-status, message: _new_reshape}
+    - {property: expected-status, message: ShapeInferenceError}
 
 - id: omitted-output-folded
   summary: The optimiser fails to fold a node that omits an optional output.
@@ -118,3 +128,26 @@
   signs:
     - {property: same-results, message: output}
     - {property: expected-status, message: optimiser}
+
+- id: nested-if-output-lost
+  summary: The optimiser inlines a constant If inside a body, and an output of that body then has no value.
+  since: "1.24"
+  trigger: nested_constant_if
+  signs:
+    - {property: same-results, message: has no value}
+    - {property: expected-status, message: [optimiser, "but got: (null)"]}
+    - {property: expected-status, message: [optimiser, All scan outputs MUST be tensors]}
+
+- id: nested-if-misordered
+  summary: The optimiser fails to inline a constant If into which it has inlined another.
+  since: "1.24"
+  trigger: nested_constant_if
+  signs:
+    - {property: expected-status, message: [optimiser, previous node output in this subgraph]}
+
+- id: cast-before-shape-removed
+  summary: The optimiser removes a Cast before a Shape, and then the value that the Shape now reads.
+  since: "1.24"
+  trigger: shape_of_cast
+  signs:
+    - {property: expected-status, message: [optimiser, "is not a graph input, initializer, or output of a previous node"]}

@@ -61,7 +61,11 @@ class Folding {
     }
   }
 
-  bool may_be_constant(ValueId value) const { return is_folded_[value] || facts_[value].constant; }
+  bool may_be_constant(ValueId value) const {
+    // We know no facts of a branch that is never taken, or that we have folded whole.
+    return is_folded_[value] || facts_[value].constant ||
+           (model_.values[value].initializer && !std::ranges::contains(model_.main().inputs, value));
+  }
   bool is_constant_if(const Node& node) const { return node.is("If") && may_be_constant(node.inputs[0]); }
   const Tensor& elements(ValueId value) const { return facts_[value].value; }
 
@@ -121,6 +125,15 @@ bool has_size_of_shape(const Model& model) {
   });
 }
 
+bool returns_iteration_number(const Model& model) {
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return node.is("Loop") && std::ranges::any_of(bodies(node), [&](GraphId id) {
+             const Graph& body = model.graphs[id];
+             return !body.inputs.empty() && std::ranges::contains(body.outputs, body.inputs[0]);
+           });
+  });
+}
+
 bool has_empty_constant_operand(const Model& model) {
   const Folding folding(model);
   const auto may_be_empty_constant = [&](ValueId value) {
@@ -135,8 +148,10 @@ bool has_large_constant_in_constant_if(const Model& model) {
   constexpr std::size_t large_bytes = 128;  // from here on, ONNX Runtime keeps the elements outside the graph
   const Folding folding(model);
   const auto is_large = [&](ValueId value) {
-    return value && std::max(model.values[value].initializer.bytes().size(), folding.elements(value).bytes().size()) >=
-                        large_bytes;
+    if (!value || !folding.may_be_constant(value)) return false;
+    const Tensor& elements =
+        model.values[value].initializer ? model.values[value].initializer : folding.elements(value);
+    return !elements || elements.bytes().size() >= large_bytes;  // we leave large constants uncomputed
   };
   const auto makes_one = [&](NodeId id) { return std::ranges::any_of(model.nodes[id].outputs, is_large); };
   const auto holds_one = [&](GraphId body) {
@@ -154,6 +169,13 @@ bool has_capturing_constant_if(const Model& model) {
                              [&](const Node& node) { return folding.is_constant_if(node) && !node.captures.empty(); });
 }
 
+bool has_nested_constant_if(const Model& model) {
+  const Folding folding(model);
+  return std::ranges::any_of(nested_nodes(model), [&](NodeId id) {
+    return folding.is_constant_if(model.nodes[id]) && !std::ranges::contains(model.main().nodes, id);
+  });
+}
+
 bool has_omitted_output(const Model& model) {
   return std::ranges::any_of(model.nodes,
                              [](const Node& node) { return std::ranges::contains(node.outputs, ValueId()); });
@@ -165,10 +187,9 @@ bool has_transposed_pad_with_axes(const Model& model) {
       model.nodes, [&](const Node& node) { return node.is("Pad") && operand(node, 3) && transposed[node.inputs[0]]; });
 }
 
-bool has_padded_max_pool(const Model& model) {
-  const ValueFlags padded = behind(model, {"Pad"});
-  return std::ranges::any_of(model.nodes,
-                             [&](const Node& node) { return node.is("MaxPool") && padded[node.inputs[0]]; });
+bool has_behind(const Model& model, std::string_view op, std::string_view earlier_op) {
+  const ValueFlags flags = behind(model, {earlier_op});
+  return std::ranges::any_of(model.nodes, [&](const Node& node) { return node.is(op) && flags[node.inputs[0]]; });
 }
 
 bool has_computed_reshape(const Model& model) {
@@ -209,12 +230,18 @@ bool has_trigger(const Scenario& scenario, Trigger trigger) {
       return device_memories(scenario) >= 1 && overrides_shared_initializer(scenario);
     case Trigger::size_of_shape:
       return has_size_of_shape(model);
+    case Trigger::returned_iteration_number:
+      return returns_iteration_number(model);
     case Trigger::empty_constant_operand:
       return scenario.optimize && has_empty_constant_operand(model);
     case Trigger::large_constant_in_constant_if:
       return scenario.optimize && has_large_constant_in_constant_if(model);
     case Trigger::capturing_constant_if:
       return scenario.optimize && has_capturing_constant_if(model);
+    case Trigger::nested_constant_if:
+      return scenario.optimize && has_nested_constant_if(model);
+    case Trigger::shape_of_cast:
+      return scenario.optimize && has_behind(model, "Shape", "Cast");
     case Trigger::omitted_output:
       return scenario.optimize && has_omitted_output(model);
     case Trigger::transposed_pad_with_axes:
@@ -224,7 +251,7 @@ bool has_trigger(const Scenario& scenario, Trigger trigger) {
     case Trigger::empty_reshapes:
       return scenario.optimize && has_empty_reshapes(model);
     case Trigger::padded_max_pool:
-      return scenario.optimize && has_padded_max_pool(model);
+      return scenario.optimize && has_behind(model, "MaxPool", "Pad");
     case Trigger::gemm_and_identity_transpose:
       return scenario.optimize && has_gemm_and_identity_transpose(model);
   }
