@@ -17,6 +17,7 @@ constexpr DeviceId others{1};  // to the planner, the CPU and every later provid
 
 std::vector<std::string> labels(const Model& model, std::span<const NodeId> nodes) {
   std::vector<std::string> found;
+  found.reserve(nodes.size());
   for (const NodeId node : nodes) found.emplace_back(label(model, node));
   return found;
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/base/enum_names.h"
+#include "sim/passes/bounds.h"
 #include "sim/passes/inputs.h"
 
 namespace fakenpu {
@@ -53,14 +54,36 @@ std::set<std::string> inputs_outside(const Model& model, std::string_view bounds
   return outside;
 }
 
+// Whether the input breaks its own entry in the bounds, and not just one that reaches it through a named dimension.
+bool breaks_own_bounds(const Scenario& scenario, const Run& run, const std::string& input) {
+  Bounds own = parse_bounds(scenario.options.bounds).value_or(Bounds());
+  std::erase_if(own, [&](const InputBounds& entry) { return entry.name != input; });
+  return inputs_outside(scenario.model, to_string(own), run).contains(input);
+}
+
+bool is_in_a_body(const Model& model, const Record& step) {
+  const auto is_its = [&](NodeId node) { return std::ranges::contains(step.nodes, label(model, node)); };
+  return model.graphs.size() > 1 && std::ranges::none_of(model.main().nodes, is_its);
+}
+
 // What ONNX Runtime's message is about, free of names and numbers.
 std::string gist(const std::string& message) {
-  for (const char* phrase :
-       {"not acyclic", "Missing Input", "Shape mismatch",
-        "is not a graph input, initializer, or output of a previous node", "Could not find OrtValue"}) {
+  for (const char* phrase : {"not acyclic", "Missing Input", "Shape mismatch",
+                             "is not a graph input, initializer, or output of a previous node",
+                             "Could not find OrtValue", "ShapeInferenceError", "Type Error"}) {
     if (message.contains(phrase)) return phrase;
   }
-  return "other";
+  // A failed assertion begins with the path of its source file.
+  const std::size_t end = std::min(message.find(".cc:"), message.find(".h:"));
+  if (end == std::string::npos) return "other";
+  const std::size_t start = message.find_last_of("/ ", end) + 1;
+  return message.substr(start, end - start);
+}
+
+// The plugin's own messages begin with the status, which reports give again.
+Error error_of(Status status, const std::string& message) {
+  const std::string prefix = fmt::format("{}: ", name_of(status));
+  return {status, message.starts_with(prefix) ? message.substr(prefix.size()) : message};
 }
 
 class Auditor {
@@ -98,7 +121,7 @@ class Auditor {
         creation.error && creation.error->contains("fallback to CPU EP has been explicitly disabled");
     if (creation.error) {
       const Status status = failure ? *failure->status : lacks_cpu ? Status::unsupported : Status::compile_failed;
-      observation_.prepare_error = {status, *creation.error};
+      observation_.prepare_error = error_of(status, *creation.error);
     }
     if (report_breach(creation)) return;
     observation_.findings = audit_placement(case_);
@@ -114,13 +137,20 @@ class Auditor {
     }
     if (creation.error->contains("Conflicting with a registered kernel")) {  // only fused nodes add kernels
       report("expected-status", "session: kernel conflict", "the session cannot be created: " + *creation.error);
-    } else if (const auto& error = case_.control().creation.error) {
+    } else if (const auto& error = case_.control(false).creation.error) {
       observation_.skipped = "ONNX Runtime does not take the model, even without a provider: " + *error;
+    } else if (const auto& optimised = case_.control(scenario_.optimize).creation.error) {
+      blame_optimiser("the session cannot be created", *optimised);
     } else {
       report(creation.error->contains("not acyclic") ? "valid-plan" : "expected-status",
              "session: " + gist(*creation.error),
              "the session cannot be created, though it can on the CPU alone: " + *creation.error);
     }
+  }
+
+  void blame_optimiser(const std::string& what, const std::string& error) {
+    report("expected-status", "optimiser: " + gist(error),
+           fmt::format("with the optimiser, and even without a provider, {}: {}", what, error));
   }
 
   // Whether some node was offered to no fake that took it.
@@ -172,15 +202,16 @@ class Auditor {
     const std::string when = fmt::format("run {}", i + 1);
     const Record* failure = first_of(attempt.records, RecordKind::failure);
     RunResult result{.outputs = attempt.outputs};
-    if (attempt.error) result.error = {failure ? *failure->status : Status::invalid_input, *attempt.error};
+    if (attempt.error) result.error = error_of(failure ? *failure->status : Status::invalid_input, *attempt.error);
 
     if (!inputs_outside(scenario_.model, "", scenario_.runs[i]).empty()) {
-      if (!attempt.error && !control_error(i))
+      if (!attempt.error && !control_error(i, scenario_.optimize))
         observation_.skipped = when + ": ONNX Runtime does not check that these inputs fit the model";
     } else if (!report_breach(attempt)) {
-      const auto outside =
-          inputs_outside(scenario_.model, case_.with_fakes ? scenario_.options.bounds : "", scenario_.runs[i]);
-      judge_bounds(attempt, outside, when);
+      const std::string& bounds = scenario_.options.bounds;
+      std::set<std::string> outside;
+      if (case_.with_fakes && !bounds.empty()) outside = inputs_outside(scenario_.model, bounds, scenario_.runs[i]);
+      judge_bounds(i, outside, when);
       const bool has_cause =
           judge_faults(attempt, when) || (failure != nullptr && (!outside.empty() || is_excused(*failure, attempt)));
       if (attempt.error && has_cause) skip_if_fallback_is_expected(attempt);
@@ -196,8 +227,8 @@ class Auditor {
     }
   }
 
-  std::optional<std::string> control_error(std::size_t run) const {
-    const Trial& control = case_.control();
+  std::optional<std::string> control_error(std::size_t run, bool optimize) const {
+    const Trial& control = case_.control(optimize);
     return control.creation.error ? control.creation.error : control.runs[run].error;
   }
 
@@ -218,9 +249,11 @@ class Auditor {
 
   void judge_unexplained(std::size_t run, const Record* failure, const std::string& when) {
     const std::string& error = *trial_.runs[run].error;
-    if (const auto alone = control_error(run)) {
+    if (const auto alone = control_error(run, false)) {
       if (!scenario_.runs[run].expect.status)
         observation_.skipped = when + " fails on ONNX Runtime's CPU alone: " + *alone;
+    } else if (const auto optimised = control_error(run, scenario_.optimize)) {
+      blame_optimiser(when + " fails", *optimised);
     } else if (failure != nullptr && failure->status == Status::out_of_bounds) {
       report("bounds", "refused inside", fmt::format("{} is inside the bounds, but {}", when, failure->cause));
     } else {
@@ -229,14 +262,17 @@ class Auditor {
     }
   }
 
-  void judge_bounds(const Attempt& attempt, const std::set<std::string>& outside, const std::string& when) {
+  void judge_bounds(std::size_t run, const std::set<std::string>& outside, const std::string& when) {
     for (const Record& step : trial_.creation.records) {
-      const auto input =
-          std::ranges::find_if(step.inputs, [&](const std::string& name) { return outside.contains(name); });
+      // ONNX Runtime shows a device each body by itself, without the other inputs of the model.
+      const auto input = std::ranges::find_if(step.inputs, [&](const std::string& name) {
+        return outside.contains(name) &&
+               (!is_in_a_body(scenario_.model, step) || breaks_own_bounds(scenario_, scenario_.runs[run], name));
+      });
       const auto executes = [&](const Record& call) {
         return call.kind == RecordKind::execute && call.provider == step.provider && call.step == step.step;
       };
-      if (input == step.inputs.end() || std::ranges::none_of(attempt.records, executes)) continue;
+      if (input == step.inputs.end() || std::ranges::none_of(trial_.runs[run].records, executes)) continue;
       report("bounds", "reached a device",
              fmt::format("{}: \"{}\" is outside the bounds, yet reached \"{}\"", when, *input, step.device));
     }

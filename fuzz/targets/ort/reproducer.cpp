@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cstdlib>
-#include <memory>
-
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/setup.h"
+#include "fuzz/targets/ort/tolerance.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
@@ -20,10 +18,10 @@ constexpr std::size_t inline_bytes_max = 256;
 // The part that is the same for every finding. `enable_fallback=0` stops Python from hiding a failure on the CPU.
 constexpr std::string_view program = R"(
 
-def create(providers):
+def create(providers, optimize):
     options = ort.SessionOptions()
     level = ort.GraphOptimizationLevel
-    options.graph_optimization_level = level.ORT_ENABLE_ALL if providers and OPTIMIZE else level.ORT_DISABLE_ALL
+    options.graph_optimization_level = level.ORT_ENABLE_ALL if optimize else level.ORT_DISABLE_ALL
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if providers and not HOST_CPU:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
@@ -31,12 +29,13 @@ def create(providers):
         before = {device.ep_name for device in ort.get_ep_devices()}
         ort.register_execution_provider_library(name, LIBRARY)
         added = [device for device in ort.get_ep_devices() if device.ep_name not in before]
+        added.sort(key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
         options.add_provider_for_devices(added[:1], provider_options)
     return ort.InferenceSession(str(MODEL), options, enable_fallback=0)
 
 
 print("ONNX Runtime", ort.__version__)
-cpu, session = create([]), create(PROVIDERS)
+cpu, session = create([], False), create(PROVIDERS, OPTIMIZE)
 placement = [(part.ep_name, [node.name for node in part.get_nodes()])
              for part in session.get_provider_graph_assignment_info()]
 print("placement:", placement)
@@ -112,8 +111,7 @@ Result<std::string> run_entries(const Scenario& scenario, const std::string& ste
 
 Result<std::string> library_path(const OrtTargetOptions& options) {
   if (options.provider_library.empty()) return plugin_path();
-  const std::unique_ptr<char, void (*)(void*)> path(::realpath(options.provider_library.c_str(), nullptr), std::free);
-  return path ? path.get() : options.provider_library;
+  return absolute_path(options.provider_library).value_or(options.provider_library);
 }
 
 }  // namespace

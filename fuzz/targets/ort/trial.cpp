@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <span>
 
 #include "sim/base/fail.h"
@@ -10,12 +11,14 @@ namespace fakenpu {
 namespace {
 
 void keep_log(void* log, OrtLoggingLevel /*level*/, const char* /*category*/, const char* /*id*/,
-              const char* /*location*/, const char* message) {
+              const char* /*location*/, const char* message) noexcept {
+  static std::mutex mutex;  // a user's provider may log from threads of its own
+  const std::scoped_lock lock(mutex);
   static_cast<std::vector<std::string>*>(log)->emplace_back(message);
 }
 
 Result<std::vector<Record>> new_records(const MemoryFile* trace, bool with_refusals = false) {
-  return parse_records(trace != nullptr ? trace->read_new() : "", with_refusals);
+  return parse_records(trace != nullptr ? trace->take() : "", with_refusals);
 }
 
 }  // namespace
@@ -40,13 +43,13 @@ Result<const OrtEpDevice*> OrtHarness::fake_device(const std::string& name, cons
 }
 
 Result<const OrtEpDevice*> OrtHarness::users_device(const std::string& library) const {
-  // ONNX Runtime would look for a relative path beside its own library.
-  const std::unique_ptr<char, void (*)(void*)> path(::realpath(library.c_str(), nullptr), std::free);
+  const std::optional<std::string> path = absolute_path(library);
   if (!path) return fail(Status::invalid_input, "{}: no such provider library", library);
   static std::atomic<int> registrations = 0;
   const std::string name = "Provider" + std::to_string(++registrations);
   const std::vector<const OrtEpDevice*> before = devices();
-  if (auto done = ort_check(api_, api_.RegisterExecutionProviderLibrary(env_.get(), name.c_str(), path.get())); !done) {
+  if (auto done = ort_check(api_, api_.RegisterExecutionProviderLibrary(env_.get(), name.c_str(), path->c_str()));
+      !done) {
     return fail(Status::invalid_input, "{}: not a plugin provider: {}", library, done.error().message);
   }
   std::vector<const OrtEpDevice*> added = devices();
@@ -65,12 +68,11 @@ bool OrtHarness::has_device_memory(const OrtEpDevice* device) const {
   return type != OrtMemoryInfoDeviceType_CPU;
 }
 
-Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<ProviderUse>& providers, bool host_cpu,
-                                  const MemoryFile* trace) const {
+Result<Trial> OrtHarness::attempt(const Scenario& scenario, const SessionSetup& setup) const {
   Trial trial;
-  auto session = create_session(scenario, providers, host_cpu, trial.log);
+  auto session = create_session(scenario, setup, trial.log);
   // Refusals matter only to explain why there is no session.
-  FAKENPU_LET(created, new_records(trace, !session));
+  FAKENPU_LET(created, new_records(setup.trace, !session));
   trial.creation.records = std::move(created);
   if (!session) {
     trial.creation.error = session.error().message;
@@ -81,7 +83,7 @@ Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<Pr
   trial.assignment = std::move(assigned);
   for (const Run& request : scenario.runs) {
     auto outputs = run(session->get(), scenario.model, request);
-    FAKENPU_LET(records, new_records(trace));
+    FAKENPU_LET(records, new_records(setup.trace));
     trial.runs.push_back({.records = std::move(records)});
     if (outputs) {
       trial.runs.back().outputs = std::move(*outputs);
@@ -90,13 +92,12 @@ Result<Trial> OrtHarness::attempt(const Scenario& scenario, const std::vector<Pr
     }
   }
   session->reset();
-  FAKENPU_LET(released, new_records(trace));
+  FAKENPU_LET(released, new_records(setup.trace));
   trial.last_records = std::move(released);
   return trial;
 }
 
-Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenario,
-                                                         const std::vector<ProviderUse>& providers, bool host_cpu,
+Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenario, const SessionSetup& setup,
                                                          std::vector<std::string>& log) const {
   FAKENPU_LET(owned, make_plain_session_options(api_));
   OrtSessionOptions* options = owned.get();
@@ -104,10 +105,10 @@ Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenari
   FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, keep_log, &log)));
   FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
   FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.record_ep_graph_assignment_info", "1")));
-  if (!host_cpu)
+  if (!setup.host_cpu)
     FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
-  if (scenario.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
-  for (const ProviderUse& provider : providers) {
+  if (setup.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
+  for (const ProviderUse& provider : setup.providers) {
     std::vector<const char*> keys;
     std::vector<const char*> values;
     for (const auto& [key, value] : provider.options) {

@@ -10,6 +10,90 @@
 namespace fakenpu {
 namespace {
 
+using ValueFlags = IdVector<ValueId, bool>;
+using Ops = std::initializer_list<std::string_view>;
+
+const Ops reshapes{"Reshape", "Squeeze", "Unsqueeze"};
+
+bool is_any(const Node& node, Ops ops) {
+  return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
+}
+
+ValueId operand(const Node& node, std::size_t position) {
+  return position < node.inputs.size() ? node.inputs[position] : ValueId();
+}
+
+void set_outputs(const Node& node, ValueFlags& flags, bool flag) {
+  for (const ValueId output : node.outputs) {
+    if (output) flags[output] = flag;
+  }
+}
+
+// The values that these operators make, and all that is computed from them.
+ValueFlags behind(const Model& model, Ops ops) {
+  ValueFlags flags(model.values.size());
+  for (const NodeId id : nested_nodes(model)) {
+    bool is_behind = is_any(model.nodes[id], ops);
+    for_each_read(model.nodes[id], [&](ValueId value) { is_behind |= flags[value]; });
+    set_outputs(model.nodes[id], flags, is_behind);
+  }
+  return flags;
+}
+
+// What the optimiser can fold: all that we can, and more, since it trusts the shapes that a model declares.
+class Folding {
+ public:
+  explicit Folding(const Model& model)
+      : model_(model),
+        facts_(folded_facts(model)),
+        has_fixed_operands_(model.values.size()),
+        is_folded_(model.values.size()) {
+    for (const NodeId id : nested_nodes(model)) {
+      const Node& node = model.nodes[id];
+      bool reads_fixed = true;
+      bool reads_constants = true;
+      for_each_read(node, [&](ValueId value) {
+        reads_fixed &= may_be_fixed(value);
+        reads_constants &= may_be_constant(value);
+      });
+      set_outputs(node, has_fixed_operands_, reads_fixed);
+      set_outputs(node, is_folded_, reads_constants || (reads_fixed && is_any(node, {"Shape", "Size"})));
+    }
+  }
+
+  bool may_be_constant(ValueId value) const {
+    // We know no facts of a branch that is never taken, or that we have folded whole.
+    return is_folded_[value] || facts_[value].constant ||
+           (model_.values[value].initializer && !std::ranges::contains(model_.main().inputs, value));
+  }
+  bool is_constant_if(const Node& node) const { return node.is("If") && may_be_constant(node.inputs[0]); }
+  const Tensor& elements(ValueId value) const { return facts_[value].value; }
+
+  bool may_be_fixed(ValueId value) const {
+    const auto& dims = model_.values[value].dims;
+    const auto has_size = [](const DeclaredDim& dim) { return dim.size.has_value(); };
+    return has_fixed_operands_[value] || facts_[value].is_fixed() || (dims && std::ranges::all_of(*dims, has_size));
+  }
+
+  bool may_be_empty(ValueId value) const {
+    return !facts_[value].dims || std::ranges::contains(*facts_[value].dims, 0, &Dim::min);
+  }
+
+ private:
+  static ValueFacts folded_facts(const Model& model) {
+    Symbols symbols;
+    Program program{.model = model};
+    const auto inputs = input_facts(model, "", symbols);
+    if (inputs && infer_and_fold(program, *inputs, symbols, true, BuiltinOperators())) return std::move(program.facts);
+    return ValueFacts(model.values.size());
+  }
+
+  const Model& model_;
+  ValueFacts facts_;
+  ValueFlags has_fixed_operands_;
+  ValueFlags is_folded_;
+};
+
 std::ptrdiff_t device_memories(const Scenario& scenario) {
   return std::ranges::count(devices_in_order(scenario), true, &Profile::device_memory);
 }
@@ -17,49 +101,168 @@ std::ptrdiff_t device_memories(const Scenario& scenario) {
 bool overrides_shared_initializer(const Scenario& scenario) {
   const Model& model = scenario.model;
   return std::ranges::any_of(model.main().inputs, [&](ValueId input) {
-    const auto reads_it = [&](const Node& node) { return std::ranges::contains(node.inputs, input); };
     const auto gives_it = [&](const Run& run) {
       return std::ranges::contains(run.inputs, model.values[input].name, &Input::name);
     };
-    return model.values[input].initializer && std::ranges::any_of(scenario.runs, gives_it) &&
-           std::ranges::count_if(model.nodes, reads_it) >= 2;
+    if (!model.values[input].initializer || std::ranges::none_of(scenario.runs, gives_it)) return false;
+    int readers = 0;
+    for (const Node& node : model.nodes) {
+      // ONNX Runtime copies a DequantizeLinear for each node that reads it.
+      if (std::ranges::contains(node.inputs, input)) readers += node.is("DequantizeLinear") ? 2 : 1;
+    }
+    return readers >= 2 || scenario.optimize;  // the optimiser removes the nodes in between
   });
 }
 
-// What is known of each value once constants are folded, as the optimiser folds them.
-ValueFacts folded_facts(const Model& model) {
-  Symbols symbols;
-  Program program{.model = model};
-  const auto inputs = input_facts(model, "", symbols);
-  if (inputs && infer_and_fold(program, *inputs, symbols, true, BuiltinOperators())) return std::move(program.facts);
-  return ValueFacts(model.values.size());
+bool has_size_of_shape(const Model& model) {
+  const ValueFlags from_shape = behind(model, {"Shape"});
+  const IdVector<ValueId, NodeId> producer = producers(model);
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    if (!node.is("Size") || !from_shape[node.inputs[0]]) return false;
+    // The operators through which ONNX follows the elements of a shape.
+    return is_any(model.nodes[producer[node.inputs[0]]],
+                  {"Shape", "Add", "Cast", "Concat", "Gather", "Mul", "Size", "Slice", "Squeeze", "Sub", "Unsqueeze"});
+  });
+}
+
+bool returns_iteration_number(const Model& model) {
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return node.is("Loop") && std::ranges::any_of(bodies(node), [&](GraphId id) {
+             const Graph& body = model.graphs[id];
+             return !body.inputs.empty() && std::ranges::contains(body.outputs, body.inputs[0]);
+           });
+  });
 }
 
 bool has_empty_constant_operand(const Model& model) {
-  const ValueFacts facts = folded_facts(model);
-  const auto is_empty_constant = [&](ValueId value) {
-    return facts[value].constant && facts[value].dims && std::ranges::contains(*facts[value].dims, Dim::fixed(0));
+  const Folding folding(model);
+  const auto may_be_empty_constant = [&](ValueId value) {
+    return folding.may_be_constant(value) && folding.may_be_empty(value);
   };
   return std::ranges::any_of(model.nodes, [&](const Node& node) {
-    return (node.is("Add") || node.is("Sub") || node.is("Mul") || node.is("Div")) &&
-           std::ranges::any_of(node.inputs, is_empty_constant);
+    return is_any(node, {"Add", "Sub", "Mul", "Div"}) && std::ranges::any_of(node.inputs, may_be_empty_constant);
   });
+}
+
+bool has_large_constant_in_constant_if(const Model& model) {
+  constexpr std::size_t large_bytes = 128;  // from here on, ONNX Runtime keeps the elements outside the graph
+  const Folding folding(model);
+  const auto is_large = [&](ValueId value) {
+    if (!value || !folding.may_be_constant(value)) return false;
+    const Tensor& elements =
+        model.values[value].initializer ? model.values[value].initializer : folding.elements(value);
+    return !elements || elements.bytes().size() >= large_bytes;  // we leave large constants uncomputed
+  };
+  const auto makes_one = [&](NodeId id) { return std::ranges::any_of(model.nodes[id].outputs, is_large); };
+  const auto holds_one = [&](GraphId body) {
+    return std::ranges::any_of(model.graphs[body].initializers, is_large) ||
+           std::ranges::any_of(nested_nodes(model, body), makes_one);
+  };
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return folding.is_constant_if(node) && std::ranges::any_of(bodies(node), holds_one);
+  });
+}
+
+bool has_capturing_constant_if(const Model& model) {
+  const Folding folding(model);
+  return std::ranges::any_of(model.nodes,
+                             [&](const Node& node) { return folding.is_constant_if(node) && !node.captures.empty(); });
+}
+
+bool has_nested_constant_if(const Model& model) {
+  const Folding folding(model);
+  return std::ranges::any_of(nested_nodes(model), [&](NodeId id) {
+    return folding.is_constant_if(model.nodes[id]) && !std::ranges::contains(model.main().nodes, id);
+  });
+}
+
+bool has_omitted_output(const Model& model) {
+  return std::ranges::any_of(model.nodes,
+                             [](const Node& node) { return std::ranges::contains(node.outputs, ValueId()); });
+}
+
+bool has_transposed_pad_with_axes(const Model& model) {
+  const ValueFlags transposed = behind(model, {"Transpose", "If"});  // an inlined branch may end in a Transpose
+  return std::ranges::any_of(
+      model.nodes, [&](const Node& node) { return node.is("Pad") && operand(node, 3) && transposed[node.inputs[0]]; });
+}
+
+bool has_behind(const Model& model, std::string_view op, std::string_view earlier_op) {
+  const ValueFlags flags = behind(model, {earlier_op});
+  return std::ranges::any_of(model.nodes, [&](const Node& node) { return node.is(op) && flags[node.inputs[0]]; });
+}
+
+bool has_computed_reshape(const Model& model) {
+  const IdVector<ValueId, NodeId> producer = producers(model);
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return is_any(node, reshapes) && operand(node, 1) && producer[node.inputs[1]];
+  });
+}
+
+bool has_empty_reshapes(const Model& model) {
+  const Folding folding(model);
+  const ValueFlags reshaped = behind(model, reshapes);
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return is_any(node, reshapes) && reshaped[node.inputs[0]] && folding.may_be_fixed(node.outputs[0]) &&
+           folding.may_be_empty(node.outputs[0]);
+  });
+}
+
+bool has_gemm_and_identity_transpose(const Model& model) {
+  const auto is_identity = [](const Node& node) {
+    const auto* perm = node.attribute<std::vector<std::int64_t>>("perm");
+    return node.is("Transpose") && perm != nullptr && *perm == std::vector<std::int64_t>{0, 1};
+  };
+  const auto is_product = [](const Node& node) { return is_any(node, {"Gemm", "MatMul"}); };
+  return std::ranges::any_of(model.nodes, is_identity) && std::ranges::any_of(model.nodes, is_product);
 }
 
 }  // namespace
 
 bool has_trigger(const Scenario& scenario, Trigger trigger) {
+  const Model& model = scenario.model;
   switch (trigger) {
     case Trigger::two_device_memories:
       return device_memories(scenario) >= 2;
     case Trigger::control_flow:
-      return scenario.model.graphs.size() > 1;
+      return model.graphs.size() > 1;
     case Trigger::overridden_initializer:
       return device_memories(scenario) >= 1 && overrides_shared_initializer(scenario);
+    case Trigger::size_of_shape:
+      return has_size_of_shape(model);
+    case Trigger::returned_iteration_number:
+      return returns_iteration_number(model);
     case Trigger::empty_constant_operand:
-      return scenario.optimize && has_empty_constant_operand(scenario.model);
+      return scenario.optimize && has_empty_constant_operand(model);
+    case Trigger::large_constant_in_constant_if:
+      return scenario.optimize && has_large_constant_in_constant_if(model);
+    case Trigger::capturing_constant_if:
+      return scenario.optimize && has_capturing_constant_if(model);
+    case Trigger::nested_constant_if:
+      return scenario.optimize && has_nested_constant_if(model);
+    case Trigger::shape_of_cast:
+      return scenario.optimize && has_behind(model, "Shape", "Cast");
+    case Trigger::omitted_output:
+      return scenario.optimize && has_omitted_output(model);
+    case Trigger::transposed_pad_with_axes:
+      return scenario.optimize && has_transposed_pad_with_axes(model);
+    case Trigger::computed_reshape:
+      return scenario.optimize && has_computed_reshape(model);
+    case Trigger::empty_reshapes:
+      return scenario.optimize && has_empty_reshapes(model);
+    case Trigger::padded_max_pool:
+      return scenario.optimize && has_behind(model, "MaxPool", "Pad");
+    case Trigger::gemm_and_identity_transpose:
+      return scenario.optimize && has_gemm_and_identity_transpose(model);
   }
   return false;
+}
+
+Scenario with_one_device_memory(Scenario scenario) {
+  const std::vector<const Profile*> devices = devices_in_order(scenario);
+  const auto first = std::ranges::find(devices, true, &Profile::device_memory);
+  for (Profile& device : scenario.devices) device.device_memory = first != devices.end() && &device == *first;
+  return scenario;
 }
 
 }  // namespace fakenpu
