@@ -89,8 +89,7 @@ class ExplainCommand final : public Command {
   Result<Explanation> explain_on_target(Scenario& scenario, const Context& context) const {
     FAKENPU_LET(heuristic, target_.heuristic.find(scenario.heuristic, context));
     if (const Result<> tried = try_own_heuristic(scenario, heuristic, context); !tried) {
-      const auto silent = [&](const Problem&) -> Grouping { throw std::runtime_error(tried.error().message); };
-      return explain(scenario, silent, context.operators);
+      return explain_without_plan(scenario, tried.error().message, context);
     }
     const bool foreign = scenario.target != TargetKind::native;
     if (!foreign && html_.empty() && !may_fail_to_compile(scenario))
@@ -104,13 +103,19 @@ class ExplainCommand final : public Command {
       FAKENPU_LET(crash, crash_in_worker(observed, context));
       if (crash) {
         scenario.finding = crash;
-        FAKENPU_LET(planned, explain(observed, heuristic, context.operators, {.fixes = false}));
+        FAKENPU_LET(planned, explain_without_plan(observed, crash->message, context));
         planned.error = Error{Status::device_failed, fmt::format("{}: {}", crash->property, crash->message)};
         return std::move(planned);
       }
     }
     FAKENPU_LET(target, target_.factory(context)(scenario.target));
     return explain(observed, heuristic, context.operators, {.target = target.get()});
+  }
+
+  static Result<Explanation> explain_without_plan(const Scenario& scenario, const std::string& cause,
+                                                  const Context& context) {
+    const auto silent = [&](const Problem&) -> Grouping { throw std::runtime_error(cause); };
+    return explain(scenario, silent, context.operators, {.fixes = false});
   }
 
   // A heuristic that is linked into the program may crash or hang, so it has a first go in a worker process.

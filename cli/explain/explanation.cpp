@@ -91,6 +91,9 @@ class Explainer {
   void adopt(Observation& seen, std::string target_name) {
     made_.target = std::move(target_name);
     made_.error = seen.prepare_error;
+    // Such as claims that the target dropped without a word.
+    const auto bad_plan = std::ranges::find(seen.findings, "valid-plan", &Finding::property);
+    if (!made_.error && bad_plan != seen.findings.end()) made_.error = Error{Status::invalid_plan, bad_plan->message};
     if (seen.internals && !seen.internals->planning->claims.answers.empty()) {
       made_.planning = seen.internals->planning;
       made_.timelines.push_back({"Prepare", seen.prepare_error, std::move(seen.internals->prepare_trace)});

@@ -1,6 +1,6 @@
 add_subdirectory(records)
 
-file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
+fakenpu_glob(sources "*.cpp")
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(fakenpu_ort MODULE ${sources})
 # Much of a fuzz case is spent in the files that are not named here.

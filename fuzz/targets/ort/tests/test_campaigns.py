@@ -99,6 +99,18 @@ def test_explain_shows_what_a_provider_takes(model):
     assert [step["nodes"] for step in steps if step["device"] == "Faulty"] == [["b"], ["d"]]
 
 
+def test_explain_says_when_claims_were_dropped(model):
+    explained = fakenpu("explain", model, *EP_LIB, status=1)
+    assert explained["status"] == "invalid_plan"
+    assert "dropped" in explained["message"]
+
+
+def test_explain_shows_no_steps_after_a_crash(model):
+    explained = fakenpu("explain", model, *EP_LIB, "--ep-option", "fault=crash", status=1)
+    assert "no-crash" in explained["message"]
+    assert explained["steps"] == []
+
+
 def test_shrink_cuts_a_model_down_to_the_wrong_group(model, tmp_path):
     shrunk = fakenpu("shrink", model, *EP_LIB, "--jobs", 1, "--out", tmp_path / "small", status=1)
     assert [(finding["property"], finding["nodes"]) for finding in shrunk["findings"]] == [("valid-plan", 3)]
