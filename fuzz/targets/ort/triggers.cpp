@@ -19,10 +19,6 @@ bool is_any(const Node& node, Ops ops) {
   return std::ranges::any_of(ops, [&](std::string_view op) { return node.is(op); });
 }
 
-ValueId operand(const Node& node, std::size_t position) {
-  return position < node.inputs.size() ? node.inputs[position] : ValueId();
-}
-
 void set_outputs(const Node& node, ValueFlags& flags, bool flag) {
   for (const ValueId output : node.outputs) {
     if (output) flags[output] = flag;
@@ -184,7 +180,7 @@ bool has_omitted_output(const Model& model) {
 bool has_transposed_pad_with_axes(const Model& model) {
   const ValueFlags transposed = behind(model, {"Transpose", "If"});  // an inlined branch may end in a Transpose
   return std::ranges::any_of(
-      model.nodes, [&](const Node& node) { return node.is("Pad") && operand(node, 3) && transposed[node.inputs[0]]; });
+      model.nodes, [&](const Node& node) { return node.is("Pad") && node.input(3) && transposed[node.inputs[0]]; });
 }
 
 bool has_behind(const Model& model, std::string_view op, std::string_view earlier_op) {
@@ -195,7 +191,7 @@ bool has_behind(const Model& model, std::string_view op, std::string_view earlie
 bool has_computed_reshape(const Model& model) {
   const IdVector<ValueId, NodeId> producer = producers(model);
   return std::ranges::any_of(model.nodes, [&](const Node& node) {
-    return is_any(node, reshapes) && operand(node, 1) && producer[node.inputs[1]];
+    return is_any(node, reshapes) && node.input(1) && producer[node.inputs[1]];
   });
 }
 
