@@ -14,8 +14,8 @@ namespace {
 // Constant
 
 template <class T>
-Tensor tensor_of(DType dtype, Shape shape, const T* values) {
-  Tensor tensor(dtype, std::move(shape));
+Tensor tensor_of(DType dtype, const Shape& shape, const T* values) {
+  Tensor tensor(dtype, shape);
   std::copy_n(values, tensor.size(), tensor.writable<T>().data());
   return tensor;
 }
