@@ -54,19 +54,6 @@ std::vector<Status> named_statuses(const Scenario& scenario) {
   return statuses;
 }
 
-// The failures that prepare or a run ended with, which the marks `status-*` tell.
-std::vector<Status> failures_in(const Coverage& coverage) {
-  constexpr std::string_view prefix = "status-";
-  std::vector<Status> statuses;
-  for (std::size_t i = 0; i < mark_names().size(); ++i) {
-    if (!coverage[i] || !mark_names()[i].starts_with(prefix)) continue;
-    std::string name = mark_names()[i].substr(prefix.size());
-    std::ranges::replace(name, '-', '_');
-    if (const auto status = from_name<Status>(name)) statuses.push_back(*status);
-  }
-  return statuses;
-}
-
 void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults) {
   Verdict& verdict = checked.verdict;
   replayed.target = std::move(checked.target);

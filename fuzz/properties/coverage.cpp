@@ -255,6 +255,14 @@ std::span<const std::string> mark_names() {
   return names;
 }
 
+std::vector<Status> failures_in(const Coverage& coverage) {
+  std::vector<Status> statuses;
+  for (std::size_t i = 0; i < std::size(marked_statuses); ++i) {
+    if (coverage[first_status + i]) statuses.push_back(marked_statuses[i]);
+  }
+  return statuses;
+}
+
 Coverage coverage_of(const Evidence& evidence) { return Marker(evidence).run(); }
 
 }  // namespace fakenpu

@@ -1,17 +1,19 @@
 #include "fuzz/targets/ort/ort_target.h"
 
+#include <cerrno>
 #include <deque>
 #include <map>
 #include <stdexcept>
+#include <system_error>
 
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/audit.h"
-#include "fuzz/targets/ort/child.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/marks.h"
 #include "fuzz/targets/ort/steps.h"
 #include "fuzz/targets/ort/tolerance.h"
 #include "fuzz/targets/ort/triggers.h"
+#include "sim/base/child.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"
 
@@ -94,7 +96,9 @@ class OrtTarget final : public Target {
   bool crashes_with_one_memory(const Scenario& scenario) const {
     must(harness_.attempt(smallest_scenario(), {}));  // the first session is slow, so have it here and not twice
     const Scenario harmless = with_one_device_memory(scenario);
-    return crashes_a_child([&] { attempt_with(devices_in_order(harmless), harmless); });
+    const auto status = try_in_child([&] { attempt_with(devices_in_order(harmless), harmless); });
+    if (!status) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+    return *status != 0;
   }
 
   Trial attempt_with(std::vector<ProviderUse> providers, const Scenario& scenario, const MemoryFile* trace) const {

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <new>
 
+#include "sim/base/child.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
 
@@ -40,16 +40,13 @@ void limit_rule(std::size_t node_bytes) {
 
 // What became of the copy. Empty if `work` returned, or if there is no telling.
 std::string mishap_in(const std::function<void()>& work) {
-  const pid_t copy = fork();
-  if (copy == 0) {
+  const auto quietly = [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     lower_limit(RLIMIT_CORE, 0);
     close(STDERR_FILENO);
-    [&]() noexcept { work(); }();
-    _exit(0);
-  }
-  int status = 0;
-  while (copy > 0 && waitpid(copy, &status, 0) < 0 && errno == EINTR) continue;
+    work();
+  };
+  const int status = try_in_child(quietly).value_or(0);
   if (status == 0) return {};
   if (WIFEXITED(status)) return WEXITSTATUS(status) == out_of_memory ? "runs out of memory" : "crashes";
   return WTERMSIG(status) == SIGXCPU ? "does not end" : fmt::format("crashes ({})", strsignal(WTERMSIG(status)));

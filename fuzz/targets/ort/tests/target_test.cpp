@@ -6,10 +6,10 @@
 #include <cstdlib>
 
 #include "fuzz/properties/check.h"
-#include "fuzz/targets/ort/child.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/ort_target.h"
 #include "scenarios/format/file.h"
+#include "sim/base/child.h"
 #include "sim/onnx/read/all_operators.h"
 
 namespace fakenpu {
@@ -242,8 +242,8 @@ TEST(KnownFaults, OfTheOptimiserNeedTheirOwnScenario) {
 }
 
 TEST(KnownFaults, ACrashIsToldApartInAChild) {
-  EXPECT_FALSE(crashes_a_child([] {}));
-  EXPECT_TRUE(crashes_a_child([] { std::raise(SIGKILL); }));
+  EXPECT_EQ(try_in_child([] {}).value(), 0);
+  EXPECT_NE(try_in_child([] { std::raise(SIGKILL); }).value(), 0);
 }
 
 TEST(KnownFaults, AreRecognisedOnlyInTheirVersionsAndScenarios) {
