@@ -6,6 +6,12 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
+# -O2 turns this on, and GCC would not use the header in files that are optimised less.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
+   AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-munroll-only-small-loops)
+endif()
+
 set(common_headers <algorithm> <array> <atomic> <bitset> <cmath> <expected> <functional> <map> <memory> <mutex> <numeric>
                    <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
 set(empty_source "${PROJECT_BINARY_DIR}/empty.cpp")

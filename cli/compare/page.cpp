@@ -42,7 +42,7 @@ std::string_view colour(std::size_t player) {
   return colours[player % colours.size()];
 }
 
-std::string table(const Comparison& comparison) {
+std::string html_table(const Comparison& comparison) {
   std::string html = "<div class=\"scroll\"><table>\n<tr><th>Heuristic";
   for (const Column& column : columns()) html += fmt::format("<th title=\"{}\">{}", column.meaning, column.title);
   for (std::size_t i = 0; i < comparison.standings.size(); ++i) {
@@ -147,7 +147,7 @@ std::string growth_plot(const Comparison& comparison, Metric metric) {
 }  // namespace
 
 std::string comparison_html(const Comparison& comparison) {
-  std::string html = fmt::format("{}<p>{}.</p>\n{}", head, describe_problems(comparison), table(comparison));
+  std::string html = fmt::format("{}<p>{}.</p>\n{}", head, describe_problems(comparison), html_table(comparison));
   for (const Standing& standing : comparison.standings) {
     if (standing.invalid_plans > 0) html += "<pre>" + escape_markup(describe_failures(standing)) + "</pre>\n";
   }

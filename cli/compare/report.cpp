@@ -10,7 +10,7 @@ namespace fakenpu {
 namespace {
 
 // Names come last, since a command can be of any length.
-std::string table(const Comparison& comparison) {
+std::string text_table(const Comparison& comparison) {
   std::vector<std::string> lines(comparison.standings.size() + 1);
   for (const Column& column : columns()) {
     std::vector<std::string> cells{std::string(column.title)};
@@ -48,7 +48,7 @@ Json loss_json(const Loss& loss, const Comparison& comparison) {
 }  // namespace
 
 std::string comparison_text(const Comparison& comparison) {
-  std::string text = describe_problems(comparison) + "\n\n" + table(comparison);
+  std::string text = describe_problems(comparison) + "\n\n" + text_table(comparison);
   for (const Standing& standing : comparison.standings) {
     if (standing.invalid_plans > 0) text += "\n" + describe_failures(standing) + "\n";
   }

@@ -12,7 +12,6 @@
 namespace fakenpu {
 namespace {
 
-constexpr std::size_t none = Explanation::none;
 constexpr double page_width = 1000;
 constexpr double lane_label_width = 104;
 constexpr std::size_t steps_drawn_max = 240;
@@ -51,7 +50,8 @@ std::string text(double x, double y, std::string_view style, std::string_view wo
 }
 
 std::string linked(std::size_t step, const std::string& contents) {
-  return step == none ? "<g>" + contents + "</g>" : fmt::format("<a href=\"#step-{}\">{}</a>", step + 1, contents);
+  return step == Explanation::none ? "<g>" + contents + "</g>"
+                                   : fmt::format("<a href=\"#step-{}\">{}</a>", step + 1, contents);
 }
 
 std::string lanes(const Explanation& explanation, double width, double lane_height) {
@@ -171,7 +171,7 @@ std::string node_curve(const std::vector<Box>& boxes, const Box& from, const Box
 
 std::string draw_event(const Explanation& explanation, const Event& event, const Box& box) {
   const std::string tip = tooltip(describe(explanation, event));
-  const std::size_t step = event.step ? event.step.index() : none;
+  const std::size_t step = event.step ? event.step.index() : Explanation::none;
   if (event.kind == EventKind::retry || event.kind == EventKind::fallback) {
     const double radius = std::clamp(box.width / 2, 4.0, 9.0);
     return linked(step, fmt::format(R"({0}<path class="{1}" d="M{2:.1f} {3:.1f}l{4} {4}l-{4} {4}l-{4} -{4}z"/>)", tip,
@@ -218,8 +218,9 @@ std::string draw_nodes(const Explanation& explanation) {
       edges += fmt::format(R"svg(<path class="edge{}" marker-end="url(#arrow)" d="{}"/>)svg",
                            nodes[read].step != step ? " crossing" : "", node_curve(boxes, boxes[read], box, width));
     }
-    const Colour colour = colour_of(explanation, step == none ? none : explanation.steps[step].device);
-    const std::string place = step == none ? "" : fmt::format(" · step {}", step + 1);
+    const Colour colour =
+        colour_of(explanation, step == Explanation::none ? Explanation::none : explanation.steps[step].device);
+    const std::string place = step == Explanation::none ? "" : fmt::format(" · step {}", step + 1);
     drawn += linked(step, tooltip(fmt::format("{} ({}){}", nodes[i].name, nodes[i].op, place)) +
                               rectangle(box, colour.light, colour.strong, 6) +
                               text(box.middle_x(), box.y + 18, "strong", shortened(nodes[i].op, 16)) +

@@ -3,9 +3,7 @@ add_subdirectory(records)
 fakenpu_glob(sources "*.cpp")
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(fakenpu_ort MODULE ${sources})
-# Much of a fuzz case is spent in the files that are not named here.
-set_source_files_properties(factory.cpp hosted_operators.cpp lowering.cpp memory.cpp own_fmt.cpp provider.cpp settings.cpp
-                            PROPERTIES COMPILE_OPTIONS "${FAKENPU_WARM_CODE}")
+set_source_files_properties(own_fmt.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${FAKENPU_WARM_CODE}")
 target_precompile_headers(fakenpu_ort REUSE_FROM fakenpu_precompiled)
 target_compile_definitions(fakenpu_ort PRIVATE FAKENPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fakenpu_ort PRIVATE fakenpu_ort_records fakenpu_fake fakenpu_execute fakenpu_heuristics

@@ -306,14 +306,15 @@ void add_loop(const Site& site) {
   builder.set("body", body);
 }
 
-constexpr Recipe recipes[] = {
-    {"If", Family::control_flow, 5, add_if, {}},
-    {"If", Family::control_flow, 1, add_ragged_if, {}},
-    {"Loop", Family::control_flow, 4, add_loop, {}},
-};
-
 }  // namespace
 
-std::span<const Recipe> control_flow_recipes() { return recipes; }
+std::span<const Recipe> control_flow_recipes() {
+  static constexpr Recipe recipes[] = {
+      {"If", Family::control_flow, 5, add_if, {}},
+      {"If", Family::control_flow, 1, add_ragged_if, {}},
+      {"Loop", Family::control_flow, 4, add_loop, {}},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

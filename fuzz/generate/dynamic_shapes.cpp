@@ -204,27 +204,26 @@ void add_restoring_reshape(const Site& site) {
   if (elements.min == 0) builder.set("allowzero", std::int64_t{1});
 }
 
-constexpr Want with_axis{.rank_from = 1};
-
-using enum Family;
-constexpr Recipe recipes[] = {
-    {"NonZero", data_dependent, 5, add_nonzero, {.types = numbers | bools, .rank_from = 1, .exact = true}},
-    {"Slice", data_dependent, 2, add_fed_slice, with_axis},
-    {"Tile", data_dependent, 1, add_fed_tile, with_axis},
-    {"Expand", data_dependent, 1, add_fed_expand, {}},
-    {"Range", data_dependent, 1, add_fed_range, {.types = numbers}},
-    {"Range", constants, 1, add_large_table, {}},
-    {"Shape", shape_arithmetic, 1, add_shape, with_axis},
-    {"Size", shape_arithmetic, 1, add_size, {}},
-    {"ConstantOfShape", shape_arithmetic, 1, add_filled_like, with_axis},
-    {"Expand", shape_arithmetic, 1, add_filled_like, with_axis},
-    {"Expand", shape_arithmetic, 2, add_shape_chain, with_axis},
-    {"Reshape", shape_arithmetic, 3, add_shape_chain, with_axis},
-    {"Reshape", shape_arithmetic, 1, add_restoring_reshape, with_axis},
-};
-
 }  // namespace
 
-std::span<const Recipe> dynamic_shape_recipes() { return recipes; }
+std::span<const Recipe> dynamic_shape_recipes() {
+  using enum Family;
+  static constexpr Recipe recipes[] = {
+      {"NonZero", data_dependent, 5, add_nonzero, {.types = numbers | bools, .rank_from = 1, .exact = true}},
+      {"Slice", data_dependent, 2, add_fed_slice, with_axis},
+      {"Tile", data_dependent, 1, add_fed_tile, with_axis},
+      {"Expand", data_dependent, 1, add_fed_expand, {}},
+      {"Range", data_dependent, 1, add_fed_range, {.types = numbers}},
+      {"Range", constants, 1, add_large_table, {}},
+      {"Shape", shape_arithmetic, 1, add_shape, with_axis},
+      {"Size", shape_arithmetic, 1, add_size, {}},
+      {"ConstantOfShape", shape_arithmetic, 1, add_filled_like, with_axis},
+      {"Expand", shape_arithmetic, 1, add_filled_like, with_axis},
+      {"Expand", shape_arithmetic, 2, add_shape_chain, with_axis},
+      {"Reshape", shape_arithmetic, 3, add_shape_chain, with_axis},
+      {"Reshape", shape_arithmetic, 1, add_restoring_reshape, with_axis},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

@@ -187,59 +187,59 @@ void add_constant(const Site& site) {
   }
 }
 
-constexpr Want any_float{.types = floats};
-constexpr Want any_number{.types = numbers};
-constexpr Want exact_float{.types = floats, .exact = true};
-constexpr Want exact_number{.types = numbers, .exact = true};
-
-using enum Family;
-constexpr Recipe recipes[] = {
-    {"Identity", arithmetic, 1, add_copy, {}},
-    {"Neg", arithmetic, 3, add_negation, any_number},
-    {"Abs", arithmetic, 1, add_rectifier, any_number},
-    {"Relu", arithmetic, 2, add_rectifier, any_float},
-    {"Sqrt", arithmetic, 1, add_root, {.types = floats, .exact = true, .nonnegative = true}, Use::native},
-    {"Exp", arithmetic, 1, add_exp, any_float, Use::native},
-    {"Sigmoid", arithmetic, 1, add_saturation, any_float, Use::native},
-    {"Tanh", arithmetic, 1, add_saturation, any_float, Use::native},
-    {"Add", arithmetic, 4, add_sum_of_two, any_number},
-    {"Sub", arithmetic, 3, add_sum_of_two, any_number},
-    {"Mul", arithmetic, 2, add_product, any_number},
-    {"Min", arithmetic, 1, add_variadic, any_number},
-    {"Max", arithmetic, 1, add_variadic, any_number},
-    {"Sum", arithmetic, 1, add_variadic, any_float},
-    {"Sign", logic, 1, add_sign, exact_number},
-    {"Floor", logic, 1, add_rounding, exact_float},
-    {"Ceil", logic, 1, add_rounding, exact_float},
-    {"Equal", logic, 1, add_predicate, exact_number},
-    {"Less", logic, 1, add_predicate, exact_number},
-    {"Greater", logic, 1, add_predicate, exact_number},
-    {"Not", logic, 1, add_copy, {.types = bools}},
-    {"And", logic, 1, add_predicate, {.types = bools}},
-    {"Or", logic, 1, add_predicate, {.types = bools}},
-    {"Where", logic, 3, add_where, any_number},
-    {"Cast", logic, 3, add_cast, {.exact = true}},
-    {"Cast", data_dependent, 1, add_cast, {.types = only(DType::int64)}},
-    {"Constant", constants, 3, add_constant, any_number},
-    {"ConstantOfShape", constants, 1, add_constant, {.types = numbers, .rank_from = 1}},
-    {"Clip", constants, 3, add_clip, any_number},
-    {"Div", constants, 2, add_quotient, any_number, Use::native},
-    {"Dropout", constants, 3, add_dropout, any_float},
-    {"Dropout", layout, 1, add_dropout, any_float},
-    {"Clip", layout, 1, add_clip, any_float},
-    {"Sin", network, 1, add_saturation, any_float, Use::on_request},
-    {"Cos", network, 1, add_saturation, any_float, Use::on_request},
-    {"Erf", network, 1, add_saturation, any_float, Use::on_request},
-    {"HardSigmoid", network, 1, add_saturation, any_float, Use::on_request},
-    {"Softmax", network, 1, add_saturation, {.types = floats, .rank_from = 1, .nonempty = true}, Use::on_request},
-    {"Elu", network, 1, add_activation, any_float, Use::on_request},
-    {"HardSwish", network, 1, add_activation, any_float, Use::on_request},
-    {"LeakyRelu", network, 1, add_activation, any_float, Use::on_request},
-    {"Softplus", network, 1, add_activation, any_float, Use::on_request},
-};
-
 }  // namespace
 
-std::span<const Recipe> elementwise_recipes() { return recipes; }
+std::span<const Recipe> elementwise_recipes() {
+  using enum Family;
+  constexpr Want any_float{.types = floats};
+  constexpr Want any_number{.types = numbers};
+  constexpr Want exact_float{.types = floats, .exact = true};
+  constexpr Want exact_number{.types = numbers, .exact = true};
+  static constexpr Recipe recipes[] = {
+      {"Identity", arithmetic, 1, add_copy, {}},
+      {"Neg", arithmetic, 3, add_negation, any_number},
+      {"Abs", arithmetic, 1, add_rectifier, any_number},
+      {"Relu", arithmetic, 2, add_rectifier, any_float},
+      {"Sqrt", arithmetic, 1, add_root, {.types = floats, .exact = true, .nonnegative = true}, Use::native},
+      {"Exp", arithmetic, 1, add_exp, any_float, Use::native},
+      {"Sigmoid", arithmetic, 1, add_saturation, any_float, Use::native},
+      {"Tanh", arithmetic, 1, add_saturation, any_float, Use::native},
+      {"Add", arithmetic, 4, add_sum_of_two, any_number},
+      {"Sub", arithmetic, 3, add_sum_of_two, any_number},
+      {"Mul", arithmetic, 2, add_product, any_number},
+      {"Min", arithmetic, 1, add_variadic, any_number},
+      {"Max", arithmetic, 1, add_variadic, any_number},
+      {"Sum", arithmetic, 1, add_variadic, any_float},
+      {"Sign", logic, 1, add_sign, exact_number},
+      {"Floor", logic, 1, add_rounding, exact_float},
+      {"Ceil", logic, 1, add_rounding, exact_float},
+      {"Equal", logic, 1, add_predicate, exact_number},
+      {"Less", logic, 1, add_predicate, exact_number},
+      {"Greater", logic, 1, add_predicate, exact_number},
+      {"Not", logic, 1, add_copy, {.types = bools}},
+      {"And", logic, 1, add_predicate, {.types = bools}},
+      {"Or", logic, 1, add_predicate, {.types = bools}},
+      {"Where", logic, 3, add_where, any_number},
+      {"Cast", logic, 3, add_cast, {.exact = true}},
+      {"Cast", data_dependent, 1, add_cast, {.types = only(DType::int64)}},
+      {"Constant", constants, 3, add_constant, any_number},
+      {"ConstantOfShape", constants, 1, add_constant, {.types = numbers, .rank_from = 1}},
+      {"Clip", constants, 3, add_clip, any_number},
+      {"Div", constants, 2, add_quotient, any_number, Use::native},
+      {"Dropout", constants, 3, add_dropout, any_float},
+      {"Dropout", layout, 1, add_dropout, any_float},
+      {"Clip", layout, 1, add_clip, any_float},
+      {"Sin", network, 1, add_saturation, any_float, Use::on_request},
+      {"Cos", network, 1, add_saturation, any_float, Use::on_request},
+      {"Erf", network, 1, add_saturation, any_float, Use::on_request},
+      {"HardSigmoid", network, 1, add_saturation, any_float, Use::on_request},
+      {"Softmax", network, 1, add_saturation, {.types = floats, .rank_from = 1, .nonempty = true}, Use::on_request},
+      {"Elu", network, 1, add_activation, any_float, Use::on_request},
+      {"HardSwish", network, 1, add_activation, any_float, Use::on_request},
+      {"LeakyRelu", network, 1, add_activation, any_float, Use::on_request},
+      {"Softplus", network, 1, add_activation, any_float, Use::on_request},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

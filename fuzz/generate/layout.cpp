@@ -292,30 +292,29 @@ void add_resize(const Site& site) {
   }
 }
 
-constexpr Want with_axis{.rank_from = 1};
-constexpr Want image{.types = floats, .rank_from = 1, .rank_to = 4, .nonempty = true};
-
-using enum Family;
-constexpr Recipe recipes[] = {
-    {"Concat", layout, 5, add_concat, with_axis},
-    {"Concat", constants, 3, add_concat, with_axis},
-    {"Split", layout, 3, add_split, with_axis},
-    {"Reshape", layout, 2, add_reshape, {}},
-    {"Flatten", layout, 1, add_flatten, with_axis},
-    {"Squeeze", layout, 1, add_squeeze, with_axis},
-    {"Unsqueeze", layout, 1, add_unsqueeze, {.rank_to = rank_max - 1}},
-    {"Transpose", layout, 2, add_transpose, {.rank_from = 2}},
-    {"Slice", layout, 2, add_slice, with_axis},
-    {"Gather", layout, 1, add_gather, with_axis},
-    {"Pad", layout, 1, add_pad, {.types = numbers, .rank_from = 1}},
-    {"Expand", layout, 1, add_expand, {}},
-    {"Tile", layout, 1, add_tile, with_axis},
-    {"Resize", layout, 1, add_resize, image},
-    {"Resize", reduction, 3, add_resize, image},
-};
-
 }  // namespace
 
-std::span<const Recipe> layout_recipes() { return recipes; }
+std::span<const Recipe> layout_recipes() {
+  using enum Family;
+  constexpr Want image{.types = floats, .rank_from = 1, .rank_to = 4, .nonempty = true};
+  static constexpr Recipe recipes[] = {
+      {"Concat", layout, 5, add_concat, with_axis},
+      {"Concat", constants, 3, add_concat, with_axis},
+      {"Split", layout, 3, add_split, with_axis},
+      {"Reshape", layout, 2, add_reshape, {}},
+      {"Flatten", layout, 1, add_flatten, with_axis},
+      {"Squeeze", layout, 1, add_squeeze, with_axis},
+      {"Unsqueeze", layout, 1, add_unsqueeze, {.rank_to = rank_max - 1}},
+      {"Transpose", layout, 2, add_transpose, {.rank_from = 2}},
+      {"Slice", layout, 2, add_slice, with_axis},
+      {"Gather", layout, 1, add_gather, with_axis},
+      {"Pad", layout, 1, add_pad, {.types = numbers, .rank_from = 1}},
+      {"Expand", layout, 1, add_expand, {}},
+      {"Tile", layout, 1, add_tile, with_axis},
+      {"Resize", layout, 1, add_resize, image},
+      {"Resize", reduction, 3, add_resize, image},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

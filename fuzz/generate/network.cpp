@@ -127,21 +127,22 @@ constexpr Want batch{.types = floats, .rank_from = 2, .rank_to = 4, .nonempty = 
 constexpr Want list{
     .types = floats | only(DType::int64), .rank_from = 1, .rank_to = 1, .nonempty = true, .exact = true};
 
-using enum Family;
-constexpr Recipe recipes[] = {
-    {"Conv", network, 4, add_conv, image},
-    {"MaxPool", network, 2, add_pool, image},
-    {"GlobalMaxPool", network, 1, add_global_pool, image},
-    {"Gemm", network, 2, add_gemm, matrix},
-    {"Unique", network, 2, add_unique, list},
-    {"AveragePool", network, 2, add_pool, image, Use::on_request},
-    {"GlobalAveragePool", network, 1, add_global_pool, image, Use::on_request},
-    {"BatchNormalization", network, 2, add_batch_normalisation, batch, Use::on_request},
-    {"LayerNormalization", network, 2, add_layer_normalisation, batch, Use::on_request},
-};
-
 }  // namespace
 
-std::span<const Recipe> network_recipes() { return recipes; }
+std::span<const Recipe> network_recipes() {
+  using enum Family;
+  static constexpr Recipe recipes[] = {
+      {"Conv", network, 4, add_conv, image},
+      {"MaxPool", network, 2, add_pool, image},
+      {"GlobalMaxPool", network, 1, add_global_pool, image},
+      {"Gemm", network, 2, add_gemm, matrix},
+      {"Unique", network, 2, add_unique, list},
+      {"AveragePool", network, 2, add_pool, image, Use::on_request},
+      {"GlobalAveragePool", network, 1, add_global_pool, image, Use::on_request},
+      {"BatchNormalization", network, 2, add_batch_normalisation, batch, Use::on_request},
+      {"LayerNormalization", network, 2, add_layer_normalisation, batch, Use::on_request},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

@@ -84,15 +84,16 @@ void add_group(const Site& site) {
   if (builder.node_count() < end && site.choices.one_in(3)) dequantise(site, result);
 }
 
-constexpr Recipe recipes[] = {
-    {"QuantizeLinear", Family::quantised, 1, add_quantise, {.types = floats, .exact = true}, Use::unoptimised},
-    {"DequantizeLinear", Family::quantised, 2, add_dequantise, {.types = bytes}, Use::unoptimised},
-    {"QuantizeLinear", Family::quantised, 5, add_group, {.types = floats | bytes, .exact = true}, Use::unoptimised},
-    {"QuantizeLinear", Family::quantised, 5, add_group, {.types = bytes}, Use::unoptimised},
-};
-
 }  // namespace
 
-std::span<const Recipe> quantised_recipes() { return recipes; }
+std::span<const Recipe> quantised_recipes() {
+  static constexpr Recipe recipes[] = {
+      {"QuantizeLinear", Family::quantised, 1, add_quantise, {.types = floats, .exact = true}, Use::unoptimised},
+      {"DequantizeLinear", Family::quantised, 2, add_dequantise, {.types = bytes}, Use::unoptimised},
+      {"QuantizeLinear", Family::quantised, 5, add_group, {.types = floats | bytes, .exact = true}, Use::unoptimised},
+      {"QuantizeLinear", Family::quantised, 5, add_group, {.types = bytes}, Use::unoptimised},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

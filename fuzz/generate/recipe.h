@@ -44,6 +44,8 @@ struct Recipe {
   Use use = Use::always;
 };
 
+inline constexpr Want with_axis{.rank_from = 1};
+
 std::span<const Recipe> elementwise_recipes();
 std::span<const Recipe> layout_recipes();
 std::span<const Recipe> reduction_recipes();

@@ -60,16 +60,17 @@ void add_matmul(const Site& site) {
   if (site.builder.fits(y)) site.builder.emit("MatMul", {site.x.id, right->id}, y);
 }
 
-constexpr Recipe recipes[] = {
-    {"ReduceSum", Family::reduction, 3, add_reduction, {.types = numbers, .rank_from = 1}},
-    {"ReduceMax", Family::reduction, 2, add_reduction, {.types = numbers, .rank_from = 1}},
-    {"MatMul", Family::reduction, 3, add_matmul, {.types = floats, .rank_from = 1}},
-    {"ReduceMin", Family::network, 1, add_reduction, {.types = floats, .rank_from = 1}, Use::on_request},
-    {"ReduceMean", Family::network, 1, add_reduction, {.types = floats, .rank_from = 1}, Use::on_request},
-};
-
 }  // namespace
 
-std::span<const Recipe> reduction_recipes() { return recipes; }
+std::span<const Recipe> reduction_recipes() {
+  static constexpr Recipe recipes[] = {
+      {"ReduceSum", Family::reduction, 3, add_reduction, {.types = numbers, .rank_from = 1}},
+      {"ReduceMax", Family::reduction, 2, add_reduction, {.types = numbers, .rank_from = 1}},
+      {"MatMul", Family::reduction, 3, add_matmul, {.types = floats, .rank_from = 1}},
+      {"ReduceMin", Family::network, 1, add_reduction, {.types = floats, .rank_from = 1}, Use::on_request},
+      {"ReduceMean", Family::network, 1, add_reduction, {.types = floats, .rank_from = 1}, Use::on_request},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

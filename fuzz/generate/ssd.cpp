@@ -134,15 +134,16 @@ void add_detector(const Site& site) {
   if (builder.allows("ssd.BoxCoder") && !choices.one_in(4)) emit_decoder(site, boxes, variances);
 }
 
-constexpr Recipe recipes[] = {
-    {"ssd.PriorBox", Family::ssd, 2, add_lone_priors, feature_map, Use::native},
-    {"ssd.DensityPriorBox", Family::ssd, 1, add_lone_priors, feature_map, Use::native},
-    {"ssd.BoxCoder", Family::ssd, 1, add_lone_decoder, {}, Use::native},
-    {"ssd.PriorBox", Family::ssd, 7, add_detector, {}, Use::native},
-};
-
 }  // namespace
 
-std::span<const Recipe> ssd_recipes() { return recipes; }
+std::span<const Recipe> ssd_recipes() {
+  static constexpr Recipe recipes[] = {
+      {"ssd.PriorBox", Family::ssd, 2, add_lone_priors, feature_map, Use::native},
+      {"ssd.DensityPriorBox", Family::ssd, 1, add_lone_priors, feature_map, Use::native},
+      {"ssd.BoxCoder", Family::ssd, 1, add_lone_decoder, {}, Use::native},
+      {"ssd.PriorBox", Family::ssd, 7, add_detector, {}, Use::native},
+  };
+  return recipes;
+}
 
 }  // namespace fakenpu::generation

@@ -98,7 +98,8 @@ class SmallVector {
   bool on_heap() const { return __builtin_expect(capacity_ > N, false); }
   T* inline_data() { return reinterpret_cast<T*>(inline_bytes_); }
   void release() {
-    if (on_heap()) std::allocator<T>().deallocate(data_, capacity_);
+    // Not `on_heap()`, after which GCC warns that the inline bytes may be freed.
+    if (__builtin_expect(data_ != inline_data(), false)) std::allocator<T>().deallocate(data_, capacity_);
   }
   // Rare, and would bloat every caller.
   [[gnu::noinline, gnu::cold]] void grow(std::size_t capacity) {

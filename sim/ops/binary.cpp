@@ -238,37 +238,38 @@ Result<> where_kernel(const ComputeCall& call) {
 constexpr Arity two{2, 2};
 constexpr Arity several{1, many};
 
-constexpr Builtin table[] = {
-    {"Add", two, arithmetic_rule<fold<(operator+)>>, on_numbers<plus>},
-    {"And", two, comparison_rule<minimum>, on_booleans<both>},
-    {"BitShift", two, same_type_rule},
-    {"BitwiseAnd", two, same_type_rule},
-    {"BitwiseOr", two, same_type_rule},
-    {"BitwiseXor", two, same_type_rule},
-    {"Div", two, div_rule, on_numbers<Over{}>},
-    {"Equal", two, comparison_rule<is_equal>, equal_kernel},
-    {"Greater", two, comparison_rule<is_greater>, on_numbers<greater>},
-    {"GreaterOrEqual", two, comparison_rule<is_at_least>, on_numbers<at_least>},
-    {"Less", two, comparison_rule<is_less>, on_numbers<less>},
-    {"LessOrEqual", two, comparison_rule<is_at_most>, on_numbers<at_most>},
-    {"Max", several, arithmetic_rule<fold<maximum>>, on_numbers<most>},
-    {"Mean", several, same_type_rule},
-    {"Min", several, arithmetic_rule<fold<minimum>>, on_numbers<least>},
-    {"Mod", two, arithmetic_rule<remainder_of>},
-    {"Mul", two, mul_rule, on_numbers<times>},
-    {"Or", two, comparison_rule<maximum>, on_booleans<either>},
-    {"PRelu", two, same_type_rule},
-    {"Pow", two, first_type_rule},
-    {"Sub", two, arithmetic_rule<fold<(operator-)>>, on_numbers<minus>},
-    {"Sum", several, same_type_rule, on_numbers<plus>},
-    {"Where", {3, 3}, where_rule, where_kernel},
-    {"Xor", two, comparison_rule<is_different>, on_booleans<differ>},
-    {.op = "QLinearAdd", .arity = {2, 8}, .rule = quantised_rule, .domain = "com.microsoft"},
-    {.op = "QLinearMul", .arity = {2, 8}, .rule = quantised_rule, .domain = "com.microsoft"},
-};
-
 }  // namespace
 
-std::span<const Builtin> binary_operators() { return table; }
+std::span<const Builtin> binary_operators() {
+  static constexpr Builtin table[] = {
+      {"Add", two, arithmetic_rule<fold<(operator+)>>, on_numbers<plus>},
+      {"And", two, comparison_rule<minimum>, on_booleans<both>},
+      {"BitShift", two, same_type_rule},
+      {"BitwiseAnd", two, same_type_rule},
+      {"BitwiseOr", two, same_type_rule},
+      {"BitwiseXor", two, same_type_rule},
+      {"Div", two, div_rule, on_numbers<Over{}>},
+      {"Equal", two, comparison_rule<is_equal>, equal_kernel},
+      {"Greater", two, comparison_rule<is_greater>, on_numbers<greater>},
+      {"GreaterOrEqual", two, comparison_rule<is_at_least>, on_numbers<at_least>},
+      {"Less", two, comparison_rule<is_less>, on_numbers<less>},
+      {"LessOrEqual", two, comparison_rule<is_at_most>, on_numbers<at_most>},
+      {"Max", several, arithmetic_rule<fold<maximum>>, on_numbers<most>},
+      {"Mean", several, same_type_rule},
+      {"Min", several, arithmetic_rule<fold<minimum>>, on_numbers<least>},
+      {"Mod", two, arithmetic_rule<remainder_of>},
+      {"Mul", two, mul_rule, on_numbers<times>},
+      {"Or", two, comparison_rule<maximum>, on_booleans<either>},
+      {"PRelu", two, same_type_rule},
+      {"Pow", two, first_type_rule},
+      {"Sub", two, arithmetic_rule<fold<(operator-)>>, on_numbers<minus>},
+      {"Sum", several, same_type_rule, on_numbers<plus>},
+      {"Where", {3, 3}, where_rule, where_kernel},
+      {"Xor", two, comparison_rule<is_different>, on_booleans<differ>},
+      {.op = "QLinearAdd", .arity = {2, 8}, .rule = quantised_rule, .domain = "com.microsoft"},
+      {.op = "QLinearMul", .arity = {2, 8}, .rule = quantised_rule, .domain = "com.microsoft"},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

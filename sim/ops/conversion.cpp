@@ -165,18 +165,19 @@ Result<> dequantize_kernel(const ComputeCall& call) {
   return not_covered();
 }
 
-constexpr Builtin table[] = {
-    {"Cast", {}, cast_rule, cast_kernel},
-    {"CastLike", {2, 2}, cast_like_rule},
-    {"DequantizeLinear", {2, 3}, dequantize_rule, dequantize_kernel},
-    {"DynamicQuantizeLinear", {1, 1, 3}, dynamic_quantize_rule},
-    {"QuantizeLinear", {2, 3}, quantize_rule, quantize_kernel},
-    {.op = "DequantizeLinear", .arity = {2, 3}, .rule = dequantize_rule, .domain = "com.microsoft"},
-    {.op = "QuantizeLinear", .arity = {2, 3}, .rule = quantize_rule, .domain = "com.microsoft"},
-};
-
 }  // namespace
 
-std::span<const Builtin> conversion_operators() { return table; }
+std::span<const Builtin> conversion_operators() {
+  static constexpr Builtin table[] = {
+      {"Cast", {}, cast_rule, cast_kernel},
+      {"CastLike", {2, 2}, cast_like_rule},
+      {"DequantizeLinear", {2, 3}, dequantize_rule, dequantize_kernel},
+      {"DynamicQuantizeLinear", {1, 1, 3}, dynamic_quantize_rule},
+      {"QuantizeLinear", {2, 3}, quantize_rule, quantize_kernel},
+      {.op = "DequantizeLinear", .arity = {2, 3}, .rule = dequantize_rule, .domain = "com.microsoft"},
+      {.op = "QuantizeLinear", .arity = {2, 3}, .rule = quantize_rule, .domain = "com.microsoft"},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

@@ -21,15 +21,15 @@ bool is_risky(const Dim& a, const Dim& b) {
   return (is_open(a) || is_open(b)) && (is_huge(low(a)) || is_huge(high(a)) || is_huge(low(b)) || is_huge(high(b)));
 }
 
-End plus(End a, End b) { return is_infinite(a) ? a : is_infinite(b) ? b : a + b; }
+End add_ends(End a, End b) { return is_infinite(a) ? a : is_infinite(b) ? b : a + b; }
 
-End times(End a, End b) {
+End multiply_ends(End a, End b) {
   if (a == 0 || b == 0) return 0;
   if (is_infinite(a) || is_infinite(b)) return (a < 0) == (b < 0) ? infinity : -infinity;
   return a * b;
 }
 
-End over(End a, End b) { return is_infinite(b) ? 0 : is_infinite(a) ? times(a, b) : a / b; }
+End divide_ends(End a, End b) { return is_infinite(b) ? 0 : is_infinite(a) ? multiply_ends(a, b) : a / b; }
 
 Dim between(End min, End max, const std::optional<Product>& product = std::nullopt) {
   const auto overflows = [](End end) { return !is_infinite(end) && (end < INT64_MIN || end > INT64_MAX); };
@@ -83,14 +83,14 @@ Dim operator+(const Dim& a, const Dim& b) {
   if (is(a, 0)) return b;
   if (is(b, 0)) return a;
   if (is_risky(a, b)) return any_integer;
-  return between(plus(low(a), low(b)), plus(high(a), high(b)), sum_of_products(a, b, 1));
+  return between(add_ends(low(a), low(b)), add_ends(high(a), high(b)), sum_of_products(a, b, 1));
 }
 
 Dim operator-(const Dim& a, const Dim& b) {
   if (is(a, 0)) return b * Dim::fixed(-1);
   if (is(b, 0)) return a;
   if (is_risky(a, b)) return any_integer;
-  return between(plus(low(a), -high(b)), plus(high(a), -low(b)), sum_of_products(a, b, -1));
+  return between(add_ends(low(a), -high(b)), add_ends(high(a), -low(b)), sum_of_products(a, b, -1));
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
@@ -100,8 +100,8 @@ Dim operator*(const Dim& a, const Dim& b) {
     return __builtin_mul_overflow(a.min, b.min, &exact) ? any_integer : Dim::fixed(exact);
   }
   if (is_risky(a, b)) return any_integer;
-  const auto [min, max] =
-      std::minmax({times(low(a), low(b)), times(low(a), high(b)), times(high(a), low(b)), times(high(a), high(b))});
+  const auto [min, max] = std::minmax({multiply_ends(low(a), low(b)), multiply_ends(low(a), high(b)),
+                                       multiply_ends(high(a), low(b)), multiply_ends(high(a), high(b))});
   return between(min, max, product_of_products(a, b));
 }
 
@@ -109,8 +109,8 @@ Dim divide(const Dim& a, const Dim& b, const Symbols& symbols) {
   if (is(b, 1)) return a;
   if (is(b, 0) || (b.min < 0 && b.max > 0)) return any_integer;
   const End first = b.min == 0 ? 1 : low(b), last = b.max == 0 ? -1 : high(b);
-  const auto [min, max] =
-      std::minmax({over(low(a), first), over(low(a), last), over(high(a), first), over(high(a), last)});
+  const auto [min, max] = std::minmax(
+      {divide_ends(low(a), first), divide_ends(low(a), last), divide_ends(high(a), first), divide_ends(high(a), last)});
   const Dim range = between(min, max);
   const auto exact = cancel(a, b, symbols);
   return exact ? intersect(*exact, range).value_or(range) : range;

@@ -119,15 +119,16 @@ Result<> matmul_kernel(const ComputeCall& call) {
   });
 }
 
-constexpr Builtin table[] = {
-    {"Gemm", {2, 3}, gemm_rule},
-    {"MatMul", {2, 2}, matmul_rule, matmul_kernel},
-    {"MatMulInteger", {2, 4}, integer_matmul_rule},
-    {"QLinearMatMul", {8, 8}, quantised_matmul_rule},
-};
-
 }  // namespace
 
-std::span<const Builtin> matmul_operators() { return table; }
+std::span<const Builtin> matmul_operators() {
+  static constexpr Builtin table[] = {
+      {"Gemm", {2, 3}, gemm_rule},
+      {"MatMul", {2, 2}, matmul_rule, matmul_kernel},
+      {"MatMulInteger", {2, 4}, integer_matmul_rule},
+      {"QLinearMatMul", {8, 8}, quantised_matmul_rule},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

@@ -295,15 +295,16 @@ Result<> tile_kernel(const ComputeCall& call) {
   return {};
 }
 
-constexpr Builtin table[] = {
-    {"Concat", {1, many}, concat_rule, concat_kernel, many}, {"Expand", {2, 2}, expand_rule, expand_kernel, 1},
-    {"Gather", {2, 2}, gather_rule, gather_kernel, 1},       {"GatherElements", {2, 2}, gather_elements_rule},
-    {"Split", {1, 2, many}, split_rule, split_kernel, 1},    {"Tile", {2, 2}, tile_rule, tile_kernel, 1},
-    {"Transpose", {}, transpose_rule, transpose_kernel, 1},
-};
-
 }  // namespace
 
-std::span<const Builtin> movement_operators() { return table; }
+std::span<const Builtin> movement_operators() {
+  static constexpr Builtin table[] = {
+      {"Concat", {1, many}, concat_rule, concat_kernel, many}, {"Expand", {2, 2}, expand_rule, expand_kernel, 1},
+      {"Gather", {2, 2}, gather_rule, gather_kernel, 1},       {"GatherElements", {2, 2}, gather_elements_rule},
+      {"Split", {1, 2, many}, split_rule, split_kernel, 1},    {"Tile", {2, 2}, tile_rule, tile_kernel, 1},
+      {"Transpose", {}, transpose_rule, transpose_kernel, 1},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

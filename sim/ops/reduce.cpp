@@ -162,24 +162,25 @@ Result<> reduce_kernel(const ComputeCall& call) {
 
 constexpr Arity with_axes{1, 2};
 
-constexpr Builtin table[] = {
-    {"ArgMax", {}, arg_rule},
-    {"ArgMin", {}, arg_rule},
-    {"ReduceL1", with_axes, reduce_rule},
-    {"ReduceL2", with_axes, reduce_rule},
-    {"ReduceLogSum", with_axes, reduce_rule},
-    {"ReduceLogSumExp", with_axes, reduce_rule},
-    {"ReduceMax", with_axes, reduce_rule, reduce_kernel<Reduction::max>},
-    {"ReduceMean", with_axes, reduce_rule, reduce_kernel<Reduction::mean>},
-    {"ReduceMin", with_axes, reduce_rule, reduce_kernel<Reduction::min>},
-    {"ReduceProd", with_axes, reduce_prod_rule, reduce_kernel<Reduction::product>},
-    {"ReduceSum", with_axes, reduce_rule, reduce_kernel<Reduction::sum>},
-    {"ReduceSumSquare", with_axes, reduce_rule},
-    {"TopK", {1, 2, 2}, top_k_rule},
-};
-
 }  // namespace
 
-std::span<const Builtin> reduce_operators() { return table; }
+std::span<const Builtin> reduce_operators() {
+  static constexpr Builtin table[] = {
+      {"ArgMax", {}, arg_rule},
+      {"ArgMin", {}, arg_rule},
+      {"ReduceL1", with_axes, reduce_rule},
+      {"ReduceL2", with_axes, reduce_rule},
+      {"ReduceLogSum", with_axes, reduce_rule},
+      {"ReduceLogSumExp", with_axes, reduce_rule},
+      {"ReduceMax", with_axes, reduce_rule, reduce_kernel<Reduction::max>},
+      {"ReduceMean", with_axes, reduce_rule, reduce_kernel<Reduction::mean>},
+      {"ReduceMin", with_axes, reduce_rule, reduce_kernel<Reduction::min>},
+      {"ReduceProd", with_axes, reduce_prod_rule, reduce_kernel<Reduction::product>},
+      {"ReduceSum", with_axes, reduce_rule, reduce_kernel<Reduction::sum>},
+      {"ReduceSumSquare", with_axes, reduce_rule},
+      {"TopK", {1, 2, 2}, top_k_rule},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

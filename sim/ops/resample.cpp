@@ -296,14 +296,15 @@ Result<> resize_kernel(const ComputeCall& call) {
   return {};
 }
 
-constexpr Builtin table[] = {
-    {"Pad", {1, 4}, pad_rule, pad_kernel},
-    {"Resize", {1, 4}, resize_rule, resize_kernel},
-    {"Upsample", {1, 2}, resize_rule},
-};
-
 }  // namespace
 
-std::span<const Builtin> resample_operators() { return table; }
+std::span<const Builtin> resample_operators() {
+  static constexpr Builtin table[] = {
+      {"Pad", {1, 4}, pad_rule, pad_kernel},
+      {"Resize", {1, 4}, resize_rule, resize_kernel},
+      {"Upsample", {1, 2}, resize_rule},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

@@ -180,15 +180,16 @@ Result<> unsqueeze_kernel(const ComputeCall& call) {
   return share(call, *call.inputs[0], shape);
 }
 
-constexpr Builtin table[] = {
-    {"Flatten", {}, flatten_rule, flatten_kernel, 1},
-    {"Reshape", {2, 2}, reshape_rule, reshape_kernel, 1},
-    {"Squeeze", {1, 2}, squeeze_rule, squeeze_kernel, 1},
-    {"Unsqueeze", {1, 2}, unsqueeze_rule, unsqueeze_kernel, 1},
-};
-
 }  // namespace
 
-std::span<const Builtin> reshape_operators() { return table; }
+std::span<const Builtin> reshape_operators() {
+  static constexpr Builtin table[] = {
+      {"Flatten", {}, flatten_rule, flatten_kernel, 1},
+      {"Reshape", {2, 2}, reshape_rule, reshape_kernel, 1},
+      {"Squeeze", {1, 2}, squeeze_rule, squeeze_kernel, 1},
+      {"Unsqueeze", {1, 2}, unsqueeze_rule, unsqueeze_kernel, 1},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

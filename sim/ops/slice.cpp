@@ -118,10 +118,11 @@ Result<> slice_kernel(const ComputeCall& call) {
   return {};
 }
 
-constexpr Builtin table[] = {{"Slice", {1, 5}, slice_rule, slice_kernel, 1}};
-
 }  // namespace
 
-std::span<const Builtin> slice_operators() { return table; }
+std::span<const Builtin> slice_operators() {
+  static constexpr Builtin table[] = {{"Slice", {1, 5}, slice_rule, slice_kernel, 1}};
+  return table;
+}
 
 }  // namespace fakenpu::ops

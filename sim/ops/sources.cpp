@@ -205,17 +205,18 @@ Result<> non_zero_kernel(const ComputeCall& call) {
   });
 }
 
-constexpr Builtin table[] = {
-    {"Constant", {0, 0}, constant_rule, constant_kernel},
-    {"ConstantOfShape", {}, constant_of_shape_rule, constant_of_shape_kernel},
-    {"NonZero", {}, non_zero_rule, non_zero_kernel},
-    {"Range", {3, 3}, range_rule, range_kernel},
-    {"Shape", {}, shape_rule, shape_kernel},
-    {"Size", {}, size_rule, size_kernel},
-};
-
 }  // namespace
 
-std::span<const Builtin> source_operators() { return table; }
+std::span<const Builtin> source_operators() {
+  static constexpr Builtin table[] = {
+      {"Constant", {0, 0}, constant_rule, constant_kernel},
+      {"ConstantOfShape", {}, constant_of_shape_rule, constant_of_shape_kernel},
+      {"NonZero", {}, non_zero_rule, non_zero_kernel},
+      {"Range", {3, 3}, range_rule, range_kernel},
+      {"Shape", {}, shape_rule, shape_kernel},
+      {"Size", {}, size_rule, size_kernel},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

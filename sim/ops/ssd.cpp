@@ -293,14 +293,15 @@ Result<> box_coder_kernel(const ComputeCall& call) {
   return {};
 }
 
-constexpr Builtin table[] = {
-    {.op = "BoxCoder", .arity = {1, 3}, .rule = box_coder_rule, .kernel = box_coder_kernel, .domain = "ssd"},
-    {.op = "DensityPriorBox", .arity = {2, 2, 2}, .rule = priors_rule, .kernel = priors_kernel, .domain = "ssd"},
-    {.op = "PriorBox", .arity = {2, 2, 2}, .rule = priors_rule, .kernel = priors_kernel, .domain = "ssd"},
-};
-
 }  // namespace
 
-std::span<const Builtin> ssd_operators() { return table; }
+std::span<const Builtin> ssd_operators() {
+  static constexpr Builtin table[] = {
+      {.op = "BoxCoder", .arity = {1, 3}, .rule = box_coder_rule, .kernel = box_coder_kernel, .domain = "ssd"},
+      {.op = "DensityPriorBox", .arity = {2, 2, 2}, .rule = priors_rule, .kernel = priors_kernel, .domain = "ssd"},
+      {.op = "PriorBox", .arity = {2, 2, 2}, .rule = priors_rule, .kernel = priors_kernel, .domain = "ssd"},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

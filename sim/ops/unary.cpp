@@ -22,12 +22,12 @@ Result<> map(const ComputeCall& call, Function function) {
 }
 
 template <auto Function>
-Result<> on_numbers(const ComputeCall& call) {
+Result<> map_numbers(const ComputeCall& call) {
   return with_number_type(call.inputs[0]->dtype(), [&]<class T>(T) { return map<T>(call, Function); });
 }
 
 template <auto Function>
-Result<> on_floats(const ComputeCall& call) {
+Result<> map_floats(const ComputeCall& call) {
   return call.inputs[0]->dtype() == DType::float32 ? map<float>(call, Function) : not_covered();
 }
 
@@ -116,24 +116,27 @@ constexpr Builtin keeps_shape(std::string_view op, std::string_view domain = {})
 
 constexpr std::string_view microsoft = "com.microsoft";
 
-constexpr Builtin table[] = {
-    {"Abs", {}, like_input, on_numbers<absolute>},
-    {"Ceil", {}, rounding_rule, on_floats<round_up>},
-    {"Clip", {1, 3}, like_input, clip_kernel},
-    {"Dropout", {1, 3, 2}, dropout_rule, dropout_kernel},
-    {"Exp", {}, like_input, on_floats<exponential>},
-    {"Floor", {}, rounding_rule, on_floats<round_down>},
-    {"Identity", {}, like_input, identity_kernel, 1},
-    {"IsInf", {}, predicate_rule},
-    {"IsNaN", {}, predicate_rule},
-    {"Neg", {}, subtracted_rule<0>, on_numbers<negate>},
-    {"Not", {}, subtracted_rule<1>, not_kernel},
-    {"Relu", {}, like_input, on_numbers<relu>},
-    {"Sigmoid", {}, like_input, on_floats<sigmoid>},
-    {"Sign", {}, like_input, on_numbers<sign>},
-    {"Sqrt", {}, like_input, on_floats<square_root>},
-    {"Tanh", {}, like_input, on_floats<hyperbolic_tangent>},
-    // clang-format off
+}  // namespace
+
+std::span<const Builtin> unary_operators() {
+  static constexpr Builtin table[] = {
+      {"Abs", {}, like_input, map_numbers<absolute>},
+      {"Ceil", {}, rounding_rule, map_floats<round_up>},
+      {"Clip", {1, 3}, like_input, clip_kernel},
+      {"Dropout", {1, 3, 2}, dropout_rule, dropout_kernel},
+      {"Exp", {}, like_input, map_floats<exponential>},
+      {"Floor", {}, rounding_rule, map_floats<round_down>},
+      {"Identity", {}, like_input, identity_kernel, 1},
+      {"IsInf", {}, predicate_rule},
+      {"IsNaN", {}, predicate_rule},
+      {"Neg", {}, subtracted_rule<0>, map_numbers<negate>},
+      {"Not", {}, subtracted_rule<1>, not_kernel},
+      {"Relu", {}, like_input, map_numbers<relu>},
+      {"Sigmoid", {}, like_input, map_floats<sigmoid>},
+      {"Sign", {}, like_input, map_numbers<sign>},
+      {"Sqrt", {}, like_input, map_floats<square_root>},
+      {"Tanh", {}, like_input, map_floats<hyperbolic_tangent>},
+      // clang-format off
     keeps_shape("Acos"), keeps_shape("Acosh"), keeps_shape("Asin"), keeps_shape("Asinh"), keeps_shape("Atan"),
     keeps_shape("Atanh"), keeps_shape("BatchNormalization"), keeps_shape("BitwiseNot"), keeps_shape("Celu"),
     keeps_shape("Cos"), keeps_shape("Cosh"), keeps_shape("CumSum"), keeps_shape("Elu"), keeps_shape("Erf"),
@@ -151,11 +154,9 @@ constexpr Builtin table[] = {
     keeps_shape("QLinearSoftmax", microsoft), keeps_shape("QuickGelu", microsoft),
     keeps_shape("RotaryEmbedding", microsoft), keeps_shape("SkipLayerNormalization", microsoft),
     keeps_shape("SkipSimplifiedLayerNormalization", microsoft),
-    // clang-format on
-};
-
-}  // namespace
-
-std::span<const Builtin> unary_operators() { return table; }
+      // clang-format on
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

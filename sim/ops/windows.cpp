@@ -173,24 +173,25 @@ Result<> blocks_rule(const InferCall& call) {
   return {};
 }
 
-constexpr Builtin table[] = {
-    {"AveragePool", {}, pool_rule},
-    {"Conv", {2, 3}, conv_rule},
-    {"ConvInteger", {2, 4}, integer_conv_rule},
-    {"ConvTranspose", {2, 3}, conv_transpose_rule},
-    {"DepthToSpace", {}, blocks_rule<true>},
-    {"GlobalAveragePool", {}, global_pool_rule},
-    {"GlobalLpPool", {}, global_pool_rule},
-    {"GlobalMaxPool", {}, global_pool_rule},
-    {"LpPool", {}, pool_rule},
-    {"MaxPool", {1, 1, 2}, pool_rule},
-    {"QLinearConv", {8, 9}, quantised_conv_rule},
-    {"SpaceToDepth", {}, blocks_rule<false>},
-    {.op = "FusedConv", .arity = {2, 4}, .rule = conv_rule, .domain = "com.microsoft"},
-};
-
 }  // namespace
 
-std::span<const Builtin> window_operators() { return table; }
+std::span<const Builtin> window_operators() {
+  static constexpr Builtin table[] = {
+      {"AveragePool", {}, pool_rule},
+      {"Conv", {2, 3}, conv_rule},
+      {"ConvInteger", {2, 4}, integer_conv_rule},
+      {"ConvTranspose", {2, 3}, conv_transpose_rule},
+      {"DepthToSpace", {}, blocks_rule<true>},
+      {"GlobalAveragePool", {}, global_pool_rule},
+      {"GlobalLpPool", {}, global_pool_rule},
+      {"GlobalMaxPool", {}, global_pool_rule},
+      {"LpPool", {}, pool_rule},
+      {"MaxPool", {1, 1, 2}, pool_rule},
+      {"QLinearConv", {8, 9}, quantised_conv_rule},
+      {"SpaceToDepth", {}, blocks_rule<false>},
+      {.op = "FusedConv", .arity = {2, 4}, .rule = conv_rule, .domain = "com.microsoft"},
+  };
+  return table;
+}
 
 }  // namespace fakenpu::ops

@@ -18,8 +18,6 @@
 namespace fakenpu {
 namespace {
 
-constexpr auto invalid = Status::invalid_model;
-
 Error about(std::string_view what, std::string_view name, const Error& error) {
   return {error.status, fmt::format("{} \"{}\": {}", what, name, error.message)};
 }
@@ -113,6 +111,11 @@ Result<> check_main_input(const Value& input) {
     return fail(invalid, "it is {}, but its default is {}", name_of(input.dtype), name_of(input.initializer.dtype()));
   }
   if (!input.dims) return {};
+  const auto fits = [](const DeclaredDim& dim, std::int64_t size) { return dim.size.value_or(size) == size; };
+  if (input.initializer && !std::ranges::equal(*input.dims, input.initializer.shape(), fits)) {
+    return fail(invalid, "its default has the shape {}, which is not the declared one",
+                to_string(input.initializer.shape()));
+  }
   Shape smallest;
   for (const DeclaredDim& dim : *input.dims) smallest.push_back(dim.size.value_or(0));
   if (byte_size(input.dtype, smallest)) return {};

@@ -15,6 +15,7 @@ class RepeatedPtrField;
 }  // namespace google::protobuf
 
 namespace onnx {
+class AttributeProto;
 class ModelProto;
 class NodeProto;
 class TensorProto;
@@ -24,6 +25,7 @@ class TypeProto;
 // What the few files that include protobuf share.
 namespace fakenpu {
 
+inline constexpr auto invalid = Status::invalid_model;
 inline constexpr int opset_min = 7;
 inline constexpr int opset_max = 25;
 
@@ -31,6 +33,8 @@ using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
 // Each node, followed by those of its bodies.
 void for_each_node(NodeProtos& nodes, const std::function<void(onnx::NodeProto&)>& visit);
+
+void add_if_absent(const onnx::AttributeProto& attribute, onnx::NodeProto& node);
 
 // Replaces each call of a local function by its nodes. It throws what libonnx throws.
 Result<> inline_functions(onnx::ModelProto& model);

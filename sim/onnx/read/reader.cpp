@@ -20,8 +20,6 @@
 namespace fakenpu {
 namespace {
 
-constexpr auto invalid = Status::invalid_model;
-
 class TextParser : public onnx::OnnxParser {
  public:
   using OnnxParser::OnnxParser;

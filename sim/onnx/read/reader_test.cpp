@@ -1,6 +1,7 @@
 #include "sim/onnx/read/reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -165,6 +166,38 @@ TEST(Reader, RefusesFunctionsThatCannotBeInlined) {
     doubling += function(fmt::format("F{} (a) => (b) {{ t = f.F{}(a)  b = f.F{}(t) }}", i, i + 1, i + 1));
   }
   EXPECT_THAT(refusal(with_functions(doubling)), HasSubstr("expand past the limit of 4000000 nodes"));
+}
+
+TEST(Reader, RefusesFunctionsThatCopyAConstantPastTheLimit) {
+  const std::string constant = fmt::format("float[20000] {{{}}}", fmt::join(std::vector(20000, 1), ","));
+  const auto copied = [&](int doublings, std::string_view leaf) {
+    std::string functions = function(fmt::format("F0 (a) => (b) {{ b = f.F1<k = {}>(a) }}", constant));
+    for (int i = 1; i <= doublings; ++i) {
+      functions += function(fmt::format(
+          "F{0} <k> (a) => (b) {{ t = f.F{1}<k: tensor = @k>(a)  b = f.F{1}<k: tensor = @k>(t) }}", i, i + 1));
+    }
+    return with_functions(functions + function(fmt::format("F{} <k> (a) => (b) {{ c = Constant<{}>()  b = Neg(a) }}",
+                                                           doublings + 1, leaf)));
+  };
+  for (const std::string& leaf : {"value = " + constant, std::string("value: tensor = @k")}) {
+    EXPECT_EQ(parsed(copied(3, leaf)).nodes.size(), 16);
+    EXPECT_THAT(refusal(copied(17, leaf)), HasSubstr("expand past the limit of 1073741824 bytes"));
+  }
+}
+
+TEST(Reader, HoldsADefaultToTheShapeOfItsInput) {
+  const auto with_input = [](std::string_view dims) {
+    return fmt::format(R"(<ir_version: 10, opset_import: ["" : 21]>
+                          g (float[{}] x) => (float[] y) <float[2] x = {{1, 2}}> {{ y = Neg(x) }})",
+                       dims);
+  };
+  for (const char* dims : {"2", "N", ""}) EXPECT_EQ(outcome(parse_model_text(with_input(dims))), "ok");
+  for (const char* dims : {"3", "2,1"}) EXPECT_THAT(refusal(with_input(dims)), HasSubstr("default has the shape [2]"));
+}
+
+TEST(Reader, TakesACarriageReturnAsALineEnd) {
+  const Model model = parsed("# note\r<opset_import: [\"\" : 21]>\rg (float x) => (float y) { y = Neg(x) }\r");
+  EXPECT_THAT(ops_of(model), ElementsAre("Neg"));
 }
 
 TEST(Reader, HoldsNestingToItsLimit) {

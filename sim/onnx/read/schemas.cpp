@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 #include <onnx/defs/schema.h>
-#include <onnx/inliner/inliner.h>
 #include <onnx/shape_inference/implementation.h>
 
 #include <algorithm>
-#include <map>
 
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
-#include "sim/base/limits.h"
 #include "sim/base/text.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/operand_types.h"
@@ -17,8 +14,6 @@
 
 namespace fakenpu {
 namespace {
-
-constexpr auto invalid = Status::invalid_model;
 
 // ONNX Runtime defines these in the default domain, at opsets where ONNX does not.
 constexpr std::string_view runtime_extras[] = {"Affine",
@@ -122,92 +117,6 @@ DType output_type(const Node& node, const onnx::OpSchema& schema, std::size_t po
   return DType::undefined;
 }
 
-void add_if_absent(const onnx::AttributeProto& attribute, onnx::NodeProto& node) {
-  const auto same_name = [&](const onnx::AttributeProto& given) { return given.name() == attribute.name(); };
-  if (std::ranges::none_of(node.attribute(), same_name)) *node.add_attribute() = attribute;
-}
-
-// libonnx's inliner recurses without limit, knows no default attributes, and passes over a function whose opset
-// differs from the model's. This walk settles all three before it starts.
-class CallPreparer {
- public:
-  explicit CallPreparer(onnx::ModelProto& model) {
-    for (const onnx::OperatorSetIdProto& imported : model.opset_import()) {
-      opsets_.emplace(imported.domain(), imported.version());
-    }
-    for (onnx::FunctionProto& function : *model.mutable_functions()) {
-      callees_[{function.domain(), function.name(), function.overload()}].function = &function;
-      for (const onnx::OperatorSetIdProto& imported : function.opset_import()) {
-        if (opsets_.emplace(imported.domain(), imported.version()).second) *model.add_opset_import() = imported;
-      }
-    }
-  }
-
-  struct Extent {
-    std::size_t nodes = 0;  // once inlined, and the calls themselves
-    std::size_t depth = 0;  // of calls
-  };
-
-  Result<Extent> prepare(NodeProtos& list, std::size_t depth) {
-    std::vector<onnx::NodeProto*> nodes;
-    for_each_node(list, [&](onnx::NodeProto& node) { nodes.push_back(&node); });
-    Extent extent{.nodes = nodes.size()};
-    for (onnx::NodeProto* node : nodes) {
-      const auto found = callees_.find({node->domain(), node->op_type(), node->overload()});
-      if (found == callees_.end()) continue;
-      FAKENPU_LET(inner, prepare_callee(found->second, depth + 1));
-      for (const auto& fallback : found->second.function->attribute_proto()) add_if_absent(fallback, *node);
-      extent = {extent.nodes + inner.nodes, std::max(extent.depth, inner.depth + 1)};
-      if (extent.nodes > limits::nodes) {
-        return fail(Status::limit_exceeded, "its functions expand past the limit of {} nodes", limits::nodes);
-      }
-    }
-    return extent;
-  }
-
- private:
-  struct Callee {
-    onnx::FunctionProto* function = nullptr;
-    bool entered = false;
-    std::optional<Extent> extent;
-  };
-
-  Result<Extent> prepare_callee(Callee& callee, std::size_t depth) {
-    if (depth + callee.extent.value_or(Extent{}).depth > limits::subgraph_depth) {
-      return fail(Status::limit_exceeded, "function calls are nested past the subgraph depth limit of {}",
-                  limits::subgraph_depth);
-    }
-    if (callee.extent) return *callee.extent;
-    if (std::exchange(callee.entered, true)) {
-      return fail(invalid, "function \"{}\" calls itself, which is a cycle", callee.function->name());
-    }
-    FAKENPU_TRY(adopt_model_opsets(*callee.function));
-    FAKENPU_LET(extent, prepare(*callee.function->mutable_node(), depth));
-    callee.extent = extent;
-    return extent;
-  }
-
-  Result<> adopt_model_opsets(onnx::FunctionProto& function) const {
-    Result<> result;
-    for (onnx::OperatorSetIdProto& imported : *function.mutable_opset_import()) {
-      const std::int64_t version = opsets_.at(imported.domain());
-      const auto schema = [&](const onnx::NodeProto& node, std::int64_t at) {
-        return onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(at), node.domain());
-      };
-      for_each_node(*function.mutable_node(), [&](const onnx::NodeProto& node) {
-        if (node.domain() != imported.domain() || schema(node, version) == schema(node, imported.version())) return;
-        result = fail(invalid, "function \"{}\" takes {} from opset {}, but it differs in the model's opset {}",
-                      function.name(), node.op_type(), imported.version(), version);
-      });
-      imported.set_version(version);
-    }
-    return result;
-  }
-
-  std::map<std::string, std::int64_t> opsets_;
-  std::map<std::array<std::string, 3>, Callee> callees_;
-};
-
 // ONNX Runtime does the same. Without it STFT's rule assumes another default than its schema states.
 void add_default_attributes(onnx::ModelProto& model) {
   for_each_node(*model.mutable_graph()->mutable_node(), [&](onnx::NodeProto& node) {
@@ -232,6 +141,11 @@ std::string_view cause_of(std::string_view message) {
 }
 
 }  // namespace
+
+void add_if_absent(const onnx::AttributeProto& attribute, onnx::NodeProto& node) {
+  const auto same_name = [&](const onnx::AttributeProto& given) { return given.name() == attribute.name(); };
+  if (std::ranges::none_of(node.attribute(), same_name)) *node.add_attribute() = attribute;
+}
 
 int newest_known_opset() { return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second; }
 
@@ -298,13 +212,6 @@ Result<std::vector<Value>> infer_output_types(const std::string& model_bytes) {
     }
   }
   return types;
-}
-
-Result<> inline_functions(onnx::ModelProto& model) {
-  if (model.functions().empty()) return {};
-  FAKENPU_TRY(CallPreparer(model).prepare(*model.mutable_graph()->mutable_node(), 0));
-  onnx::inliner::InlineLocalFunctions(model);
-  return {};
 }
 
 }  // namespace fakenpu

@@ -44,7 +44,7 @@ std::string tidy_text(std::string_view text) {
   std::string tidy;
   tidy.reserve(text.size());
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (!text.substr(i).starts_with("\r\n")) tidy += text[i];
+    if (!text.substr(i).starts_with("\r\n")) tidy += text[i] == '\r' ? '\n' : text[i];
   }
   return tidy;
 }
