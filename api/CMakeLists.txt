@@ -11,4 +11,4 @@ target_link_libraries(fakenpu_api_testing INTERFACE fakenpu_api fakenpu_testing 
 set_target_properties(fakenpu_api_testing PROPERTIES EXPORT_NAME testing)
 add_library(fakenpu::testing ALIAS fakenpu_api_testing)
 
-fakenpu_tests(api fakenpu::api)
+fakenpu_tests(api fakenpu::testing)

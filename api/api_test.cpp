@@ -2,6 +2,7 @@
 // users.
 #include <fakenpu/driver.h>
 #include <fakenpu/heuristic.h>
+#include <fakenpu/rapidcheck.h>
 #include <fakenpu/scenario.h>
 #include <fakenpu/session.h>
 #include <fakenpu/target.h>
@@ -132,6 +133,14 @@ TEST_F(Api, JudgesAUsersTarget) {
   OwnTarget wrong(1);
   EXPECT_EQ(broken_by(right), "nothing");
   EXPECT_EQ(broken_by(wrong), "same-results");
+}
+
+TEST_F(Api, GivesScenariosAndObjectionsToRapidCheck) {
+  const Scenario drawn = scenarios()(rc::Random(1)).value();
+  EXPECT_FALSE(drawn.model.nodes.empty());
+  EXPECT_EQ(objections(drawn, *make_native_target(*operators)), "");
+  OwnTarget wrong(1);
+  EXPECT_TRUE(objections(scenario, wrong).starts_with("same-results"));
 }
 
 TEST_F(Api, ReadsAndWritesFiles) {

@@ -57,7 +57,7 @@ SavedFinding save_finding(const Scenario& scenario, const Finding& finding, cons
   if (scenario.heuristic == external_heuristic_name && finding.property == hang_property) {
     text += "Does the heuristic's program flush its output after each answer?\n";
   }
-  text += fmt::format("replay: {} replay {}{}\n", shell_word(context.program), shell_word(path), flags.replay_flags());
+  text += fmt::format("replay: {} replay {}{}\n", shell_word(context.program), shell_path(path), flags.replay_flags());
   return {path, text + save_reproducer(scenario, finding, stem, flags)};
 }
 

@@ -23,10 +23,18 @@ Result<std::vector<std::string>> scenario_files(const std::string& path) {
   std::error_code error;
   if (!std::filesystem::is_directory(path, error)) return std::vector{path};
   std::vector<std::string> files;
-  for (std::filesystem::recursive_directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+  std::vector<std::filesystem::path> above{std::filesystem::canonical(path, error)};
+  constexpr auto follow_links = std::filesystem::directory_options::follow_directory_symlink;
+  for (std::filesystem::recursive_directory_iterator entry(path, follow_links, error), end; entry != end;
+       entry.increment(error)) {
     // Hidden entries are other tools' files, as in .github, or the locks and copies of editors.
     if (entry->path().filename().native().starts_with('.')) {
       entry.disable_recursion_pending();
+    } else if (std::error_code gone; entry->is_directory(gone)) {
+      above.resize(entry.depth() + 1);
+      std::filesystem::path folder = std::filesystem::canonical(entry->path(), gone);
+      if (std::ranges::contains(above, folder)) entry.disable_recursion_pending();  // a link that leads in a circle
+      above.push_back(std::move(folder));
     } else if (is_scenario_path(entry->path().native())) {
       // Reading a pipe could wait for ever. A broken link is kept, to be reported.
       if (std::error_code broken_link; entry->is_regular_file(broken_link) || broken_link)

@@ -15,7 +15,7 @@ function(fakenpu_add_scenarios folder)
   endif()
 
   string(REGEX REPLACE "[][*?]" "[\\0]" pattern "${folder}")
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${folder}"
+  file(GLOB_RECURSE files FOLLOW_SYMLINKS CONFIGURE_DEPENDS RELATIVE "${folder}"
        "${pattern}/*.[yY][aA][mM][lL]" "${pattern}/*.[yY][mM][lL]")
   list(FILTER files EXCLUDE REGEX "(^|/)\\.")
   if(NOT files)

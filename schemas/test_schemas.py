@@ -95,9 +95,26 @@ def test_schemas_and_readers_know_the_same_words(tmp_path):
             assert set(known[1].split(", ")) == words, path
             compared.add(words)
 
-    parts = [part for _, part in places(SCHEMAS) if isinstance(part, dict)]
+    parts = [part for path, part in places(SCHEMAS) if isinstance(part, dict) and not {"if", "then"} & set(path)]
     listed = {frozenset(part.get("enum") or part.get("properties", ())) for part in parts}
     assert compared == listed - {frozenset(), frozenset({"cpu", "control"})}
+
+
+@pytest.mark.parametrize(
+    ("tensor", "fault", "is_valid"),
+    [
+        ({"shape": [1], "values": [1]}, {"at": "execute", "kind": "corrupt", "call": 9}, True),
+        ({"shape": [0]}, {"at": "compile", "kind": "error"}, True),
+        ({"shape": [1]}, {"at": "compile", "kind": "error"}, False),
+        ({"shape": [1], "values": [1], "seed": 1}, {"at": "compile", "kind": "error"}, False),
+        ({"shape": [1], "seed": 1}, {"at": "compile", "kind": "corrupt"}, False),
+        ({"shape": [1], "seed": 1}, {"at": "query", "kind": "never_enough"}, False),
+    ],
+)
+def test_schemas_and_readers_agree_on_what_goes_together(tmp_path, tensor, fault, is_valid):
+    scenario = {**SAMPLE, "devices": [{"ops": "*", "faults": [fault]}], "runs": [{"inputs": {"x": tensor}}]}
+    assert validator("scenario.schema.json").is_valid(scenario) == is_valid
+    assert replay(tmp_path, scenario).returncode == (0 if is_valid else 2)
 
 
 @pytest.mark.parametrize(

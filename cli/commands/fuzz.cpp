@@ -10,6 +10,7 @@
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "scenarios/format/file.h"
+#include "scenarios/format/seeded.h"
 #include "sim/base/files.h"
 
 namespace fakenpu {
@@ -25,12 +26,26 @@ Result<Shard> read_shard(std::string_view text) {
   return Shard{index, count};
 }
 
-// A model that no case can prepare is refused at once, and not after a campaign of skips.
+// What `replay` would refuse is refused at once, and not after a campaign in which no result was compared.
 Result<> check_model(const Scenario& around, const Harness& harness) {
   if (around.model_error) return std::unexpected(*around.model_error);
-  const Scenario plain{.model = around.model, .options = {.bounds = around.options.bounds}};
-  FAKENPU_LET(checked, IsolatedChecker(harness).check(plain, {.deterministic = false}));
-  if (checked.verdict.bad_input) return std::unexpected(*checked.verdict.bad_input);
+  Scenario plain{.model = around.model, .options = {.bounds = around.options.bounds}};
+  IsolatedChecker checker(harness);
+  FAKENPU_LET(prepared, checker.check(plain, {.deterministic = false}));
+  if (prepared.verdict.bad_input) return std::unexpected(*prepared.verdict.bad_input);
+
+  FAKENPU_LET(run, around.runs.empty() ? seeded_run(around.model, around.options.bounds) : around.runs.front());
+  plain.runs = {{.inputs = run.inputs, .expect = {.status = run.expect.status}}};
+  plain.finding = around.finding;
+  FAKENPU_LET(ran, checker.check(plain, {.deterministic = false, .from_file = true}));
+  const std::optional<Error>& refusal = ran.verdict.bad_input;
+  // Where an operator has no kernel, there is still the plan to check.
+  if (refusal && refusal->status != Status::unsupported) return std::unexpected(*refusal);
+  for (const Status status : failures_in(ran.verdict.coverage)) {
+    if (status == run.expect.status) continue;
+    print_warning(fmt::format("on the host CPU alone the model's run ends with {}, so results may never be compared",
+                              name_of(status)));
+  }
   return {};
 }
 

@@ -97,7 +97,7 @@ class ShrinkCommand final : public Command {
     if (!result.recurs) print_note("the failure did not recur, so the scenario is left as it was");
     FAKENPU_LET(saved, save(scenario, result.shrunk, result.finding, output));
     output.print("{}", save_reproducer(result.shrunk.scenario, result.finding, result_path(""), target_));
-    output.print("replay: {} replay {}{}\n", shell_word(context.program), shell_word(saved), target_.replay_flags());
+    output.print("replay: {} replay {}{}\n", shell_word(context.program), shell_path(saved), target_.replay_flags());
     return Exit::finding;
   }
 

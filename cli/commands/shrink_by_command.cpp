@@ -39,7 +39,7 @@ std::vector<const Value*> numbered_inputs(const Model& model) {
 }
 
 std::string with_path(std::string command, const std::string& path) {
-  const std::string word = shell_word(path);
+  const std::string word = shell_path(path);
   if (!command.contains("{}")) return command.substr(0, command.find_last_not_of(" \t\r\n") + 1) + " " + word;
   for (std::size_t at = command.find("{}"); at != std::string::npos; at = command.find("{}", at + word.size())) {
     command.replace(at, 2, word);

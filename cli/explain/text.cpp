@@ -43,8 +43,13 @@ class TextReport {
   void headline(std::string_view title) {
     const std::string subject =
         it_.target == "native" ? std::string(title) : fmt::format("{} on {}", title, it_.target);
-    if (it_.error)
-      return whole_line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), it_.error->message));
+    if (it_.error) {
+      const std::string_view message = it_.error->message;
+      const std::size_t end = std::min(message.find('\n'), message.size());
+      whole_line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), message.substr(0, end)));
+      if (end < message.size()) text_ += indented(printable_lines(message.substr(end + 1)), 4);
+      return;
+    }
     whole_line(fmt::format("{}: {}, {} of the nodes offloaded, {} folded", subject, counted(it_.steps.size(), "step"),
                            percent_text(it_.offload_percent()), it_.folded.size()));
     for (const Explanation::Device& device : it_.devices) {

@@ -69,4 +69,6 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+std::string shell_path(std::string_view path) { return (path.starts_with('-') ? "./" : "") + shell_word(path); }
+
 }  // namespace fakenpu

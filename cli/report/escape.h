@@ -12,4 +12,7 @@ std::string escape_markup(std::string_view text);
 // One word for a POSIX shell, quoted only if it has to be.
 std::string shell_word(std::string_view text);
 
+// Likewise, and never taken for a flag.
+std::string shell_path(std::string_view path);
+
 }  // namespace fakenpu

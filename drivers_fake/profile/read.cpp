@@ -94,9 +94,11 @@ InputRule read_input_rule(const yaml::Node& index, const yaml::Node& node) {
   return rule;
 }
 
+constexpr std::initializer_list<std::string_view> constraint_keys = {"constant", "rank",       "attributes", "any_of",
+                                                                     "inputs",   "keeps_axes", "min_opset"};
+
 Constraints read_constraints(const yaml::Node& node, std::string_view op) {
-  const yaml::Fields fields =
-      node.fields({"constant", "rank", "attributes", "any_of", "inputs", "keeps_axes", "min_opset"});
+  const yaml::Fields fields = node.fields(constraint_keys);
   Constraints constraints;
   if (const auto* value = fields["constant"]) constraints.constant = read_list(*value, read_index);
   if (const auto* value = fields["rank"]) constraints.rank = read_list(not_empty(*value), read_index);
@@ -117,6 +119,9 @@ void read_ops(const yaml::Node& node, Profile& profile) {
   profile.ops.clear();
   std::map<std::string, std::size_t> positions;
   const auto add = [&](const yaml::Node& name, const yaml::Node* constraints) {
+    if (constraints != nullptr && std::ranges::contains(constraint_keys, name.scalar)) {
+      name.refuse(fmt::format("{} is a constraint: indent it further than its operator", cited(name.scalar)));
+    }
     OpRule rule{.op = read_op(name)};
     if (constraints != nullptr) rule.constraints = read_constraints(*constraints, rule.op);
     if (const auto [first, fresh] = positions.emplace(rule.op, profile.ops.size());

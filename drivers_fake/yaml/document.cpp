@@ -55,7 +55,13 @@ class Builder final : public YAML::EventHandler {
                 Status::limit_exceeded);
     }
     check_depth(mark, found->second.height);
-    attach(found->second);
+    // A node of its own, so that an error about it has the alias's line.
+    Subtree alias = found->second;
+    alias.node = &make(alias.node->kind, mark);
+    alias.node->quoted = found->second.node->quoted;
+    alias.node->scalar = found->second.node->scalar;
+    alias.node->children = found->second.node->children;
+    attach(alias);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value) override {

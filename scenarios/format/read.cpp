@@ -60,7 +60,8 @@ std::vector<Profile> read_devices(const yaml::Node& node) {
     Profile device = read_profile(*item);
     if (const auto twin = std::ranges::find(devices, device.name, &Profile::name); twin != devices.end()) {
       const yaml::Node* name = item->find("name");
-      (name != nullptr ? name : item)
+      const bool is_own_name = name != nullptr && name->line >= item->line;  // and not an anchor's
+      (is_own_name ? name : item)
           ->refuse(fmt::format("duplicate device name {}, repeated from line {}", cited(device.name),
                                items[twin - devices.begin()]->line));
     }

@@ -158,7 +158,8 @@ class RunReader {
       return output;
     }
     output.shape = read_shape(fields.required("shape"));
-    if (const auto* values = fields["values"]) {
+    // An empty `values:` does not count as absent, since the check would pass on the shape alone.
+    if (const auto* values = node.find("values")) {
       const DType dtype = read_element_type(node, fields, declared);
       check_size(node, dtype, output.shape);
       output.values = read_values(*values, dtype, output.shape);

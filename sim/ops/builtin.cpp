@@ -1,6 +1,9 @@
 #include "sim/ops/builtin.h"
 
+#include <algorithm>
+
 #include "sim/base/enum_names.h"
+#include "sim/base/limits.h"
 #include "sim/ops/dims.h"
 
 namespace fakenpu::ops {
@@ -63,6 +66,11 @@ Result<Integers> integers(const ComputeCall& call, std::size_t index, std::strin
   if ((tensor->dtype() != DType::int64 && tensor->dtype() != DType::int32) || tensor->rank() > 1) {
     return invalid("operand {} is {}{}, but must be a list of integers", index, name_of(tensor->dtype()),
                    to_string(tensor->shape()));
+  }
+  // A list has at most two entries for each axis or, in Split, one for each output.
+  if (tensor->size() > std::max(2 * limits::rank, call.outputs.size())) {
+    return fail(Status::limit_exceeded, "operand {} has {} entries, past the rank limit of {}", index, tensor->size(),
+                limits::rank);
   }
   Integers list(tensor->size());
   for (std::size_t i = 0; i < list.size(); ++i) list[i] = tensor->integer(i);

@@ -96,6 +96,13 @@ def test_fuzzing_around_a_scenario(fakenpu, scenario):
     assert fakenpu.json(*CAMPAIGN, "--model", scenario(), "--bounds", "x[1..4,2]", status=0)["skipped"] == 0
 
 
+def test_fuzzing_around_a_model_that_never_runs_gets_a_warning(fakenpu, scenario):
+    flags = ["fuzz", "--seed", 1, "--cases", 5, "--model"]
+    assert fakenpu.run(*flags, scenario(), status=0).stderr == ""
+    mistyped = scenario("case.yaml", "x: {shape: [1, 2]", "x: {shape: [2]")
+    assert "ends with invalid_input" in fakenpu.run(*flags, mistyped, status=0).stderr
+
+
 def test_a_terminal_gets_a_progress_line(fakenpu):
     ours, theirs = pty.openpty()
     subprocess.run([fakenpu.path, *map(str, CAMPAIGN)], stdout=subprocess.DEVNULL, stderr=theirs, check=True)

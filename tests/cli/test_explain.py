@@ -67,6 +67,8 @@ def test_steps_are_those_after_compile_fallback(fakenpu):
 def test_a_heuristic_that_dies_is_reported(fakenpu, scenario):
     report = fakenpu.json("explain", scenario(), "--heuristic-cmd", f"{shlex.quote(sys.executable)} -c 0", status=1)
     assert report["status"] == "invalid_plan"
+    text = fakenpu.run("explain", scenario(), "--heuristic-cmd", "echo one >&2; echo two >&2", status=1).stdout
+    assert {"one", "two"} <= {line.strip() for line in text.splitlines()}
 
 
 @pytest.mark.parametrize("name", ["folded.onnx", "folded.onnxtxt"])

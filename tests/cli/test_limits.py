@@ -45,6 +45,7 @@ PAST_A_LIMIT = {
     "input bytes": (scenario_of(NEGATE, "runs: [{inputs: {x: {shape: [4000000000], seed: 1}}}]"), "limit"),
     "overflow": (scenario_of(NEGATE, f"runs: [{{inputs: {{x: {{shape: [{2**62}], seed: 1}}}}}}]"), "limit"),
     "computed bytes": (scenario_of(FILL), "limit"),
+    "computed rank": (scenario_of("g (float x, int64[50000000] s) => (float[] y) { y = Reshape(x, s) }"), "rank limit"),
 }
 
 
@@ -53,6 +54,19 @@ def test_a_scenario_past_a_limit(fakenpu, name):
     text, named = PAST_A_LIMIT[name]
     Path("case.yaml").write_text(text)
     assert named in fakenpu.run("replay", "case.yaml", status=2, preexec_fn=cap).stderr
+
+
+ENDLESS = """g (float x) => (float y) <bool c = {1}> {
+  y = Loop("", c, x) <body = b (int64 i, bool ci, float s) => (bool co, float so) { co = Identity(ci)  so = Neg(s) }> }"""
+
+
+@pytest.mark.parametrize(
+    ("graph", "named"),
+    [(NEGATE.replace("[N]", "[1000000000]"), "tensor size limit"), (FILL, "tensor size limit"), (ENDLESS, "100000")],
+)
+def test_no_campaign_passes_on_a_model_that_cannot_run_within_the_limits(fakenpu, graph, named):
+    Path("model.onnxtxt").write_text(HEADER + graph)
+    assert named in fakenpu.run("fuzz", "--model", "model.onnxtxt", "--cases", 5, status=2, preexec_fn=cap).stderr
 
 
 @pytest.mark.parametrize("command", [["replay", "huge.yaml"], ["fuzz", "--model", "huge.onnx"]])

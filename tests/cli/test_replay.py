@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -109,6 +110,21 @@ def test_a_pipe_in_a_folder_is_left_out_and_a_broken_link_is_not(fakenpu, scenar
     os.symlink("nowhere", "all/c.yaml")
     result = fakenpu.run("replay", "all", status=2, timeout=120)
     assert result.stdout.endswith("1 passed, 0 failed, 0 skipped, 1 with errors\n")
+
+
+def test_a_linked_folder_is_replayed_but_not_in_a_circle(fakenpu, scenario):
+    scenario("all/a.yaml")
+    scenario("shared/b.yaml", *WRONG_VALUE)
+    os.symlink("../shared", "all/more")
+    os.symlink("../all", "shared/back")
+    results = fakenpu.json("replay", "all", status=1)["scenarios"]
+    assert [one["path"] for one in results] == ["all/a.yaml", "all/more/b.yaml"]
+
+
+def test_the_printed_command_works_when_the_folder_starts_with_a_dash(fakenpu, scenario):
+    printed = fakenpu.run("shrink", scenario("case.yaml", *CORRUPT), "--out=-x", status=1).stdout
+    [command] = [line for line in printed.splitlines() if line.startswith("replay: ")]
+    assert "same-results" in fakenpu.run(*shlex.split(command)[2:], status=1).stdout
 
 
 def test_a_file_of_the_wrong_kind_is_named_as_such(fakenpu, scenario):
