@@ -8,6 +8,7 @@
 #include "cli/input.h"
 #include "cli/report/progress.h"
 #include "fuzz/campaign/isolated.h"
+#include "fuzz/campaign/watchdog.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "scenarios/format/file.h"
 #include "scenarios/format/seeded.h"
@@ -38,6 +39,9 @@ Result<> check_model(const Scenario& around, const Harness& harness) {
   plain.runs = {{.inputs = run.inputs, .expect = {.status = run.expect.status}}};
   plain.finding = around.finding;
   FAKENPU_LET(ran, checker.check(plain, {.deterministic = false, .from_file = true}));
+  if (std::ranges::contains(ran.verdict.findings, memory_rule, &Finding::rule)) {
+    return fail(Status::limit_exceeded, "on the host CPU alone, a run is past the memory limit (see --case-memory)");
+  }
   const std::optional<Error>& refusal = ran.verdict.bad_input;
   // Where an operator has no kernel, there is still the plan to check.
   if (refusal && refusal->status != Status::unsupported) return std::unexpected(*refusal);

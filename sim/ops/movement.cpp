@@ -268,7 +268,11 @@ Result<> tile_rule(const InferCall& call) {
   Dims repeats = ranges(call, 1).value_or(Dims(dims.size()));
   if (repeats.size() != dims.size()) return invalid("{} repeats are given at rank {}", repeats.size(), dims.size());
   FAKENPU_TRY(restrict_to_sizes(repeats));
-  for (std::size_t i = 0; i < dims.size(); ++i) dims[i] = volume(Dims{dims[i], repeats[i]});
+  for (std::size_t i = 0; i < dims.size(); ++i) {
+    Dims factors{dims[i], repeats[i]};
+    FAKENPU_TRY(restrict_to_sizes(factors));
+    dims[i] = volume(factors);
+  }
   return {};
 }
 

@@ -151,6 +151,8 @@ TEST(ShapeRules, RefuseAResultThatNoTensorCanBe) {
   EXPECT_THAT(inferred("float[1] x, int64[40] s", "", "y = Reshape(x, s)"), HasSubstr("rank 40 is past"));
   EXPECT_THAT(inferred("float[1] x", "", "y = Expand(x, s)", "int64[2] s = {4000000000, 4000000000}"),
               HasSubstr("overflows"));
+  EXPECT_THAT(inferred("float[4] x", "", "y = Tile(x, s)", "int64[1] s = {4611686018427387904}"),
+              HasSubstr("overflows"));
 }
 
 TEST(Kernels, RefuseUndefinedInputs) {

@@ -69,6 +69,13 @@ def test_no_campaign_passes_on_a_model_that_cannot_run_within_the_limits(fakenpu
     assert named in fakenpu.run("fuzz", "--model", "model.onnxtxt", "--cases", 5, status=2, preexec_fn=cap).stderr
 
 
+def test_a_model_that_needs_more_memory_than_a_case_has_is_no_finding(fakenpu):
+    doublings = " ".join(f"t{i + 1} = Concat<axis = 0>(t{i}, t{i})" for i in range(70))
+    Path("model.onnxtxt").write_text(HEADER + f"g (float[1] t0) => (float[] t70) {{ {doublings} }}")
+    flags = ["--model", "model.onnxtxt", "--cases", 5, "--case-memory", 200]
+    assert "memory limit" in fakenpu.run("fuzz", *flags, status=2, preexec_fn=cap).stderr
+
+
 @pytest.mark.parametrize("command", [["replay", "huge.yaml"], ["fuzz", "--model", "huge.onnx"]])
 def test_a_file_past_the_size_limit(fakenpu, command):
     with open(command[-1], "wb") as sparse:
