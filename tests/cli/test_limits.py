@@ -57,7 +57,8 @@ def test_a_scenario_past_a_limit(fakenpu, name):
 
 
 ENDLESS = """g (float x) => (float y) <bool c = {1}> {
-  y = Loop("", c, x) <body = b (int64 i, bool ci, float s) => (bool co, float so) { co = Identity(ci)  so = Neg(s) }> }"""
+  y = Loop("", c, x) <body = b (int64 i, bool ci, float s) => (bool co, float so) {
+    co = Identity(ci)  so = Neg(s) }> }"""
 
 
 @pytest.mark.parametrize(
