@@ -31,7 +31,7 @@ function(fakenpu_library name)
   list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 
   add_library(fakenpu_${name} STATIC ${sources})
-  target_precompile_headers(fakenpu_${name} REUSE_FROM fakenpu_precompiled)
+  fakenpu_reuse_precompiled(fakenpu_${name} fakenpu_precompiled)
   target_compile_features(fakenpu_${name} PUBLIC cxx_std_23)
   target_include_directories(fakenpu_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
   target_link_libraries(fakenpu_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_PRIVATE})
@@ -50,7 +50,7 @@ function(fakenpu_tests name)
   # Optimising test bodies triples their build time and saves nothing.
   target_compile_options(${name}_test PRIVATE -O0)
   target_link_libraries(${name}_test PRIVATE ${ARGN} fmt::fmt GTest::gmock GTest::gtest_main)
-  target_precompile_headers(${name}_test REUSE_FROM precompiled_for_tests)
+  fakenpu_reuse_precompiled(${name}_test precompiled_for_tests)
   gtest_discover_tests(${name}_test WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60)
 endfunction()

@@ -12,6 +12,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_G
   add_compile_options(-munroll-only-small-loops)
 endif()
 
+# fakenpu_reuse_precompiled(TARGET SOURCE): CMake warns of a source whose headers are turned off.
+function(fakenpu_reuse_precompiled target source)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM ${source})
+  endif()
+endfunction()
+
 set(common_headers <algorithm> <array> <atomic> <bitset> <cmath> <expected> <functional> <map> <memory> <mutex> <numeric>
                    <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
 set(empty_source "${PROJECT_BINARY_DIR}/empty.cpp")

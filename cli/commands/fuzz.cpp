@@ -6,12 +6,11 @@
 #include "cli/commands/commands.h"
 #include "cli/drawing.h"
 #include "cli/input.h"
+#include "cli/model_trial.h"
 #include "cli/report/progress.h"
 #include "fuzz/campaign/isolated.h"
-#include "fuzz/campaign/watchdog.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "scenarios/format/file.h"
-#include "scenarios/format/seeded.h"
 #include "sim/base/files.h"
 
 namespace fakenpu {
@@ -25,32 +24,6 @@ Result<Shard> read_shard(std::string_view text) {
   FAKENPU_LET(count, read_integer(text.substr(slash + 1), 0, shards_max));
   if (index >= count) return fail(Status::invalid_input, "I counts from 0, so it must be less than N");
   return Shard{index, count};
-}
-
-// What `replay` would refuse is refused at once, and not after a campaign in which no result was compared.
-Result<> check_model(const Scenario& around, const Harness& harness) {
-  if (around.model_error) return std::unexpected(*around.model_error);
-  Scenario plain{.model = around.model, .options = {.bounds = around.options.bounds}};
-  IsolatedChecker checker(harness);
-  FAKENPU_LET(prepared, checker.check(plain, {.deterministic = false}));
-  if (prepared.verdict.bad_input) return std::unexpected(*prepared.verdict.bad_input);
-
-  FAKENPU_LET(run, around.runs.empty() ? seeded_run(around.model, around.options.bounds) : around.runs.front());
-  plain.runs = {{.inputs = run.inputs, .expect = {.status = run.expect.status}}};
-  plain.finding = around.finding;
-  FAKENPU_LET(ran, checker.check(plain, {.deterministic = false, .from_file = true}));
-  if (std::ranges::contains(ran.verdict.findings, memory_rule, &Finding::rule)) {
-    return fail(Status::limit_exceeded, "on the host CPU alone, a run is past the memory limit (see --case-memory)");
-  }
-  const std::optional<Error>& refusal = ran.verdict.bad_input;
-  // Where an operator has no kernel, there is still the plan to check.
-  if (refusal && refusal->status != Status::unsupported) return std::unexpected(*refusal);
-  for (const Status status : failures_in(ran.verdict.coverage)) {
-    if (status == run.expect.status) continue;
-    print_warning(fmt::format("on the host CPU alone the model's run ends with {}, so results may never be compared",
-                              name_of(status)));
-  }
-  return {};
 }
 
 // The listed faults of the target that neither the campaign nor their own scenarios have shown.
@@ -93,7 +66,7 @@ class FuzzCommand final : public Command {
   Result<Exit> run(const Context& context, Output& output) override {
     catch_interrupts();
     const Harness harness{target_.factory(context), context.operators, workers_};
-    FAKENPU_TRY(complete_options(harness, context));
+    FAKENPU_TRY(complete_options(context));
     output.print("Fuzzing with seed {}\n\n", options_.seed);
     FAKENPU_LET(tally, search_and_save(harness, context, output));
 
@@ -112,7 +85,7 @@ class FuzzCommand final : public Command {
   }
 
  private:
-  Result<> complete_options(const Harness& harness, const Context& context) {
+  Result<> complete_options(const Context& context) {
     options_.seed = generator_.seed;
     options_.cases = generator_.cases;
     options_.seconds = generator_.seconds();
@@ -134,7 +107,7 @@ class FuzzCommand final : public Command {
       return {};
     }
     FAKENPU_LET(around, load_model_or_scenario(model_, devices_));
-    if (const Result<> usable = check_model(around, harness); !usable) {
+    if (const Result<> usable = try_model(around, context.operators, workers_); !usable) {
       return fail(usable.error().status, "{}: {}", model_, usable.error().message);
     }
     generator.around = std::move(around);

@@ -60,6 +60,7 @@ class Builder final : public YAML::EventHandler {
     alias.node = &make(alias.node->kind, mark);
     alias.node->quoted = found->second.node->quoted;
     alias.node->scalar = found->second.node->scalar;
+    if (alias.node->scalar.contains('\n')) alias.node->line = found->second.node->line;  // errors count on from it
     alias.node->children = found->second.node->children;
     attach(alias);
   }

@@ -56,18 +56,25 @@ def test_a_scenario_past_a_limit(fakenpu, name):
     assert named in fakenpu.run("replay", "case.yaml", status=2, preexec_fn=cap).stderr
 
 
-ENDLESS = """g (float x) => (float y) <bool c = {1}> {
-  y = Loop("", c, x) <body = b (int64 i, bool ci, float s) => (bool co, float so) {
-    co = Identity(ci)  so = Neg(s) }> }"""
-
-
-@pytest.mark.parametrize(
-    ("graph", "named"),
-    [(NEGATE.replace("[N]", "[1000000000]"), "tensor size limit"), (FILL, "tensor size limit"), (ENDLESS, "100000")],
-)
-def test_no_campaign_passes_on_a_model_that_cannot_run_within_the_limits(fakenpu, graph, named):
+@pytest.mark.parametrize("graph", [NEGATE.replace("[N]", "[1000000000]"), FILL])
+def test_no_campaign_passes_on_a_model_past_the_size_limit(fakenpu, graph):
     Path("model.onnxtxt").write_text(HEADER + graph)
-    assert named in fakenpu.run("fuzz", "--model", "model.onnxtxt", "--cases", 5, status=2, preexec_fn=cap).stderr
+    result = fakenpu.run("fuzz", "--model", "model.onnxtxt", "--cases", 5, status=2, preexec_fn=cap)
+    assert "tensor size limit" in result.stderr
+
+
+def test_a_campaign_holds_each_run_of_its_scenario_to_that_scenarios_limits(fakenpu):
+    loop = """g (int64 n, float x) => (float y) { y = Loop(n, "", x) <body =
+      b (int64 i, bool c, float s) => (bool d, float t) { d = Identity(c)  t = Neg(s) }> }"""
+    runs = "runs: [{inputs: {n: {shape: [], values: [50]}, x: {shape: [], seed: 1}}}]"
+    flags = ["fuzz", "--seed", 1, "--cases", 5, "--model", "case.yaml"]
+    for limit, warns in [(10, True), (50, False)]:
+        Path("case.yaml").write_text(scenario_of(loop, f"options: {{max_loop_iterations: {limit}}}\n{runs}"))
+        assert ("ends with timeout" in fakenpu.run(*flags, status=0).stderr) == warns
+
+    runs = ", ".join(f"{{inputs: {{x: {{shape: [{size}], seed: 1}}}}}}" for size in (2, 100))
+    Path("case.yaml").write_text(scenario_of(NEGATE, f"options: {{max_tensor_bytes: 64}}\nruns: [{runs}]"))
+    assert "case.yaml: run 2: " in fakenpu.run(*flags, status=2).stderr
 
 
 def test_a_model_that_needs_more_memory_than_a_case_has_is_no_finding(fakenpu):

@@ -1,0 +1,69 @@
+#include "cli/model_trial.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/report/output.h"
+#include "fuzz/campaign/isolated.h"
+#include "fuzz/campaign/watchdog.h"
+#include "fuzz/targets/native.h"
+#include "scenarios/format/seeded.h"
+#include "sim/base/enum_names.h"
+#include "sim/base/fail.h"
+
+namespace fakenpu {
+namespace {
+
+// The status that the one run of the scenario ends with. An error if it is past a limit on sizes.
+Result<Status> try_run(const Scenario& scenario, std::size_t number, IsolatedChecker& checker) {
+  FAKENPU_LET(checked, checker.check(scenario, {.deterministic = false, .from_file = true}));
+  const Verdict& verdict = checked.verdict;
+  if (std::ranges::contains(verdict.findings, memory_rule, &Finding::rule)) {
+    return fail(Status::limit_exceeded, "run {} is past the memory limit on the host CPU alone (see --case-memory)",
+                number);
+  }
+  if (verdict.bad_input && verdict.bad_input->status == Status::limit_exceeded) {
+    constexpr std::string_view alone = "run 1: ";
+    std::string_view cause = verdict.bad_input->message;
+    if (cause.starts_with(alone)) cause.remove_prefix(alone.size());
+    return fail(Status::limit_exceeded, "run {}: {}", number, cause);
+  }
+  const std::vector<Status> failures = failures_in(verdict.coverage);
+  return failures.empty() ? Status::ok : failures.front();
+}
+
+}  // namespace
+
+Result<> try_model(const Scenario& given, const Operators& operators, const WorkerOptions& workers) {
+  if (given.model_error) return std::unexpected(*given.model_error);
+  // Our own runtime, so that a fault of the user's stays a finding.
+  const auto make_target = [&](TargetKind) -> Result<std::unique_ptr<Target>> { return make_native_target(operators); };
+  IsolatedChecker checker({make_target, operators, workers});
+  Scenario plain{.model = given.model, .options = {.bounds = given.options.bounds}, .finding = given.finding};
+  FAKENPU_LET(prepared, checker.check(plain, {.deterministic = false}));
+  if (prepared.verdict.bad_input) return std::unexpected(*prepared.verdict.bad_input);
+
+  std::vector<Run> runs = given.runs;
+  if (runs.empty()) {
+    FAKENPU_LET(seeded, seeded_run(given.model, given.options.bounds));
+    runs.push_back(std::move(seeded));
+  }
+  plain.options.max_tensor_bytes = given.options.max_tensor_bytes;
+  plain.options.max_loop_iterations = given.options.max_loop_iterations;
+  plain.options.out_of_bounds = given.options.out_of_bounds;
+  plain.expect.status = given.expect.status;
+  std::vector<Status> statuses;
+  for (const Run& run : runs) {
+    plain.runs = {{.inputs = run.inputs, .expect = {.status = run.expect.status}}};
+    FAKENPU_LET(status, try_run(plain, statuses.size() + 1, checker));
+    statuses.push_back(status);
+  }
+  if (!std::ranges::contains(statuses, Status::ok)) {
+    print_warning(fmt::format("on the host CPU alone the model's run ends with {}, so results may never be compared",
+                              name_of(statuses.front())));
+  }
+  return {};
+}
+
+}  // namespace fakenpu
