@@ -16,9 +16,11 @@ endif()
 
 # Lowest room first: each may use only those before it.
 add_subdirectory(sim)
+add_subdirectory(support)
 add_subdirectory(drivers_fake)
 add_subdirectory(scenarios)
 add_subdirectory(fuzz)
+add_subdirectory(analysis)
 add_subdirectory(cli)
 add_subdirectory(api)
 

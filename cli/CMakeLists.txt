@@ -1,6 +1,4 @@
 add_subdirectory(report)
-add_subdirectory(explain)
-add_subdirectory(compare)
 
 fakenpu_library(cli USES fakenpu_targets
                 PRIVATE fakenpu_report fakenpu_campaign fakenpu_shrink fakenpu_properties fakenpu_generate
@@ -12,9 +10,7 @@ list(FILTER sources EXCLUDE REGEX "^main\\.cpp$")
 fakenpu_glob(commands "commands/*.cpp")
 set_property(TARGET fakenpu_cli PROPERTY SOURCES ${sources} ${commands})
 
-target_compile_options(fakenpu_cli PRIVATE ${FAKENPU_COLD_CODE})
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS "FAKENPU_VERSION=\"${PROJECT_VERSION}\"")
 
 add_executable(fakenpu main.cpp)
 target_link_libraries(fakenpu PRIVATE fakenpu_cli)
-fakenpu_tune_fuzz_loop(fakenpu)

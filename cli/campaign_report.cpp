@@ -6,8 +6,8 @@
 #include <map>
 
 #include "cli/report/junit.h"
-#include "fuzz/campaign/clock.h"
 #include "sim/graph/walk.h"
+#include "support/process/clock.h"
 
 namespace fakenpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/drawing.h"
 
-#include "cli/explain/reports.h"
+#include "analysis/explain/reports.h"
 #include "fuzz/campaign/worker.h"
 #include "sim/base/files.h"
 #include "sim/partition/heuristics/builtin.h"

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cctype>
 
-#include "cli/report/escape.h"
 #include "fuzz/campaign/watchdog.h"
 #include "fuzz/targets/ort/reproducer.h"
 #include "scenarios/format/file.h"
 #include "sim/onnx/write/writer.h"
+#include "support/text/escape.h"
 
 namespace fakenpu {
 namespace {

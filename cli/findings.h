@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/flags.h"
-#include "cli/report/words.h"
+#include "support/text/words.h"
 
 namespace fakenpu {
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/flags.h"
-#include "cli/report/escape.h"
 #include "fuzz/heuristics/external.h"
 #include "sim/partition/heuristics/builtin.h"
+#include "support/text/escape.h"
 
 namespace fakenpu {
 namespace {

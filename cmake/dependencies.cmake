@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(fmt CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED) # used as headers alone, so that the plugin needs no libfmt.so
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)

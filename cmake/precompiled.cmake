@@ -6,12 +6,6 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
-# -O2 turns this on, and GCC would not use the header in files that are optimised less.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
-   AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  add_compile_options(-munroll-only-small-loops)
-endif()
-
 # fakenpu_reuse_precompiled(TARGET SOURCE): CMake warns of a source whose headers are turned off.
 function(fakenpu_reuse_precompiled target source)
   if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
@@ -25,13 +19,13 @@ set(empty_source "${PROJECT_BINARY_DIR}/empty.cpp")
 file(CONFIGURE OUTPUT "${empty_source}" CONTENT "")
 
 add_library(fakenpu_precompiled OBJECT "${empty_source}")
-target_link_libraries(fakenpu_precompiled PRIVATE fmt::fmt)
+target_link_libraries(fakenpu_precompiled PRIVATE fmt::fmt-header-only)
 target_precompile_headers(fakenpu_precompiled PRIVATE ${common_headers})
 
 if(FAKENPU_BUILD_TESTS)
   add_executable(precompiled_for_tests "${empty_source}")
   set_target_properties(precompiled_for_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   target_compile_options(precompiled_for_tests PRIVATE -O0)
-  target_link_libraries(precompiled_for_tests PRIVATE fmt::fmt GTest::gmock GTest::gtest_main)
+  target_link_libraries(precompiled_for_tests PRIVATE fmt::fmt-header-only GTest::gmock GTest::gtest_main)
   target_precompile_headers(precompiled_for_tests PRIVATE ${common_headers} <gmock/gmock.h> <gtest/gtest.h>)
 endif()

@@ -23,19 +23,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 # GCC spends a tenth of its time collecting garbage, unless it may use 512 MB first.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>")
 
-# GCC clears structures with a string instruction that is slow to start.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  add_compile_options(-mstringop-strategy=libcall)
-endif()
-
-# Outside the fuzz loop, build time matters more than speed: a little for warm code, which sees whole models, and much
-# more for cold code. Not -O0, whose copies of inline functions would win at link time and slow the loop.
-set(FAKENPU_WARM_CODE "$<$<CONFIG:Release>:-O1>")
-set(FAKENPU_COLD_CODE "$<$<CONFIG:Release>:-Og>")
-
 if(FAKENPU_SANITIZE)
-  set(FAKENPU_WARM_CODE "")
-  set(FAKENPU_COLD_CODE "")
   add_compile_options(-fsanitize=${FAKENPU_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FAKENPU_SANITIZE})
 endif()

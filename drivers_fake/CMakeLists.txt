@@ -1,4 +1,3 @@
-add_subdirectory(yaml)
 add_subdirectory(profile)
 add_subdirectory(onnxruntime)
 fakenpu_library(fake USES fakenpu_profile fakenpu_driver fakenpu_ops TESTS_USE fakenpu_passes fakenpu_onnx_read)

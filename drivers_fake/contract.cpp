@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
-#include "drivers_fake/slots.h"
 #include "sim/base/enum_names.h"
 #include "sim/graph/walk.h"
 
@@ -13,23 +13,23 @@ namespace fakenpu {
 std::optional<std::string> breach_in(const CompileRequest& request, std::span<const NodeId> claimed) {
   const Model& model = request.model;
   if (request.outputs.empty()) return "empty step: a step with no outputs";
-  Slots available;
-  for (const ValueId input : request.inputs) available.add(input);
+  std::unordered_set<std::size_t> handed_in;
+  std::unordered_set<std::size_t> written;
+  for (const ValueId input : request.inputs) handed_in.insert(input.index());
   for (const Constant& constant : request.constants) {
-    if (constant.tensor) available.add(constant.value);
+    if (constant.tensor) handed_in.insert(constant.value.index());
   }
-  const std::size_t handed_in = available.size();
   for (const NodeId node : request.nodes) {
     if (!std::ranges::binary_search(claimed, node)) return "unclaimed node: " + describe(model, node);
     ValueId missing;
     for_each_read(model.nodes[node], [&](ValueId value) {
-      if (!available.find(value)) missing = value;
+      if (!written.contains(value.index()) && !handed_in.contains(value.index())) missing = value;
     });
     if (missing) return fmt::format("missing operand: \"{}\" of {}", model.values[missing].name, describe(model, node));
-    for (const ValueId output : model.nodes[node].outputs) available.add(output);
+    for (const ValueId output : model.nodes[node].outputs) written.insert(output.index());
   }
   for (const ValueId output : request.outputs) {
-    if (const auto slot = available.find(output); !slot || *slot < handed_in)
+    if (!written.contains(output.index()))
       return fmt::format("foreign output: no node of the step writes \"{}\"", model.values[output].name);
   }
   return std::nullopt;
@@ -48,8 +48,11 @@ std::optional<std::string> breach_in(std::span<const Tensor* const> tensors, std
       return fmt::format("wrong input: \"{}\" is {}{}, but was compiled as {}", name, name_of(tensor->dtype()),
                          to_string(tensor->shape()), to_string(compiled));
     }
-    if (const auto objection = shape_objection(device, tensor->shape()))
-      return fmt::format("shape past a limit: \"{}\" {}", name, *objection);
+    // Written out here, since the runtime's own test of these limits is what is being checked.
+    for (const std::int64_t size : tensor->shape()) {
+      if ((device.max_dim && size > *device.max_dim) || (size == 0 && !device.empty_tensors))
+        return fmt::format("shape past a limit: \"{}\" is {}", name, to_string(tensor->shape()));
+    }
   }
   return std::nullopt;
 }

@@ -9,19 +9,16 @@
 namespace fakenpu {
 namespace {
 
-void add_slots(const Model& model, std::span<const NodeId> nodes, Slots& slots) {
-  const auto ensure = [&](ValueId value) {
-    if (!slots.find(value)) slots.add(value);
-  };
+void collect_values(const Model& model, std::span<const NodeId> nodes, std::vector<ValueId>& values) {
   for (const NodeId id : nodes) {
     const Node& node = model.nodes[id];
-    for_each_read(node, ensure);
-    for (const ValueId output : node.outputs) slots.add(output);
+    for_each_read(node, [&](ValueId value) { values.push_back(value); });
+    values.append_range(node.outputs);
     if (!node.is_control_flow()) continue;
     for (const GraphId body : bodies(node)) {
-      std::ranges::for_each(model.graphs[body].inputs, ensure);
-      add_slots(model, model.graphs[body].nodes, slots);
-      std::ranges::for_each(model.graphs[body].outputs, ensure);
+      values.append_range(model.graphs[body].inputs);
+      values.append_range(model.graphs[body].outputs);
+      collect_values(model, model.graphs[body].nodes, values);
     }
   }
 }
@@ -31,7 +28,7 @@ void add_slots(const Model& model, std::span<const NodeId> nodes, Slots& slots) 
 class Interpreter::Execution final : Steering {
  public:
   explicit Execution(const Interpreter& step)
-      : Steering(step.model_, step.loop_iterations_max_), step_(step), tensors_(step.slots_.size()) {}
+      : Steering(step.model_, step.loop_iterations_max_), step_(step), tensors_(step.values_.size()) {}
 
   Outcome run(std::span<const Tensor* const> inputs) {
     double bytes = 0;
@@ -58,7 +55,7 @@ class Interpreter::Execution final : Steering {
   }
 
  private:
-  Tensor& at(ValueId value) { return tensors_[*step_.slots_.find(value)]; }
+  Tensor& at(ValueId value) { return tensors_[std::ranges::lower_bound(step_.values_, value) - step_.values_.begin()]; }
   const Tensor& read(ValueId value) override { return at(value); }
   void write(ValueId value, Tensor tensor) override { at(value) = std::move(tensor); }
   Result<> run_graph(GraphId graph) override { return run_nodes(step_.model_.graphs[graph].nodes); }
@@ -79,19 +76,12 @@ class Interpreter::Execution final : Steering {
     SmallVector<const Tensor*, 4> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(input ? &read(input) : nullptr);
     for (const ValueId captured : node.captures) inputs.push_back(&read(captured));
-    const std::span<Tensor> outputs = outputs_of(node);
-    for (Tensor& output : outputs) {
-      if (output) output = {};  // from the last iteration of a loop
-    }
-    if (auto done = step_.operators_.compute({step_.model_, node, inputs, outputs, step_.tensor_bytes_max_}); !done) {
+    results_.assign(node.outputs.size(), Tensor());
+    if (auto done = step_.operators_.compute({step_.model_, node, inputs, results_, step_.tensor_bytes_max_}); !done) {
       return fail(done.error().status, "{}: {}", describe(step_.model_, id), done.error().message);
     }
-    return {};
-  }
-
-  std::span<Tensor> outputs_of(const Node& node) {
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-      if (node.outputs[i]) return {&at(node.outputs[i]) - i, node.outputs.size()};
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      if (node.outputs[i]) at(node.outputs[i]) = std::move(results_[i]);
     }
     return {};
   }
@@ -105,7 +95,8 @@ class Interpreter::Execution final : Steering {
   }
 
   const Interpreter& step_;
-  std::vector<Tensor> tensors_;  // by slot
+  std::vector<Tensor> tensors_;  // of each of the step's `values_`
+  std::vector<Tensor> results_;  // of the node in hand
   double elements_ = 0;
 };
 
@@ -121,9 +112,11 @@ Interpreter::Interpreter(const CompileRequest& request, const DeviceInfo& device
       inputs_(request.inputs.begin(), request.inputs.end()),
       outputs_(request.outputs.begin(), request.outputs.end()),
       constants_(request.constants.begin(), request.constants.end()) {
-  for (const ValueId input : inputs_) slots_.add(input);
-  for (const Constant& constant : constants_) slots_.add(constant.value);
-  add_slots(model_, nodes_, slots_);
+  values_.append_range(inputs_);
+  for (const Constant& constant : constants_) values_.push_back(constant.value);
+  collect_values(model_, nodes_, values_);
+  std::ranges::sort(values_);
+  values_.erase(std::ranges::unique(values_).begin(), values_.end());
 }
 
 Interpreter::Outcome Interpreter::run(std::span<const Tensor* const> inputs) const {

@@ -3,7 +3,6 @@
 #include <span>
 #include <vector>
 
-#include "drivers_fake/slots.h"
 #include "sim/driver/driver.h"
 #include "sim/ops/operators.h"
 #include "sim/partition/options.h"
@@ -38,7 +37,7 @@ class Interpreter {
   ValueIds inputs_;
   ValueIds outputs_;
   std::vector<Constant> constants_;
-  Slots slots_;  // the outputs of a node are side by side
+  std::vector<ValueId> values_;  // all that the step reads or writes, sorted
 };
 
 }  // namespace fakenpu

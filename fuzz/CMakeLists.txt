@@ -1,4 +1,3 @@
-add_subdirectory(recycler)
 add_subdirectory(generate)
 add_subdirectory(targets)
 add_subdirectory(targets/ort)

@@ -1,4 +1,3 @@
 add_executable(fuzz_benchmark fuzz_benchmark.cpp)
 target_link_libraries(fuzz_benchmark PRIVATE fakenpu_generate fakenpu_campaign fakenpu_ort_target fakenpu_onnx_read
-                                             fakenpu_onnx_runtime benchmark::benchmark fmt::fmt)
-fakenpu_tune_fuzz_loop(fuzz_benchmark)
+                                             fakenpu_onnx_runtime benchmark::benchmark fmt::fmt-header-only)

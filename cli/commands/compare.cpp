@@ -4,9 +4,9 @@
 #include <cctype>
 #include <utility>
 
+#include "analysis/compare/contest.h"
+#include "analysis/compare/report.h"
 #include "cli/commands/commands.h"
-#include "cli/compare/contest.h"
-#include "cli/compare/report.h"
 #include "cli/input.h"
 #include "cli/report/progress.h"
 #include "fuzz/heuristics/external.h"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "analysis/explain/reports.h"
+#include "analysis/explain/wording.h"
 #include "cli/commands/commands.h"
-#include "cli/explain/reports.h"
-#include "cli/explain/wording.h"
 #include "cli/input.h"
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/worker.h"

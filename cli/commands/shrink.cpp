@@ -7,13 +7,13 @@
 #include "cli/findings.h"
 #include "cli/flags.h"
 #include "cli/input.h"
-#include "cli/report/escape.h"
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/shrink_isolated.h"
 #include "scenarios/format/file.h"
 #include "scenarios/format/seeded.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/write/writer.h"
+#include "support/text/escape.h"
 
 namespace fakenpu {
 namespace {

@@ -8,12 +8,12 @@
 #include <cstring>
 #include <filesystem>
 
-#include "cli/report/escape.h"
 #include "fuzz/campaign/shrink_worker.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
 #include "sim/onnx/read/reader.h"
 #include "sim/onnx/write/writer.h"
+#include "support/text/escape.h"
 
 namespace fakenpu {
 namespace {

@@ -1,2 +1,1 @@
-fakenpu_library(report USES fakenpu_base PRIVATE nlohmann_json::nlohmann_json)
-target_compile_options(fakenpu_report PRIVATE ${FAKENPU_COLD_CODE})
+fakenpu_library(report USES fakenpu_text)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/report/escape.h"
+#include "support/text/escape.h"
 
 namespace fakenpu {
 

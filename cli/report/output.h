@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <string_view>
 
-#include "cli/report/json.h"
 #include "sim/base/result.h"
+#include "support/text/json.h"
 
 namespace fakenpu {
 

@@ -5,7 +5,6 @@
 #include <cctype>
 #include <map>
 
-#include "drivers_fake/onnxruntime/records/plain_profile.h"
 #include "drivers_fake/profile/load.h"
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
@@ -50,7 +49,6 @@ Result<Profile> profile_of(std::string_view option) {
     return fail(Status::invalid_input,
                 "the option \"profile\" is missing: give a bundled name such as nnapi, a path, or YAML text");
   }
-  if (auto plain = parse_plain_profile(option)) return *std::move(plain);
   const bool is_text = option.starts_with('{') || option.contains('\n') || option.contains(": ");
   return is_text ? parse_profile(option) : load_profile(std::string(option));
 }

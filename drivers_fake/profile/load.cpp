@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "drivers_fake/profile/read.h"
-#include "drivers_fake/yaml/document.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "support/yaml/document.h"
 
 namespace fakenpu {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "drivers_fake/profile/attributes.h"
 #include "drivers_fake/profile/load.h"
-#include "drivers_fake/yaml/document.h"
 #include "sim/base/files.h"
 #include "sim/ops/traits.h"
+#include "support/yaml/document.h"
 
 namespace fakenpu {
 namespace {

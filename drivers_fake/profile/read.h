@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "drivers_fake/profile/profile.h"
-#include "drivers_fake/yaml/node.h"
+#include "support/yaml/node.h"
 
 namespace fakenpu {
 

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "drivers_fake/profile/load.h"
-#include "drivers_fake/yaml/write.h"
 #include "sim/base/enum_names.h"
+#include "support/yaml/write.h"
 
 namespace fakenpu {
 namespace {

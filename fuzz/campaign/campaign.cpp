@@ -10,10 +10,10 @@
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
 #include "fuzz/campaign/search.h"
-#include "fuzz/campaign/shared_memory.h"
 #include "fuzz/campaign/shrink_isolated.h"
 #include "sim/base/fail.h"
 #include "sim/graph/walk.h"
+#include "support/process/shared_memory.h"
 
 namespace fakenpu {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/campaign/clock.h"
 #include "fuzz/campaign/harness.h"
+#include "support/process/clock.h"
 
 namespace fakenpu {
 

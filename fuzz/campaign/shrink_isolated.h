@@ -1,8 +1,8 @@
 #pragma once
 
-#include "fuzz/campaign/clock.h"
 #include "fuzz/campaign/harness.h"
 #include "fuzz/campaign/messages.h"
+#include "support/process/clock.h"
 
 namespace fakenpu {
 

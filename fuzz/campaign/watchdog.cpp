@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "fuzz/campaign/clock.h"
 #include "sim/base/files.h"
+#include "support/process/clock.h"
 
 namespace fakenpu {
 namespace {

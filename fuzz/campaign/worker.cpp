@@ -17,8 +17,8 @@
 #include <utility>
 
 #include "fuzz/campaign/messages.h"
-#include "fuzz/campaign/shared_memory.h"
 #include "sim/base/fail.h"
+#include "support/process/shared_memory.h"
 
 namespace fakenpu {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/campaign/clock.h"
 #include "fuzz/campaign/watchdog.h"
+#include "support/process/clock.h"
 
 namespace fakenpu {
 

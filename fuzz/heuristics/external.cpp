@@ -6,10 +6,10 @@
 #include <mutex>
 
 #include "fuzz/heuristics/protocol.h"
-#include "fuzz/heuristics/subprocess.h"
 #include "fuzz/targets/native.h"
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
+#include "support/process/subprocess.h"
 
 namespace fakenpu {
 namespace {

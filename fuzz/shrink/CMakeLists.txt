@@ -1,5 +1,3 @@
 fakenpu_library(shrink USES fakenpu_format fakenpu_ops
                 PRIVATE fakenpu_properties fakenpu_onnx_read fakenpu_profile fakenpu_passes
                 TESTS_USE fakenpu_generate fakenpu_targets fakenpu_onnx_write)
-# The time goes into the attempts, not into making them.
-target_compile_options(fakenpu_shrink PRIVATE ${FAKENPU_COLD_CODE})

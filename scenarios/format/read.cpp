@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "drivers_fake/profile/read.h"
-#include "drivers_fake/yaml/document.h"
 #include "scenarios/format/file.h"
 #include "scenarios/format/read_runs.h"
 #include "scenarios/format/seeded.h"
@@ -12,6 +11,7 @@
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/reader.h"
 #include "sim/passes/inputs.h"
+#include "support/yaml/document.h"
 
 namespace fakenpu {
 namespace {

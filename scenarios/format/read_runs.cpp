@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "drivers_fake/profile/read.h"
-#include "drivers_fake/yaml/document.h"
 #include "scenarios/format/seeded.h"
 #include "scenarios/format/values.h"
 #include "sim/onnx/read/reader.h"
+#include "support/yaml/document.h"
 
 namespace fakenpu {
 namespace {

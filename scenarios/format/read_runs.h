@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "drivers_fake/yaml/node.h"
 #include "scenarios/format/scenario.h"
+#include "support/yaml/node.h"
 
 namespace fakenpu {
 

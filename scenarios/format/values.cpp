@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "drivers_fake/yaml/write.h"
 #include "sim/base/enum_names.h"
+#include "support/yaml/write.h"
 
 namespace fakenpu {
 namespace {

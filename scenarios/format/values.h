@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "drivers_fake/yaml/node.h"
 #include "sim/graph/tensor.h"
+#include "support/yaml/node.h"
 
 // The `values` of a tensor. An element that no number spells, such as a NaN with a payload or a float8, is written
 // by its bits, as `bits(0x7fc00001)`. A complex element is two numbers.

@@ -2,13 +2,13 @@
 
 #include "drivers_fake/profile/read.h"
 #include "drivers_fake/profile/write.h"
-#include "drivers_fake/yaml/write.h"
 #include "scenarios/format/file.h"
 #include "scenarios/format/values.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
 #include "sim/onnx/write/writer.h"
+#include "support/yaml/write.h"
 
 namespace fakenpu {
 namespace {

@@ -1,6 +1,5 @@
 fakenpu_library(ort_target USES fakenpu_targets
                 PRIVATE fakenpu_ort_records fakenpu_onnx_runtime fakenpu_onnx_write fakenpu_yaml)
-target_compile_options(fakenpu_ort_target PRIVATE ${FAKENPU_WARM_CODE})
 add_dependencies(fakenpu_ort_target fakenpu_ort)
 fakenpu_embed(fakenpu_ort_target known_faults.inc known_faults.yaml "known_faults/*.yaml")
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "drivers_fake/yaml/document.h"
 #include "fuzz/targets/ort/triggers.h"
+#include "support/yaml/document.h"
 
 namespace fakenpu {
 namespace {

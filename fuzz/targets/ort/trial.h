@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "drivers_fake/onnxruntime/records/record.h"
-#include "fuzz/targets/ort/memory_file.h"
 #include "fuzz/targets/ort/setup.h"
 #include "sim/onnx/runtime/ort_api.h"
+#include "support/process/memory_file.h"
 
 namespace fakenpu {
 

@@ -1,0 +1,32 @@
+#include "analysis/compare/remote.h"
+
+#include <array>
+
+#include "fuzz/campaign/messages.h"
+
+namespace fakenpu {
+
+std::optional<Result<std::string>> Remote::call(const Scenario& scenario, double deadline) {
+  const auto serve = [this](Link& link) {
+    while (true) {
+      const CheckRequest request = decode<CheckRequest>(link.receive());
+      link.begin_case(limits_for(request.scenario, options_));
+      const Result<std::string> reply = work_(request.scenario);
+      link.end_case();
+      link.send(encode(reply));
+    }
+  };
+  if (!worker_) worker_ = std::make_unique<Worker>(serve, options_.echo);
+  worker_->send(encode(CheckRequest{scenario}));
+  while (!worker_->has_ended() && !is_over(deadline)) {
+    wait_for_any(std::array{worker_.get()});
+    if (const auto message = worker_->next_message()) return decode<Result<std::string>>(*message);
+  }
+
+  const std::optional<Finding> failure = worker_->failure();
+  worker_.reset();
+  if (!failure) return std::nullopt;
+  return fail(failure->property == hang_property ? Status::timeout : Status::device_failed, "{}", failure->message);
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/explain/explanation.h"
+
+// The pictures of the page, as SVG elements that its style sheet dresses. A step links to `#step-N`.
+namespace fakenpu {
+
+// A lane per device, with the steps in run order and the boundaries between them.
+std::string draw_steps(const Explanation& explanation);
+
+// Every node, in layers. Empty if there are too many to read.
+std::string draw_nodes(const Explanation& explanation);
+
+// A lane per device, with its calls, retries and fallbacks.
+std::string draw_timeline(const Explanation& explanation, const Trace& trace);
+
+// "step 2: execute on npu: error: the cause"
+std::string describe(const Explanation& explanation, const Event& event);
+
+}  // namespace fakenpu

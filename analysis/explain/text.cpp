@@ -1,0 +1,118 @@
+#include "sim/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/explain/reports.h"
+#include "analysis/explain/wording.h"
+#include "sim/base/enum_names.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr std::size_t line_width = 120;
+constexpr std::size_t steps_shown = 8;
+constexpr std::size_t causes_shown = 5;
+constexpr std::size_t splits_shown = 3;
+
+class TextReport {
+ public:
+  explicit TextReport(const Explanation& explanation) : it_(explanation) {
+    for (const Explanation::Device& device : it_.devices) name_width_ = std::max(name_width_, device.name.size());
+  }
+
+  std::string write(std::string_view title) && {
+    headline(title);
+    steps();
+    causes();
+    splits();
+    fixes();
+    return std::move(text_);
+  }
+
+ private:
+  // A line break in a name would forge a line of the report.
+  void whole_line(const std::string& line) { text_ += printable(line) + '\n'; }
+  void line(const std::string& line) { whole_line(shortened(line, line_width)); }
+  void heading(std::string_view words) { text_ += fmt::format("\n{}\n", words); }
+  void rest(std::size_t count, std::size_t shown) {
+    if (count > shown) line(fmt::format("  ... and {} more (see --json or --html)", count - shown));
+  }
+
+  void headline(std::string_view title) {
+    const std::string subject =
+        it_.target == "native" ? std::string(title) : fmt::format("{} on {}", title, it_.target);
+    if (it_.error) {
+      const std::string_view message = it_.error->message;
+      const std::size_t end = std::min(message.find('\n'), message.size());
+      whole_line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), message.substr(0, end)));
+      if (end < message.size()) text_ += indented(printable_lines(message.substr(end + 1)), 4);
+      return;
+    }
+    whole_line(fmt::format("{}: {}, {} of the nodes offloaded, {} folded", subject, counted(it_.steps.size(), "step"),
+                           percent_text(it_.offload_percent()), it_.folded.size()));
+    for (const Explanation::Device& device : it_.devices) {
+      line(fmt::format("  {:<{}}  {} in {}", device.name, name_width_, counted(device.nodes, "node"),
+                       counted(device.steps, "step")));
+    }
+  }
+
+  void steps() {
+    if (it_.steps.empty()) return;
+    heading("Steps");
+    for (std::size_t i = 0; i < std::min(it_.steps.size(), steps_shown); ++i) {
+      const Explanation::Step& step = it_.steps[i];
+      line(fmt::format("  {}  {:<{}}  {:>10}  in {:<9}  out {:<9}  {}{}", i + 1, it_.devices[step.device].name,
+                       name_width_, counted(step.nodes.size(), "node"), to_string(step.bytes_in),
+                       to_string(step.bytes_out), contents_of(it_, step),
+                       step.inside.empty() ? "" : ", in " + step.inside));
+    }
+    rest(it_.steps.size(), steps_shown);
+  }
+
+  void causes() {
+    if (it_.causes.empty()) return;
+    heading("Refusals, by root cause");
+    for (std::size_t i = 0; i < std::min(it_.causes.size(), causes_shown); ++i) {
+      const Explanation::Cause& cause = it_.causes[i];
+      const std::string example = cause.nodes.empty() ? "" : shortened(it_.nodes[cause.nodes[0]].name, 24);
+      whole_line(fmt::format("  {:<{}}  {:>10}  {} ({}{})", it_.devices[cause.device].name, name_width_,
+                             counted(cause.nodes.size(), "node"), shortened(cause.summary, 200), example,
+                             cause.nodes.size() > 1 ? ", ..." : ""));
+    }
+    rest(it_.causes.size(), causes_shown);
+  }
+
+  void splits() {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < it_.steps.size(); ++i) {
+      const Explanation::Step& step = it_.steps[i];
+      if (step.split_from == Explanation::none || ++count > splits_shown) continue;
+      if (count == 1) heading("What forces each split");
+      whole_line(fmt::format("  steps {} and {}: {}", step.split_from + 1, i + 1, split_of(it_, step)));
+    }
+    rest(count, splits_shown);
+  }
+
+  void fixes() {
+    if (it_.fixes.empty()) return;
+    heading("Fixes, best first, each verified by planning again");
+    for (const Explanation::Fix& fix : it_.fixes) {
+      whole_line(fmt::format("  {:>9}, {:>5} offloaded: {}", counted(fix.steps_after, "step"),
+                             percent_text(fix.offload_after), fix.change));
+    }
+  }
+
+  const Explanation& it_;
+  std::size_t name_width_ = 0;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string to_text(const Explanation& explanation, std::string_view title) {
+  return TextReport(explanation).write(title);
+}
+
+}  // namespace fakenpu

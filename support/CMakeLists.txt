@@ -1,0 +1,3 @@
+add_subdirectory(process)
+add_subdirectory(text)
+add_subdirectory(yaml)

@@ -1,0 +1,1 @@
+fakenpu_library(process USES fakenpu_base)

@@ -1,0 +1,1 @@
+fakenpu_library(text USES fakenpu_base PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+fakenpu_library(yaml USES fakenpu_base PRIVATE yaml-cpp::yaml-cpp)
