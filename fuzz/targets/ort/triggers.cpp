@@ -96,18 +96,18 @@ std::ptrdiff_t device_memories(const Scenario& scenario) {
 
 bool overrides_shared_initializer(const Scenario& scenario) {
   const Model& model = scenario.model;
-  return std::ranges::any_of(model.main().inputs, [&](ValueId input) {
-    const auto gives_it = [&](const Run& run) {
-      return std::ranges::contains(run.inputs, model.values[input].name, &Input::name);
-    };
-    if (!model.values[input].initializer || std::ranges::none_of(scenario.runs, gives_it)) return false;
-    int readers = 0;
-    for (const Node& node : model.nodes) {
-      // ONNX Runtime copies a DequantizeLinear for each node that reads it.
-      if (std::ranges::contains(node.inputs, input)) readers += node.is("DequantizeLinear") ? 2 : 1;
-    }
-    return readers >= 2 || scenario.optimize;  // the optimiser removes the nodes in between
-  });
+  return device_memories(scenario) >= 1 && std::ranges::any_of(model.main().inputs, [&](ValueId input) {
+           const auto gives_it = [&](const Run& run) {
+             return std::ranges::contains(run.inputs, model.values[input].name, &Input::name);
+           };
+           if (!model.values[input].initializer || std::ranges::none_of(scenario.runs, gives_it)) return false;
+           int readers = 0;
+           for (const Node& node : model.nodes) {
+             // ONNX Runtime copies a DequantizeLinear for each node that reads it.
+             if (std::ranges::contains(node.inputs, input)) readers += node.is("DequantizeLinear") ? 2 : 1;
+           }
+           return readers >= 2 || scenario.optimize;  // the optimiser removes the nodes in between
+         });
 }
 
 bool has_size_of_shape(const Model& model) {
@@ -213,46 +213,33 @@ bool has_gemm_and_identity_transpose(const Model& model) {
   return std::ranges::any_of(model.nodes, is_identity) && std::ranges::any_of(model.nodes, is_product);
 }
 
+template <bool (*Has)(const Model&)>
+bool in_model(const Scenario& scenario) {
+  return Has(scenario.model);
+}
+
+constexpr Trigger triggers[] = {
+    {"two_device_memories", [](const Scenario& scenario) { return device_memories(scenario) >= 2; }},
+    {"control_flow", [](const Scenario& scenario) { return scenario.model.graphs.size() > 1; }},
+    {"overridden_initializer", overrides_shared_initializer},
+    {"size_of_shape", in_model<has_size_of_shape>},
+    {"returned_iteration_number", in_model<returns_iteration_number>},
+    {"empty_constant_operand", in_model<has_empty_constant_operand>},
+    {"large_constant_in_constant_if", in_model<has_large_constant_in_constant_if>},
+    {"capturing_constant_if", in_model<has_capturing_constant_if>},
+    {"nested_constant_if", in_model<has_nested_constant_if>},
+    {"shape_of_cast", [](const Scenario& scenario) { return has_behind(scenario.model, "Shape", "Cast"); }},
+    {"omitted_output", in_model<has_omitted_output>},
+    {"transposed_pad_with_axes", in_model<has_transposed_pad_with_axes>},
+    {"computed_reshape", in_model<has_computed_reshape>},
+    {"empty_reshapes", in_model<has_empty_reshapes>},
+    {"padded_max_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "MaxPool", "Pad"); }},
+    {"gemm_and_identity_transpose", in_model<has_gemm_and_identity_transpose>},
+};
+
 }  // namespace
 
-bool has_trigger(const Scenario& scenario, Trigger trigger) {
-  const Model& model = scenario.model;
-  switch (trigger) {
-    case Trigger::two_device_memories:
-      return device_memories(scenario) >= 2;
-    case Trigger::control_flow:
-      return model.graphs.size() > 1;
-    case Trigger::overridden_initializer:
-      return device_memories(scenario) >= 1 && overrides_shared_initializer(scenario);
-    case Trigger::size_of_shape:
-      return has_size_of_shape(model);
-    case Trigger::returned_iteration_number:
-      return returns_iteration_number(model);
-    case Trigger::empty_constant_operand:
-      return scenario.optimize && has_empty_constant_operand(model);
-    case Trigger::large_constant_in_constant_if:
-      return scenario.optimize && has_large_constant_in_constant_if(model);
-    case Trigger::capturing_constant_if:
-      return scenario.optimize && has_capturing_constant_if(model);
-    case Trigger::nested_constant_if:
-      return scenario.optimize && has_nested_constant_if(model);
-    case Trigger::shape_of_cast:
-      return scenario.optimize && has_behind(model, "Shape", "Cast");
-    case Trigger::omitted_output:
-      return scenario.optimize && has_omitted_output(model);
-    case Trigger::transposed_pad_with_axes:
-      return scenario.optimize && has_transposed_pad_with_axes(model);
-    case Trigger::computed_reshape:
-      return scenario.optimize && has_computed_reshape(model);
-    case Trigger::empty_reshapes:
-      return scenario.optimize && has_empty_reshapes(model);
-    case Trigger::padded_max_pool:
-      return scenario.optimize && has_behind(model, "MaxPool", "Pad");
-    case Trigger::gemm_and_identity_transpose:
-      return scenario.optimize && has_gemm_and_identity_transpose(model);
-  }
-  return false;
-}
+std::span<const Trigger> ort_triggers() { return triggers; }
 
 Scenario with_one_device_memory(Scenario scenario) {
   const std::vector<const Profile*> devices = devices_in_order(scenario);

@@ -1,0 +1,1 @@
+fakenpu_library(known_faults USES fakenpu_targets PRIVATE fakenpu_yaml)
