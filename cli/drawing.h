@@ -13,7 +13,6 @@ struct DrawingFlags {
 
   void declare(Usage& usage);
   bool wanted() const { return !html.empty() || !dot.empty(); }
-  // Works in a worker, since the scenario may crash the target or the heuristic. It is then drawn without them.
   Result<> write(const Scenario& scenario, const std::string& title, const TargetFlags& flags,
                  const Context& context) const;
 };

@@ -6,8 +6,8 @@
 
 #include "analysis/explain/explanation.h"
 
-// The parts of `explain`.
-namespace fakenpu {
+// What the source files of `explain` share.
+namespace fakenpu::explainer {
 
 struct Subject {
   const Scenario& scenario;
@@ -18,20 +18,20 @@ struct Subject {
   bool folds() const { return scenario.target == TargetKind::native ? scenario.options.fold : scenario.optimize; }
 };
 
-struct Attempt {
+struct PlanAttempt {
   Claims claims;
   Result<Plan> plan;
   double seconds = 0;  // in the heuristic and the validation of its answer
 };
 
 // Asks fakes of these profiles and plans. A heuristic that fails gives `invalid_plan`.
-Attempt attempt_plan(const Subject& subject, const Program& program, std::span<const Profile> devices);
+PlanAttempt attempt_plan(const Subject& subject, const Program& program, std::span<const Profile> devices);
 
 // The nodes of the main graph and, behind each If or Loop that no device takes whole, those of its bodies.
 std::vector<NodeId> placeable_nodes(const Program& program, const Claims& claims);
 
-// The runtime runs this node itself.
-bool is_steered(const Program& program, const Claims& claims, NodeId node);
+// An If or Loop that no device takes whole, so that the runtime picks its branch or repeats its body.
+bool runs_in_runtime(const Program& program, const Claims& claims, NodeId node);
 
 // Given the nodes and the steps: what each node reads, the boundaries, and the path behind each split.
 void connect(Explanation& explanation);
@@ -59,4 +59,4 @@ inline double percent(std::size_t part, std::size_t whole) {
   return whole == 0 ? 100 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

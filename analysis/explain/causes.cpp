@@ -9,7 +9,7 @@
 #include "sim/graph/walk.h"
 #include "sim/ops/traits.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 using Origins = IdVector<ValueId, ValueId>;
@@ -80,19 +80,19 @@ class CauseFinder {
   // A device that takes an If or Loop only whole refuses all that is inside for the one cause in `inherited`.
   void add_graph(GraphId graph, const std::map<DeviceId, std::size_t>& inherited) {
     for (const NodeId node : model_.graphs[graph].nodes) {
-      const bool steered = is_steered(program_, claims_, node);
+      const bool in_runtime = runs_in_runtime(program_, claims_, node);
       std::map<DeviceId, std::size_t> passed_on;
       for (const DeviceId device : claims_.ranking) {
         if (!claims_.refusal(device, node)) break;
-        if (steered && devices_[device.index()].control_flow != ControlFlow::whole) continue;
+        if (in_runtime && devices_[device.index()].control_flow != ControlFlow::whole) continue;
         const std::size_t cause = inherited.contains(device) ? inherited.at(device) : cause_of(device, node);
-        if (steered) {
+        if (in_runtime) {
           passed_on[device] = cause;
         } else {
           causes_[cause].nodes.push_back(node);
         }
       }
-      if (!steered) continue;
+      if (!in_runtime) continue;
       for (const GraphId body : bodies(model_.nodes[node])) add_graph(body, passed_on);
     }
   }
@@ -175,4 +175,4 @@ std::vector<RootCause> find_causes(const Program& program, const Claims& claims,
   return CauseFinder(program, claims, devices).run();
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -8,7 +8,7 @@
 #include "sim/base/enum_names.h"
 #include "sim/passes/bounds.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 bool relax_constraint(std::string_view rule, Constraints& constraints) {
@@ -95,4 +95,4 @@ std::string narrowed_bounds(const Scenario& scenario, const Program& program, st
   return to_string(bounds);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -8,7 +8,7 @@
 #include "analysis/explain/analysis.h"
 
 // What a user could change to remove a cause.
-namespace fakenpu {
+namespace fakenpu::explainer {
 
 // Lifts the rule from the profile, and says so in words: "support Sum on nnapi". Nothing if it is no rule of a profile.
 std::optional<std::string> relax(const RootCause& cause, Profile& profile);
@@ -19,4 +19,4 @@ inline constexpr int size_guesses = 3;
 std::string narrowed_bounds(const Scenario& scenario, const Program& program, std::span<const ValueId> inputs,
                             Shapes wanted, int guess);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

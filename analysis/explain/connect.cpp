@@ -6,7 +6,7 @@
 #include "analysis/explain/analysis.h"
 #include "sim/graph/walk.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 constexpr std::size_t none = Explanation::none;
@@ -106,7 +106,7 @@ class Connector {
   }
 
   void find_splits() {
-    // A steered node runs no earlier than the last step that it reads.
+    // An If or Loop that the runtime runs comes no earlier than the last step that it reads.
     order_.assign(made_.nodes.size(), 0);
     for (std::size_t i = 0; i < made_.nodes.size(); ++i) {
       if (made_.nodes[i].step != none) order_[i] = made_.nodes[i].step;
@@ -166,4 +166,4 @@ class Connector {
 
 void connect(Explanation& explanation) { Connector(explanation).run(); }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

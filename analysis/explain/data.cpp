@@ -10,7 +10,7 @@
 #include "support/text/escape.h"
 
 // The forms that programs read: JSON, DOT and a scenario.
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 template <class Items, class Convert>
@@ -132,4 +132,4 @@ Scenario with_expectations(Scenario scenario, const Explanation& explanation) {
   return scenario;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

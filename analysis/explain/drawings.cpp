@@ -9,7 +9,7 @@
 #include "sim/base/enum_names.h"
 #include "support/text/escape.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 constexpr double page_width = 1000;
@@ -265,4 +265,4 @@ std::string describe(const Explanation& explanation, const Event& event) {
   return event.cause.empty() ? words : words + ": " + event.cause;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

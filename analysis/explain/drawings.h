@@ -4,8 +4,8 @@
 
 #include "analysis/explain/explanation.h"
 
-// The pictures of the page, as SVG elements that its style sheet dresses. A step links to `#step-N`.
-namespace fakenpu {
+// The pictures of the page, as SVG elements that rely on its style sheet. A step links to `#step-N`.
+namespace fakenpu::explainer {
 
 // A lane per device, with the steps in run order and the boundaries between them.
 std::string draw_steps(const Explanation& explanation);
@@ -19,4 +19,4 @@ std::string draw_timeline(const Explanation& explanation, const Trace& trace);
 // "step 2: execute on npu: error: the cause"
 std::string describe(const Explanation& explanation, const Event& event);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

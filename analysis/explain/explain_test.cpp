@@ -10,7 +10,7 @@
 #include "sim/onnx/read/all_operators.h"
 #include "sim/partition/heuristics/builtin.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 using ::testing::AllOf;
@@ -156,4 +156,4 @@ TEST(Explain, KeepsNamesAsText) {
 }
 
 }  // namespace
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -13,7 +13,7 @@
 #include "sim/partition/heuristics/builtin.h"
 #include "support/process/clock.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 // CPU time, which a busy machine does not inflate. A user's heuristic may be another process, and goes by the clock.
@@ -25,14 +25,14 @@ double clock_seconds(const Scenario& scenario) {
 void append_placeable(const Program& program, const Claims& claims, GraphId graph, std::vector<NodeId>& nodes) {
   for (const NodeId node : program.model.graphs[graph].nodes) {
     nodes.push_back(node);
-    if (!is_steered(program, claims, node)) continue;
+    if (!runs_in_runtime(program, claims, node)) continue;
     for (const GraphId body : bodies(program.model.nodes[node])) append_placeable(program, claims, body, nodes);
   }
 }
 
-class Explainer {
+class Builder {
  public:
-  explicit Explainer(const Subject& subject) : subject_(subject) {
+  explicit Builder(const Subject& subject) : subject_(subject) {
     for (const Profile& profile : subject.scenario.devices) {
       made_.devices.push_back({profile.name, profile.kind != DeviceKind::cpu});
     }
@@ -73,7 +73,7 @@ class Explainer {
                        : lower(scenario.model, scenario.options.bounds, subject_.folds(), subject_.operators);
     if (program) {
       planning->program = std::move(*program);
-      Attempt attempt = attempt_plan(subject_, planning->program, scenario.devices);
+      PlanAttempt attempt = attempt_plan(subject_, planning->program, scenario.devices);
       planning->claims = std::move(attempt.claims);
       made_.partition_seconds = attempt.seconds;
       if (attempt.plan) {
@@ -91,7 +91,7 @@ class Explainer {
   void adopt(Observation& seen, std::string target_name) {
     made_.target = std::move(target_name);
     made_.error = seen.prepare_error;
-    // Such as claims that the target dropped without a word.
+    // A target can prepare without an error and still break the plan, as when it ignores what a device claimed.
     const auto bad_plan = std::ranges::find(seen.findings, "valid-plan", &Finding::property);
     if (!made_.error && bad_plan != seen.findings.end()) made_.error = Error{Status::invalid_plan, bad_plan->message};
     if (seen.internals && !seen.internals->planning->claims.answers.empty()) {
@@ -178,10 +178,10 @@ class Explainer {
 
 }  // namespace
 
-Attempt attempt_plan(const Subject& subject, const Program& program, std::span<const Profile> devices) {
+PlanAttempt attempt_plan(const Subject& subject, const Program& program, std::span<const Profile> devices) {
   Journal journal;
   const FakeDevices fakes(devices, subject.operators, subject.scenario.options, journal);
-  Attempt attempt{.claims = ask_devices(program, fakes.drivers(), subject.scenario.options)};
+  PlanAttempt attempt{.claims = ask_devices(program, fakes.drivers(), subject.scenario.options)};
   const double start = clock_seconds(subject.scenario);
   try {
     attempt.plan = make_plan(program, attempt.claims, fakes.drivers(), subject.heuristic);
@@ -192,7 +192,7 @@ Attempt attempt_plan(const Subject& subject, const Program& program, std::span<c
   return attempt;
 }
 
-bool is_steered(const Program& program, const Claims& claims, NodeId node) {
+bool runs_in_runtime(const Program& program, const Claims& claims, NodeId node) {
   if (!program.model.nodes[node].is_control_flow()) return false;
   const auto best =
       std::ranges::find_if(claims.ranking, [&](DeviceId device) { return !claims.refusal(device, node); });
@@ -218,7 +218,7 @@ double Explanation::offload_percent() const {
 Result<Explanation> explain(const Scenario& scenario, const Heuristic& heuristic, const Operators& operators,
                             const ExplainOptions& options) {
   const Subject subject{scenario, heuristic, operators};
-  return Explainer(subject).run(options);
+  return Builder(subject).run(options);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -9,7 +9,7 @@
 #include "fuzz/targets/target.h"
 #include "scenarios/format/scenario.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 
 // What runs where, why, and what would improve it. Its parts refer to each other by position.
 struct Explanation {
@@ -22,7 +22,7 @@ struct Explanation {
     std::size_t nodes = 0;
   };
 
-  // One that is left to run. It has no step if the runtime steers it, or if there is no plan.
+  // A node that was not folded. It has no step if it is an If or Loop that the runtime runs, or if there is no plan.
   struct Node {
     std::string name;
     std::string op;
@@ -114,4 +114,4 @@ struct ExplainOptions {
 Result<Explanation> explain(const Scenario& scenario, const Heuristic& heuristic, const Operators& operators,
                             const ExplainOptions& options = {});
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -6,7 +6,7 @@
 #include "analysis/explain/changes.h"
 #include "support/text/escape.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 // Each try plans the whole model again, so their number is fixed.
@@ -80,7 +80,7 @@ class FixFinder {
   }
 
   Claims try_candidate(Candidate candidate, const Program& program) {
-    Attempt attempt = attempt_plan(subject_, program, candidate.devices);
+    PlanAttempt attempt = attempt_plan(subject_, program, candidate.devices);
     if (attempt.plan) {
       candidate.outcome = outcome_of(*attempt.plan, candidate.devices);
       if (is_better(candidate.outcome)) found_.push_back(std::move(candidate));
@@ -191,9 +191,9 @@ class FixFinder {
 
 std::vector<Explanation::Fix> find_fixes(const Subject& subject, const Planning& planning,
                                          std::span<const RootCause> causes, Target* foreign_target) {
-  // No change to a device mends a heuristic.
+  // If the heuristic is at fault, no change to a device can help.
   if (planning.error && planning.error->status != Status::unsupported) return {};
   return FixFinder(subject, planning).run(causes, foreign_target);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

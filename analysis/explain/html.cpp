@@ -9,10 +9,10 @@
 #include "sim/onnx/write/writer.h"
 #include "support/text/escape.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
-// Past these a browser labours, and --json has the rest.
+// Longer tables make a browser slow, and --json has the rest.
 constexpr std::size_t steps_listed_max = 2000;
 constexpr std::size_t nodes_listed_max = 20'000;
 constexpr std::size_t lines_listed_max = 50;
@@ -79,7 +79,7 @@ class Page {
  public:
   Page(const Explanation& explanation, const Scenario& scenario)
       : it_(explanation), scenario_(scenario), first_refusal_(explanation.nodes.size()) {
-    // A refusal by a worse device than the node's own changed nothing.
+    // A refusal by a device of lower priority than the chosen one did not affect the plan.
     std::vector<bool> displaced(it_.nodes.size());
     for (const Explanation::Cause& cause : it_.causes) {
       for (const std::size_t node : cause.nodes) displaced[node] = true;
@@ -266,4 +266,4 @@ std::string to_html(const Explanation& explanation, const Scenario& scenario, st
   return Page(explanation, scenario).write(title);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -7,7 +7,7 @@
 #include "support/text/json.h"
 
 // An explanation for its readers. Names from a model stay text in each form.
-namespace fakenpu {
+namespace fakenpu::explainer {
 
 // About one screen, however large the model.
 std::string to_text(const Explanation& explanation, std::string_view title);
@@ -24,4 +24,4 @@ std::string to_dot(const Explanation& explanation);
 // The scenario, expecting what the explanation found: its status, placement, steps and folded nodes.
 Scenario with_expectations(Scenario scenario, const Explanation& explanation);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

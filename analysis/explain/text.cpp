@@ -8,7 +8,7 @@
 #include "analysis/explain/wording.h"
 #include "sim/base/enum_names.h"
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 namespace {
 
 constexpr std::size_t line_width = 120;
@@ -115,4 +115,4 @@ std::string to_text(const Explanation& explanation, std::string_view title) {
   return TextReport(explanation).write(title);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-namespace fakenpu {
+namespace fakenpu::explainer {
 
 std::string to_string(const Explanation::Bytes& bytes) {
   if (bytes.unbounded) return "unbounded";
@@ -79,4 +79,4 @@ Colour colour_of(const Explanation& explanation, std::size_t device) {
   return palette[device % std::size(palette)];
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -8,7 +8,7 @@
 #include "support/text/words.h"
 
 // What the reports share. All of it is plain text, for each report to escape. Steps count from 1.
-namespace fakenpu {
+namespace fakenpu::explainer {
 
 std::string to_string(const Explanation::Bytes& bytes);  // "3.2 MB", "unbounded"
 
@@ -31,4 +31,4 @@ struct Colour {
 };
 Colour colour_of(const Explanation& explanation, std::size_t device);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::explainer

@@ -1,33 +1,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <stdexcept>
 
+#include "analysis/explain/guarded.h"
 #include "analysis/explain/reports.h"
 #include "analysis/explain/wording.h"
 #include "cli/commands/commands.h"
 #include "cli/input.h"
-#include "fuzz/campaign/isolated.h"
-#include "fuzz/campaign/worker.h"
 #include "scenarios/format/file.h"
 #include "sim/base/files.h"
-#include "sim/onnx/read/rehearsal.h"
+#include "sim/onnx/read/dry_run.h"
 #include "sim/onnx/write/writer.h"
 
 namespace fakenpu {
 namespace {
 
+using explainer::Explanation;
+
 constexpr std::string_view default_device = "nnapi";
 
 bool blames_the_input(Status status) {
   return status == Status::invalid_model || status == Status::invalid_input || status == Status::limit_exceeded;
-}
-
-// Planning alone shows where the steps go, unless a compile fails.
-bool may_fail_to_compile(const Scenario& scenario) {
-  return std::ranges::any_of(scenario.devices, [](const Profile& device) {
-    return std::ranges::contains(device.faults, Phase::compile, &Fault::at);
-  });
 }
 
 class ExplainCommand final : public Command {
@@ -51,7 +44,7 @@ class ExplainCommand final : public Command {
   }
 
   Result<Exit> run(const Context& context, Output& output) override {
-    const RehearsedKernels operators(context.operators);  // folding and --html compute in this process
+    const DryRunKernels operators(context.operators);  // folding and --html compute in this process
     auto exit = explain_file({context.program, context.extensions, operators}, output);
     if (!exit && !explained_) output.json.set("status", name_of(exit.error().status));
     return exit;
@@ -88,57 +81,12 @@ class ExplainCommand final : public Command {
 
   Result<Explanation> explain_on_target(Scenario& scenario, const Context& context) const {
     FAKENPU_LET(heuristic, target_.heuristic.find(scenario.heuristic, context));
-    if (const Result<> tried = try_own_heuristic(scenario, heuristic, context); !tried) {
-      return explain_without_plan(scenario, tried.error().message, context);
-    }
-    const bool foreign = scenario.target != TargetKind::native;
-    if (!foreign && html_.empty() && !may_fail_to_compile(scenario))
-      return explain(scenario, heuristic, context.operators);
-
-    Scenario observed = scenario;
-    // The runs only fill the timeline, however they end.
-    if (html_.empty()) observed.runs.clear();
-    for (Run& run : observed.runs) run.expect = {};
-    if (foreign || context.extensions.make_target) {
-      FAKENPU_LET(crash, crash_in_worker(observed, context));
-      if (crash) {
-        scenario.finding = crash;
-        FAKENPU_LET(planned, explain_without_plan(observed, crash->message, context));
-        planned.error = Error{Status::device_failed, fmt::format("{}: {}", crash->property, crash->message)};
-        return std::move(planned);
-      }
-    }
-    FAKENPU_LET(target, target_.factory(context)(scenario.target));
-    return explain(observed, heuristic, context.operators, {.target = target.get()});
-  }
-
-  static Result<Explanation> explain_without_plan(const Scenario& scenario, const std::string& cause,
-                                                  const Context& context) {
-    const auto silent = [&](const Problem&) -> Grouping { throw std::runtime_error(cause); };
-    return explain(scenario, silent, context.operators, {.fixes = false});
-  }
-
-  // A heuristic that is linked into the program may crash or hang, so it has a first go in a worker process.
-  static Result<> try_own_heuristic(const Scenario& scenario, const Heuristic& heuristic, const Context& context) {
-    if (!std::ranges::contains(context.extensions.heuristics, scenario.heuristic, &NamedHeuristic::name)) return {};
-    const auto plan = [&] {
-      return explain(scenario, heuristic, context.operators).transform([](const Explanation&) {
-        return std::string();
-      });
-    };
-    FAKENPU_TRY(call_in_worker(plan, limits_for(scenario, WorkerOptions{})));
-    return {};
-  }
-
-  // So may another runtime.
-  Result<std::optional<FindingNote>> crash_in_worker(const Scenario& scenario, const Context& context) const {
-    IsolatedChecker checker({target_.factory(context), context.operators, {.jobs = 1}});
-    FAKENPU_LET(checked, checker.check(scenario, {.deterministic = false, .outputs_only = true}));
-    for (const Finding& finding : checked.verdict.findings) {
-      if (finding.property == crash_property || finding.property == hang_property)
-        return FindingNote{finding.property, finding.message};
-    }
-    return std::nullopt;
+    const Extensions& own = context.extensions;
+    return explainer::explain_guarded(
+        scenario, heuristic, {target_.factory(context), context.operators, {.jobs = 1}},
+        {.own_heuristic = std::ranges::contains(own.heuristics, scenario.heuristic, &NamedHeuristic::name),
+         .own_target = static_cast<bool>(own.make_target),
+         .timelines = !html_.empty()});
   }
 
   bool check_gates(const Explanation& explanation, Output& output) const {
@@ -149,7 +97,7 @@ class ExplainCommand final : public Command {
     }
     if (min_offload_ && explanation.offload_percent() < *min_offload_) {
       missed.push_back(fmt::format("--min-offload {}: {} of the nodes are offloaded", *min_offload_,
-                                   percent_text(explanation.offload_percent())));
+                                   explainer::percent_text(explanation.offload_percent())));
     }
     for (const std::string& gate : missed) output.print("{}missed {}\n", &gate == missed.data() ? "\n" : "", gate);
     output.json.set("missed", missed);

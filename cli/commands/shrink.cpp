@@ -3,12 +3,13 @@
 #include <filesystem>
 
 #include "cli/commands/commands.h"
-#include "cli/commands/shrink_by_command.h"
 #include "cli/findings.h"
 #include "cli/flags.h"
 #include "cli/input.h"
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/shrink_isolated.h"
+#include "fuzz/test_command/shrink_by_command.h"
+#include "fuzz/test_command/test_data.h"
 #include "scenarios/format/file.h"
 #include "scenarios/format/seeded.h"
 #include "sim/graph/walk.h"

@@ -8,7 +8,7 @@
 #include "fuzz/shrink/plain.h"
 #include "sim/graph/walk.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 struct Complexity {
@@ -47,7 +47,7 @@ std::uint64_t oddity(const Tensor& tensor, bool seeded) {
   return 2;
 }
 
-// The last count. It stands apart since it reads every weight, which only a tie is worth.
+// The last count. It reads every weight, so it is only worked out to break a tie.
 std::uint64_t odd_values(const Scenario& scenario) {
   std::uint64_t count = 0;
   for (const Value& value : scenario.model.values) {
@@ -166,4 +166,4 @@ bool is_simpler(const Scenario& candidate, const Scenario& original) {
   return order == 0 ? odd_values(candidate) < odd_values(original) : order < 0;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

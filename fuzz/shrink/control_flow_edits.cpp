@@ -4,7 +4,7 @@
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 template <class List>
@@ -68,14 +68,14 @@ void drop_result(Draft& draft, NodeId id, std::size_t position) {
 }
 
 // The branch returns the result of an earlier node of its own.
-void propose_earlier_results(const Specimen& specimen, GraphId body_id, Edits& edits) {
-  const Graph& body = specimen.model().graphs[body_id];
+void propose_earlier_results(const Annotated& annotated, GraphId body_id, Edits& edits) {
+  const Graph& body = annotated.model().graphs[body_id];
   if (body.nodes.size() > small_graph_nodes) return;
   for (std::size_t i = 0; i < body.outputs.size(); ++i) {
     for (const NodeId inner : body.nodes) {
-      for (const ValueId value : specimen.model().nodes[inner].outputs) {
+      for (const ValueId value : annotated.model().nodes[inner].outputs) {
         if (!value || std::ranges::contains(body.outputs, value)) continue;
-        if (specimen.facts[value].dtype != specimen.facts[body.outputs[i]].dtype) continue;
+        if (annotated.facts[value].dtype != annotated.facts[body.outputs[i]].dtype) continue;
         edits.emplace_back([=](Draft& draft) { draft.model.graphs[body_id].outputs[i] = value; });
       }
     }
@@ -84,13 +84,13 @@ void propose_earlier_results(const Specimen& specimen, GraphId body_id, Edits& e
 
 }  // namespace
 
-Edits simplify_control_flow(const Specimen& specimen) {
+Edits simplify_control_flow(const Annotated& annotated) {
   Edits edits;
-  const auto read = find_read(specimen.model());
-  for (const NodeId id : specimen.nodes) {
-    const Node& node = specimen.model().nodes[id];
-    if (!node.is_control_flow() || !check_control_flow(specimen.model(), id)) continue;
-    const std::size_t states = node.is("Loop") ? specimen.model().graphs[body_of(node)].inputs.size() - 2 : 0;
+  const auto read = find_read(annotated.model());
+  for (const NodeId id : annotated.nodes) {
+    const Node& node = annotated.model().nodes[id];
+    if (!node.is_control_flow() || !check_control_flow(annotated.model(), id)) continue;
+    const std::size_t states = node.is("Loop") ? annotated.model().graphs[body_of(node)].inputs.size() - 2 : 0;
     for (const GraphId body : bodies(node)) {
       for (const bool exposes : {false, true}) {
         edits.emplace_back([=](Draft& draft) {
@@ -106,9 +106,9 @@ Edits simplify_control_flow(const Specimen& specimen) {
         edits.emplace_back([=](Draft& draft) { drop_result(draft, id, i); });
       }
     }
-    for (const GraphId body : bodies(node)) propose_earlier_results(specimen, body, edits);
+    for (const GraphId body : bodies(node)) propose_earlier_results(annotated, body, edits);
   }
   return edits;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

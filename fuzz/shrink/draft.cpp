@@ -7,7 +7,7 @@
 
 #include "sim/graph/walk.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 // Old name to new name, or to nothing for what is gone. Names that it does not list stay.
@@ -99,11 +99,11 @@ using SymbolSizes = std::map<std::string, std::int64_t>;
 
 class Declarations {
  public:
-  explicit Declarations(const Specimen& specimen) : specimen_(specimen) {
-    for (const auto& run : specimen.recorded) {
+  explicit Declarations(const Annotated& annotated) : annotated_(annotated) {
+    for (const auto& run : annotated.recorded) {
       SymbolSizes& sizes = symbols_.emplace_back();
-      for (const ValueId input : specimen.model().main().inputs) {
-        const auto& dims = specimen.model().values[input].dims;
+      for (const ValueId input : annotated.model().main().inputs) {
+        const auto& dims = annotated.model().values[input].dims;
         if (!dims || !run[input] || run[input].rank() != dims->size()) continue;
         for (std::size_t axis = 0; axis < dims->size(); ++axis) sizes[(*dims)[axis].symbol] = run[input].shape()[axis];
       }
@@ -111,15 +111,15 @@ class Declarations {
   }
 
   void correct(ValueId id, Value& value) const {
-    const Facts& facts = specimen_.facts[id];
-    const Tensor seen = specimen_.any_recorded(id);
+    const Facts& facts = annotated_.facts[id];
+    const Tensor seen = annotated_.any_recorded(id);
     if (!seen && facts.dtype == DType::undefined) return;
     const bool is_new = value.dtype == DType::undefined;
     value.dtype = seen ? seen.dtype() : facts.dtype;
     if ((!is_new && !value.dims) || (!seen && !facts.dims)) return;
 
     const std::size_t rank = seen ? seen.rank() : facts.dims->size();
-    for (const auto& run : specimen_.recorded) {
+    for (const auto& run : annotated_.recorded) {
       if (run[id] && run[id].rank() != rank) return value.dims.reset();
     }
     const bool is_blank = !value.dims || value.dims->size() != rank;
@@ -136,7 +136,7 @@ class Declarations {
  private:
   bool fits_runs(ValueId id, std::size_t axis, const DeclaredDim& dim) const {
     for (std::size_t run = 0; run < symbols_.size(); ++run) {
-      const Tensor& tensor = specimen_.recorded[run][id];
+      const Tensor& tensor = annotated_.recorded[run][id];
       if (!tensor || (!dim.size && dim.symbol.empty())) continue;
       const auto symbol = symbols_[run].find(dim.symbol);
       if (!dim.size && symbol == symbols_[run].end()) return false;
@@ -145,13 +145,13 @@ class Declarations {
     return true;
   }
 
-  const Specimen& specimen_;
+  const Annotated& annotated_;
   std::vector<SymbolSizes> symbols_;  // by run
 };
 
 }  // namespace
 
-Draft::Draft(const Specimen& specimen) : base(specimen), scenario(specimen.scenario), bounds(bounds_of(scenario)) {}
+Draft::Draft(const Annotated& annotated) : base(annotated), scenario(annotated.scenario), bounds(bounds_of(scenario)) {}
 
 void Draft::replace_uses(ValueId from, ValueId to) {
   for (Node& node : model.nodes) std::ranges::replace(node.inputs, from, to);
@@ -262,9 +262,9 @@ std::optional<Scenario> Draft::finish() {
 
 Bounds bounds_of(const Scenario& scenario) { return parse_bounds(scenario.options.bounds).value_or(Bounds()); }
 
-bool redeclare(Specimen& specimen) {
-  Model& model = specimen.scenario.model;
-  const Declarations declarations(specimen);
+bool redeclare(Annotated& annotated) {
+  Model& model = annotated.scenario.model;
+  const Declarations declarations(annotated);
   const auto is_input = flags_of(model, model.main().inputs);
   IdVector<ValueId, bool> is_output(model.values.size());
   for (const Graph& graph : model.graphs) {
@@ -285,4 +285,4 @@ std::vector<DeclaredDim> declared_dims(const Shape& shape) {
   return dims;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

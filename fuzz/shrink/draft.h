@@ -5,16 +5,16 @@
 #include <string_view>
 #include <vector>
 
-#include "fuzz/shrink/specimen.h"
+#include "fuzz/shrink/annotated.h"
 #include "sim/passes/bounds.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 
-// A copy of a specimen's scenario that an edit works on. Ids stay as they are in `base`, and runs, bounds and
+// A copy of a scenario that an edit works on. Ids stay as they are in `base`, and runs, bounds and
 // `nodes` lists go on using its names, until `finish` brings all into line.
 class Draft {
  public:
-  explicit Draft(const Specimen& specimen);
+  explicit Draft(const Annotated& annotated);
   Draft(const Draft&) = delete;
 
   // Every reader of `from`, in any graph, reads `to`.
@@ -31,7 +31,7 @@ class Draft {
   // Nothing if no node or no output is left.
   std::optional<Scenario> finish();
 
-  const Specimen& base;
+  const Annotated& base;
   Scenario scenario;
   Model& model = scenario.model;
   Bounds bounds;
@@ -48,8 +48,8 @@ class Draft {
 Bounds bounds_of(const Scenario& scenario);
 
 // Declares outputs that have no type, and corrects declarations that an edit made false. False if it cannot.
-bool redeclare(Specimen& specimen);
+bool redeclare(Annotated& annotated);
 
 std::vector<DeclaredDim> declared_dims(const Shape& shape);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

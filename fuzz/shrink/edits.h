@@ -8,7 +8,7 @@
 
 // The ways to make a scenario simpler. An edit only proposes: a draft that turns out unsound, or no simpler, is
 // thrown away without an attempt. So edits need not know the rules of each operator.
-namespace fakenpu {
+namespace fakenpu::shrinker {
 
 using Edit = std::function<void(Draft&)>;
 using Edits = std::vector<Edit>;
@@ -17,35 +17,35 @@ using Edits = std::vector<Edit>;
 inline constexpr std::size_t small_graph_nodes = 24;
 
 // graph_edits.cpp
-Edits drop_unused(const Specimen& specimen);
-Edits drop_outputs(const Specimen& specimen, std::size_t stretch);
-Edits cut_nodes(const Specimen& specimen, std::size_t stretch);
-Edits bypass_nodes(const Specimen& specimen);
-Edits rewire_operands(const Specimen& specimen);
+Edits drop_unused(const Annotated& annotated);
+Edits drop_outputs(const Annotated& annotated, std::size_t stretch);
+Edits cut_nodes(const Annotated& annotated, std::size_t stretch);
+Edits bypass_nodes(const Annotated& annotated);
+Edits rewire_operands(const Annotated& annotated);
 
 // operator_edits.cpp
-Edits reduce_to_skeleton(const Specimen& specimen);
-Edits simplify_operators(const Specimen& specimen);
-Edits claim_by_operator(const Specimen& specimen);
+Edits reduce_to_skeleton(const Annotated& annotated);
+Edits simplify_operators(const Annotated& annotated);
+Edits claim_by_operator(const Annotated& annotated);
 
 // control_flow_edits.cpp
-Edits simplify_control_flow(const Specimen& specimen);
+Edits simplify_control_flow(const Annotated& annotated);
 
 // setup_edits.cpp
-Edits drop_expectations(const Specimen& specimen);
-Edits drop_runs(const Specimen& specimen);
-Edits drop_devices(const Specimen& specimen);
-Edits simplify_faults(const Specimen& specimen);
-Edits simplify_profiles(const Specimen& specimen);
-Edits simplify_options(const Specimen& specimen);
+Edits drop_expectations(const Annotated& annotated);
+Edits drop_runs(const Annotated& annotated);
+Edits drop_devices(const Annotated& annotated);
+Edits simplify_faults(const Annotated& annotated);
+Edits simplify_profiles(const Annotated& annotated);
+Edits simplify_options(const Annotated& annotated);
 
 // tensor_edits.cpp
-Edits replace_weights(const Specimen& specimen);
-Edits simplify_inputs(const Specimen& specimen);
-Edits shrink_shapes(const Specimen& specimen);
-Edits simplify_values(const Specimen& specimen);
+Edits replace_weights(const Annotated& annotated);
+Edits simplify_inputs(const Annotated& annotated);
+Edits shrink_shapes(const Annotated& annotated);
+Edits simplify_values(const Annotated& annotated);
 
 // names.cpp
-Edits tidy_names(const Specimen& specimen);
+Edits tidy_names(const Annotated& annotated);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

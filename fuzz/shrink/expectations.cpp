@@ -4,52 +4,52 @@
 
 #include "sim/graph/walk.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
-NodeId node_called(const Specimen& specimen, std::string_view name) {
-  const auto found = std::ranges::find(specimen.nodes, name, [&](NodeId id) { return label(specimen.model(), id); });
-  return found == specimen.nodes.end() ? NodeId() : *found;
+NodeId node_called(const Annotated& annotated, std::string_view name) {
+  const auto found = std::ranges::find(annotated.nodes, name, [&](NodeId id) { return label(annotated.model(), id); });
+  return found == annotated.nodes.end() ? NodeId() : *found;
 }
 
-const Profile* device_called(const Specimen& specimen, std::string_view name) {
-  const auto found = std::ranges::find(specimen.scenario.devices, name, &Profile::name);
-  return found == specimen.scenario.devices.end() ? nullptr : &*found;
+const Profile* device_called(const Annotated& annotated, std::string_view name) {
+  const auto found = std::ranges::find(annotated.scenario.devices, name, &Profile::name);
+  return found == annotated.scenario.devices.end() ? nullptr : &*found;
 }
 
 // All that decides where a node can go, as text to compare: its operator, whether it is needed or folded, and
 // whether the device claims it or else by which rule it refuses.
-std::string standing(const Specimen& specimen, NodeId id, const Profile* device) {
+std::string standing(const Annotated& annotated, NodeId id, const Profile* device) {
   if (!id) return "absent";
-  const Node& node = specimen.model().nodes[id];
-  std::string text = qualified_op(node) + (specimen.needed.nodes[id] ? " needed" : " dead");
-  for (const ValueId output : node.outputs) text += output && specimen.facts[output].constant ? " folded" : "";
-  if (device != nullptr) text += " on " + specimen.refusals(*device)[id].value_or(Refusal{"it"}).rule;
+  const Node& node = annotated.model().nodes[id];
+  std::string text = qualified_op(node) + (annotated.needed.nodes[id] ? " needed" : " dead");
+  for (const ValueId output : node.outputs) text += output && annotated.facts[output].constant ? " folded" : "";
+  if (device != nullptr) text += " on " + annotated.refusals(*device)[id].value_or(Refusal{"it"}).rule;
   return text;
 }
 
-std::string standing(const Specimen& specimen, std::string_view node, std::string_view device) {
-  return standing(specimen, node_called(specimen, node), device_called(specimen, device));
+std::string standing(const Annotated& annotated, std::string_view node, std::string_view device) {
+  return standing(annotated, node_called(annotated, node), device_called(annotated, device));
 }
 
 // Which operands are constant or of a fixed shape.
-std::string foldability(const Specimen& specimen, std::string_view name) {
-  const NodeId id = node_called(specimen, name);
-  std::string text = standing(specimen, id, nullptr);
+std::string foldability(const Annotated& annotated, std::string_view name) {
+  const NodeId id = node_called(annotated, name);
+  std::string text = standing(annotated, id, nullptr);
   if (!id) return text;
-  for_each_read(specimen.model().nodes[id], [&](ValueId value) {
-    text += specimen.facts[value].constant ? 'c' : specimen.facts[value].is_fixed() ? 'f' : 'd';
+  for_each_read(annotated.model().nodes[id], [&](ValueId value) {
+    text += annotated.facts[value].constant ? 'c' : annotated.facts[value].is_fixed() ? 'f' : 'd';
   });
   return text;
 }
 
 // The model must go on computing the very tensor that the expected values were written for.
-bool computes_the_same(const Specimen& before, std::size_t run_before, const Specimen& after, std::size_t run_after,
+bool computes_the_same(const Annotated& before, std::size_t run_before, const Annotated& after, std::size_t run_after,
                        const ExpectedOutput& expected) {
-  const auto output_in = [&](const Specimen& specimen) {
-    const auto& outputs = specimen.model().main().outputs;
+  const auto output_in = [&](const Annotated& annotated) {
+    const auto& outputs = annotated.model().main().outputs;
     const auto found =
-        std::ranges::find(outputs, expected.name, [&](ValueId id) { return specimen.model().values[id].name; });
+        std::ranges::find(outputs, expected.name, [&](ValueId id) { return annotated.model().values[id].name; });
     return found == outputs.end() ? ValueId() : *found;
   };
   const ValueId was = output_in(before);
@@ -62,22 +62,22 @@ bool computes_the_same(const Specimen& before, std::size_t run_before, const Spe
 }
 
 // The operator of each node that no device claims, sorted.
-std::vector<std::string> unclaimed_ops(const Specimen& specimen) {
-  IdVector<NodeId, bool> claimed(specimen.model().nodes.size());
-  for (const Profile& device : specimen.scenario.devices) {
-    const auto refusals = specimen.refusals(device);
-    for (const NodeId id : specimen.nodes) claimed[id] = claimed[id] || !refusals[id];
+std::vector<std::string> unclaimed_ops(const Annotated& annotated) {
+  IdVector<NodeId, bool> claimed(annotated.model().nodes.size());
+  for (const Profile& device : annotated.scenario.devices) {
+    const auto refusals = annotated.refusals(device);
+    for (const NodeId id : annotated.nodes) claimed[id] = claimed[id] || !refusals[id];
   }
   std::vector<std::string> ops;
-  for (const NodeId id : specimen.nodes) {
-    if (!claimed[id]) ops.push_back(qualified_op(specimen.model().nodes[id]));
+  for (const NodeId id : annotated.nodes) {
+    if (!claimed[id]) ops.push_back(qualified_op(annotated.model().nodes[id]));
   }
   std::ranges::sort(ops);
   return ops;
 }
 
 // Taking support away makes any model need the host CPU.
-bool loses_support(const Specimen& before, const Specimen& after) {
+bool loses_support(const Annotated& before, const Annotated& after) {
   return (after.scenario.devices.empty() && !before.scenario.devices.empty()) ||
          !std::ranges::includes(unclaimed_ops(before), unclaimed_ops(after));
 }
@@ -97,7 +97,7 @@ bool has_same_setup(const Scenario& before, const Scenario& after) {
          std::equal(after.runs.begin(), after.runs.end(), before.runs.begin(), same_run);
 }
 
-bool run_keeps_its_meaning(const Specimen& before, const Specimen& after, std::size_t position) {
+bool run_keeps_its_meaning(const Annotated& before, const Annotated& after, std::size_t position) {
   const RunExpectation& expect = after.scenario.runs[position].expect;
   const bool wants_trouble = is_failure(expect.status) || !expect.message.empty() || expect.fallbacks > 0;
   if (wants_trouble && !has_same_setup(before.scenario, after.scenario)) return false;
@@ -115,7 +115,7 @@ bool run_keeps_its_meaning(const Specimen& before, const Specimen& after, std::s
 
 }  // namespace
 
-bool expectations_keep_their_meaning(const Specimen& before, const Specimen& after) {
+bool expectations_keep_their_meaning(const Annotated& before, const Annotated& after) {
   const PrepareExpectation& expect = after.scenario.expect;
   if (before.scenario.expect != expect) return true;  // the edit dropped some, and did nothing else
   if ((is_failure(expect.status) || !expect.message.empty()) && !has_same_setup(before.scenario, after.scenario)) {
@@ -137,4 +137,4 @@ bool expectations_keep_their_meaning(const Specimen& before, const Specimen& aft
   return true;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

@@ -4,13 +4,13 @@
 #include "scenarios/format/seeded.h"
 #include "sim/graph/walk.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 enum class CutAs : std::uint8_t { inferred, fixed };
 
 // Any tensor that the value could have: the recorded one if there is one.
-Tensor example_of(const Specimen& base, ValueId value) {
+Tensor example_of(const Annotated& base, ValueId value) {
   if (Tensor seen = base.any_recorded(value)) return seen;
   const Facts& facts = base.facts[value];
   if (facts.dtype == DType::undefined || facts.dtype == DType::string) return {};
@@ -22,7 +22,7 @@ Tensor example_of(const Specimen& base, ValueId value) {
 
 // Feeds the value from outside, with what it held in each run.
 bool cut_at(Draft& draft, ValueId value, CutAs how) {
-  const Specimen& base = draft.base;
+  const Annotated& base = draft.base;
   const Facts& facts = base.facts[value];
   const Tensor example = example_of(base, value);
   if (!example) return false;
@@ -86,45 +86,46 @@ void replace_by_constants(Draft& draft, NodeId id) {
 }
 
 // The nearest values that the node depends on and that have this type. They lie past a whole quantised group too.
-std::vector<ValueId> ancestors_of_type(const Specimen& specimen, NodeId id, DType dtype) {
+std::vector<ValueId> ancestors_of_type(const Annotated& annotated, NodeId id, DType dtype) {
   constexpr std::size_t visited_max = 16;
   std::vector<ValueId> visited;
   const auto visit = [&](ValueId value) {
     if (visited.size() < visited_max && !std::ranges::contains(visited, value)) visited.push_back(value);
   };
-  for_each_read(specimen.model().nodes[id], visit);
+  for_each_read(annotated.model().nodes[id], visit);
   std::vector<ValueId> found;
   for (std::size_t i = 0; i < visited.size(); ++i) {
-    if (specimen.facts[visited[i]].dtype == dtype) {
+    if (annotated.facts[visited[i]].dtype == dtype) {
       found.push_back(visited[i]);
-    } else if (const NodeId producer = specimen.producer[visited[i]]) {
-      for_each_read(specimen.model().nodes[producer], visit);
+    } else if (const NodeId producer = annotated.producer[visited[i]]) {
+      for_each_read(annotated.model().nodes[producer], visit);
     }
   }
   return found;
 }
 
 // ONNX Runtime wants each output of a body to be a value of that body, and a different one.
-bool may_stand_for(const Specimen& specimen, NodeId id, ValueId output, ValueId stand_in) {
-  const GraphId graph_id = specimen.graph_of[id];
-  const Graph& graph = specimen.model().graphs[graph_id];
+bool may_stand_for(const Annotated& annotated, NodeId id, ValueId output, ValueId stand_in) {
+  const GraphId graph_id = annotated.graph_of[id];
+  const Graph& graph = annotated.model().graphs[graph_id];
   if (graph_id == main_graph || !std::ranges::contains(graph.outputs, output)) return true;
-  const NodeId producer = specimen.producer[stand_in];
-  const bool local = producer ? specimen.graph_of[producer] == graph_id : std::ranges::contains(graph.inputs, stand_in);
+  const NodeId producer = annotated.producer[stand_in];
+  const bool local =
+      producer ? annotated.graph_of[producer] == graph_id : std::ranges::contains(graph.inputs, stand_in);
   return local && !std::ranges::contains(graph.outputs, stand_in);
 }
 
 // Values that the node can read: in a small graph all of its own and of the main graph's inputs, else those one
 // step up from `operand`.
-std::vector<ValueId> earlier_values(const Specimen& specimen, NodeId id, ValueId operand) {
-  const Model& model = specimen.model();
+std::vector<ValueId> earlier_values(const Annotated& annotated, NodeId id, ValueId operand) {
+  const Model& model = annotated.model();
   std::vector<ValueId> values;
-  if (specimen.nodes.size() > small_graph_nodes) {
-    const NodeId producer = specimen.producer[operand];
+  if (annotated.nodes.size() > small_graph_nodes) {
+    const NodeId producer = annotated.producer[operand];
     if (producer) for_each_read(model.nodes[producer], [&](ValueId value) { values.push_back(value); });
     return values;
   }
-  const Graph& graph = model.graphs[specimen.graph_of[id]];
+  const Graph& graph = model.graphs[annotated.graph_of[id]];
   values = model.main().inputs;
   if (&graph != &model.main()) values.insert(values.end(), graph.inputs.begin(), graph.inputs.end());
   values.insert(values.end(), graph.initializers.begin(), graph.initializers.end());
@@ -142,10 +143,10 @@ bool is_variadic(const Node& node) {
 
 }  // namespace
 
-Edits drop_unused(const Specimen& specimen) {
+Edits drop_unused(const Annotated& annotated) {
   Edits edits{[](Draft& draft) { draft.keeps_unused = false; }};
-  const auto read = find_read(specimen.model());
-  const Graph& main = specimen.model().main();
+  const auto read = find_read(annotated.model());
+  const Graph& main = annotated.model().main();
   for (const auto* values : {&main.inputs, &main.initializers}) {
     for (const ValueId value : *values) {
       if (read[value]) continue;
@@ -158,9 +159,9 @@ Edits drop_unused(const Specimen& specimen) {
   return edits;
 }
 
-Edits drop_outputs(const Specimen& specimen, std::size_t stretch) {
+Edits drop_outputs(const Annotated& annotated, std::size_t stretch) {
   Edits edits;
-  const std::size_t count = specimen.model().main().outputs.size();
+  const std::size_t count = annotated.model().main().outputs.size();
   for (std::size_t first = 0; first < count && stretch < count; first += stretch) {
     edits.emplace_back([=](Draft& draft) {
       std::vector<ValueId>& outputs = draft.model.main().outputs;
@@ -171,9 +172,9 @@ Edits drop_outputs(const Specimen& specimen, std::size_t stretch) {
   return edits;
 }
 
-Edits cut_nodes(const Specimen& specimen, std::size_t stretch) {
+Edits cut_nodes(const Annotated& annotated, std::size_t stretch) {
   Edits edits;
-  const std::size_t count = specimen.model().main().nodes.size();
+  const std::size_t count = annotated.model().main().nodes.size();
   for (std::size_t first = 0; first < count && stretch < count; first += stretch) {
     for (const CutAs how : {CutAs::inferred, CutAs::fixed}) {
       if (how == CutAs::fixed && stretch > 1) continue;
@@ -183,15 +184,15 @@ Edits cut_nodes(const Specimen& specimen, std::size_t stretch) {
   return edits;
 }
 
-Edits bypass_nodes(const Specimen& specimen) {
+Edits bypass_nodes(const Annotated& annotated) {
   Edits edits;
-  const Model& model = specimen.model();
+  const Model& model = annotated.model();
   const auto read = find_read(model);
-  for (const NodeId id : specimen.nodes) {
+  for (const NodeId id : annotated.nodes) {
     for (const ValueId output : model.nodes[id].outputs) {
       if (!output || !read[output]) continue;
-      for (const ValueId stand_in : ancestors_of_type(specimen, id, specimen.facts[output].dtype)) {
-        if (!may_stand_for(specimen, id, output, stand_in)) continue;
+      for (const ValueId stand_in : ancestors_of_type(annotated, id, annotated.facts[output].dtype)) {
+        if (!may_stand_for(annotated, id, output, stand_in)) continue;
         for (const bool exposes : {false, true}) {
           edits.emplace_back([=](Draft& draft) {
             draft.replace_uses(output, stand_in);
@@ -200,19 +201,20 @@ Edits bypass_nodes(const Specimen& specimen) {
           });
         }
       }
-      if (specimen.graph_of[id] == main_graph && specimen.nodes.size() <= small_graph_nodes) {
+      if (annotated.graph_of[id] == main_graph && annotated.nodes.size() <= small_graph_nodes) {
         edits.emplace_back([=](Draft& draft) { draft.model.main().outputs = {output}; });
       }
     }
-    if (specimen.graph_of[id] != main_graph) edits.emplace_back([=](Draft& draft) { replace_by_constants(draft, id); });
+    if (annotated.graph_of[id] != main_graph)
+      edits.emplace_back([=](Draft& draft) { replace_by_constants(draft, id); });
   }
   return edits;
 }
 
-Edits rewire_operands(const Specimen& specimen) {
+Edits rewire_operands(const Annotated& annotated) {
   Edits edits;
-  for (const NodeId id : specimen.nodes) {
-    const Node& node = specimen.model().nodes[id];
+  for (const NodeId id : annotated.nodes) {
+    const Node& node = annotated.model().nodes[id];
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const ValueId operand = node.inputs[i];
       if (!operand) continue;
@@ -222,10 +224,10 @@ Edits rewire_operands(const Specimen& specimen) {
           inputs.erase(&inputs[i]);
         });
       }
-      for (const ValueId earlier : earlier_values(specimen, id, operand)) {
-        if (earlier == operand || specimen.facts[earlier].dtype != specimen.facts[operand].dtype) continue;
+      for (const ValueId earlier : earlier_values(annotated, id, operand)) {
+        if (earlier == operand || annotated.facts[earlier].dtype != annotated.facts[operand].dtype) continue;
         // Else a node would become a case of folding, or get its scale or its axes from the data.
-        if (specimen.facts[earlier].constant != specimen.facts[operand].constant) continue;
+        if (annotated.facts[earlier].constant != annotated.facts[operand].constant) continue;
         edits.emplace_back([=](Draft& draft) { draft.model.nodes[id].inputs[i] = earlier; });
       }
     }
@@ -233,4 +235,4 @@ Edits rewire_operands(const Specimen& specimen) {
   return edits;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

@@ -3,7 +3,7 @@
 #include "fuzz/shrink/edits.h"
 #include "fuzz/shrink/plain.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 void tidy_values(Draft& draft) {
@@ -50,16 +50,16 @@ void tidy_declarations(Draft& draft) {
 
 }  // namespace
 
-Edits tidy_names(const Specimen& specimen) {
+Edits tidy_names(const Annotated& annotated) {
   const Edits parts{tidy_values, unname_nodes, tidy_devices, tidy_declarations};
   Edits edits{[=](Draft& draft) {
     for (const Edit& part : parts) part(draft);
   }};
   edits.insert(edits.end(), parts.begin(), parts.end());
-  if (specimen.nodes.size() > small_graph_nodes) return edits;
-  for (const ValueId id : specimen.model().values.ids())
+  if (annotated.nodes.size() > small_graph_nodes) return edits;
+  for (const ValueId id : annotated.model().values.ids())
     edits.emplace_back([=](Draft& draft) { tidy_value(draft, id); });
   return edits;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

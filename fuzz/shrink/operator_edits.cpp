@@ -5,7 +5,7 @@
 #include "fuzz/shrink/plain.h"
 #include "sim/graph/walk.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 using Refusals = IdVector<NodeId, std::optional<Refusal>>;
@@ -19,7 +19,7 @@ Profile taking_all(Profile device) {
 }
 
 // The device names the nodes that it claims, and so goes on claiming them when their operators change.
-void claim_by_name(const Specimen& base, const Refusals& refusals, Profile& device) {
+void claim_by_name(const Annotated& base, const Refusals& refusals, Profile& device) {
   device = taking_all(device);
   std::vector<std::string> claimed;
   for (const NodeId id : base.nodes) {
@@ -29,7 +29,7 @@ void claim_by_name(const Specimen& base, const Refusals& refusals, Profile& devi
 }
 
 // What the device's lists of operators and nodes refuse, its other keys aside.
-Refusals refusals_by_lists(const Specimen& base, Profile device) {
+Refusals refusals_by_lists(const Annotated& base, Profile device) {
   for (const auto reset : profile_resets()) reset(device);
   Refusals refusals = base.refusals(device);
   for (std::optional<Refusal>& refusal : refusals) {
@@ -76,7 +76,7 @@ ValueIds distinct_reads(const Node& node) {
 
 // The same edges and the same claims, on one float: after this no type or shape stands in an edit's way.
 void make_skeleton(Draft& draft) {
-  const Specimen& base = draft.base;
+  const Annotated& base = draft.base;
   Model& model = draft.model;
   for (Profile& device : draft.scenario.devices) {
     claim_by_name(base, base.refusals(device), device);
@@ -106,7 +106,7 @@ void make_skeleton(Draft& draft) {
 
 // Gives the plain nodes an operator for each set of devices that claims them, so that `ops` lists can say it all.
 void claim_by_ops(Draft& draft) {
-  const Specimen& base = draft.base;
+  const Annotated& base = draft.base;
   std::vector<Refusals> refusals;
   for (const Profile& device : base.scenario.devices) refusals.push_back(refusals_by_lists(base, device));
   std::map<std::vector<bool>, std::size_t> ranks;
@@ -143,18 +143,18 @@ void spell_out_rules(Draft& draft, std::size_t position) {
 
 }  // namespace
 
-Edits reduce_to_skeleton(const Specimen& /*specimen*/) { return {make_skeleton}; }
+Edits reduce_to_skeleton(const Annotated& /*annotated*/) { return {make_skeleton}; }
 
-Edits simplify_operators(const Specimen& specimen) {
+Edits simplify_operators(const Annotated& annotated) {
   constexpr std::size_t reads_max = 4;
   Edits edits;
-  for (const NodeId id : specimen.nodes) {
+  for (const NodeId id : annotated.nodes) {
     const auto propose = [&](std::string_view op, const ValueIds& operands) {
       edits.emplace_back([=](Draft& draft) { replace_operator(draft, id, op, operands); });
     };
-    ValueIds reads = distinct_reads(specimen.model().nodes[id]);
+    ValueIds reads = distinct_reads(annotated.model().nodes[id]);
     reads.resize(std::min(reads.size(), reads_max));
-    const auto is_plain = [&](ValueId value) { return specimen.facts[value].dtype == DType::float32; };
+    const auto is_plain = [&](ValueId value) { return annotated.facts[value].dtype == DType::float32; };
     for (const ValueId value : reads) propose(is_plain(value) ? "Relu" : "Identity", {value});
     for (std::size_t i = 0; i < reads.size(); ++i) {
       for (std::size_t j = i + 1; j < reads.size(); ++j) {
@@ -165,13 +165,13 @@ Edits simplify_operators(const Specimen& specimen) {
   return edits;
 }
 
-Edits claim_by_operator(const Specimen& specimen) {
+Edits claim_by_operator(const Annotated& annotated) {
   Edits edits;
-  for (std::size_t i = 0; i < specimen.scenario.devices.size(); ++i) {
+  for (std::size_t i = 0; i < annotated.scenario.devices.size(); ++i) {
     edits.emplace_back([=](Draft& draft) { spell_out_rules(draft, i); });
   }
   edits.emplace_back(claim_by_ops);
   return edits;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

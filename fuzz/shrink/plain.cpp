@@ -7,7 +7,7 @@
 #include "sim/graph/walk.h"
 #include "sim/ops/traits.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 // A few seeds, so that weights of one shape can differ and a stand-in can still be told by its values alone.
@@ -143,4 +143,4 @@ IdVector<ValueId, std::string> plain_names(const Model& model) {
 
 std::string plain_device_name(std::size_t position) { return numbered("npu", position); }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

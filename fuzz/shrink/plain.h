@@ -10,7 +10,7 @@
 #include "scenarios/format/scenario.h"
 
 // The plainest form of each part of a scenario: where edits head, and what `is_simpler` measures from.
-namespace fakenpu {
+namespace fakenpu::shrinker {
 
 // Simplest first. Devices are told apart by which of them they take.
 inline constexpr auto plain_unary_ops = std::to_array<std::string_view>({"Relu", "Neg", "Abs", "Identity"});
@@ -26,7 +26,7 @@ const std::vector<void (*)(Scenario&)>& option_resets();
 // 1, 2, 3 and so on. Absent for a large tensor, or a type that cannot count.
 Tensor counting_tensor(DType dtype, const Shape& shape);
 
-// Values that owe nothing to `original` but its type and shape, and that it has no negative ones.
+// Seeded values with the type and shape of `original`. None is negative unless `original` has a negative one.
 Tensor stand_in_for(const Tensor& original, std::size_t variety);
 bool is_stand_in(const Tensor& tensor);
 
@@ -37,4 +37,4 @@ std::vector<ValueId> weights_of(const Model& model);
 IdVector<ValueId, std::string> plain_names(const Model& model);
 std::string plain_device_name(std::size_t position);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

@@ -3,7 +3,7 @@
 #include "fuzz/shrink/edits.h"
 #include "fuzz/shrink/plain.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 // Proposes to drop a list's first half, its second half, their halves, and so on down to each entry.
@@ -25,7 +25,7 @@ void drop_all_expectations(Draft& draft) {
   for (Run& run : draft.scenario.runs) run.expect = {};
 }
 
-// Faults count calls, and a run that goes takes some with it.
+// A fault fires on the nth call, so dropping a run must lower n.
 void drop_run(Draft& draft, std::size_t position, std::int64_t calls) {
   draft.scenario.runs.erase(draft.scenario.runs.begin() + static_cast<std::ptrdiff_t>(position));
   for (Profile& device : draft.scenario.devices) {
@@ -67,16 +67,16 @@ void take_nothing(Profile& device) {
 
 }  // namespace
 
-Edits drop_expectations(const Specimen& specimen) {
-  const PrepareExpectation& expect = specimen.scenario.expect;
+Edits drop_expectations(const Annotated& annotated) {
+  const PrepareExpectation& expect = annotated.scenario.expect;
   Edits edits{drop_all_expectations, [](Draft& draft) { draft.scenario.expect = {}; }};
   propose_drops(expect.placement.size(), [](Scenario& s) -> auto& { return s.expect.placement; }, edits);
   propose_drops(expect.steps.size(), [](Scenario& s) -> auto& { return s.expect.steps; }, edits);
   propose_drops(expect.folded.size(), [](Scenario& s) -> auto& { return s.expect.folded; }, edits);
   propose_drops(expect.message.size(), [](Scenario& s) -> auto& { return s.expect.message; }, edits);
   edits.emplace_back([](Draft& draft) { draft.scenario.expect.status.reset(); });
-  for (std::size_t i = 0; i < specimen.scenario.runs.size(); ++i) {
-    const RunExpectation& of_run = specimen.scenario.runs[i].expect;
+  for (std::size_t i = 0; i < annotated.scenario.runs.size(); ++i) {
+    const RunExpectation& of_run = annotated.scenario.runs[i].expect;
     if (of_run == RunExpectation()) continue;
     edits.emplace_back([=](Draft& draft) { draft.scenario.runs[i].expect = {}; });
     propose_drops(of_run.outputs.size(), [=](Scenario& s) -> auto& { return s.runs[i].expect.outputs; }, edits);
@@ -87,10 +87,10 @@ Edits drop_expectations(const Specimen& specimen) {
   return edits;
 }
 
-Edits drop_runs(const Specimen& specimen) {
+Edits drop_runs(const Annotated& annotated) {
   constexpr std::int64_t calls_max = 3;
   Edits edits;
-  const std::size_t count = specimen.scenario.runs.size();
+  const std::size_t count = annotated.scenario.runs.size();
   if (count < 2) return edits;
   for (std::size_t i = 0; i < count; ++i) {
     edits.emplace_back([=](Draft& draft) { draft.scenario.runs = {draft.base.scenario.runs[i]}; });
@@ -101,16 +101,16 @@ Edits drop_runs(const Specimen& specimen) {
   return edits;
 }
 
-Edits drop_devices(const Specimen& specimen) {
+Edits drop_devices(const Annotated& annotated) {
   Edits edits;
-  propose_drops(specimen.scenario.devices.size(), [](Scenario& s) -> auto& { return s.devices; }, edits);
+  propose_drops(annotated.scenario.devices.size(), [](Scenario& s) -> auto& { return s.devices; }, edits);
   return edits;
 }
 
-Edits simplify_faults(const Specimen& specimen) {
+Edits simplify_faults(const Annotated& annotated) {
   Edits edits;
-  for (std::size_t device = 0; device < specimen.scenario.devices.size(); ++device) {
-    const std::vector<Fault>& faults = specimen.scenario.devices[device].faults;
+  for (std::size_t device = 0; device < annotated.scenario.devices.size(); ++device) {
+    const std::vector<Fault>& faults = annotated.scenario.devices[device].faults;
     propose_drops(faults.size(), [=](Scenario& s) -> auto& { return s.devices[device].faults; }, edits);
     for (std::size_t i = 0; i < faults.size(); ++i) {
       const auto propose = [&](const Fault& simpler) {
@@ -127,10 +127,10 @@ Edits simplify_faults(const Specimen& specimen) {
   return edits;
 }
 
-Edits simplify_profiles(const Specimen& specimen) {
+Edits simplify_profiles(const Annotated& annotated) {
   Edits edits;
-  for (std::size_t i = 0; i < specimen.scenario.devices.size(); ++i) {
-    const Profile& device = specimen.scenario.devices[i];
+  for (std::size_t i = 0; i < annotated.scenario.devices.size(); ++i) {
+    const Profile& device = annotated.scenario.devices[i];
     const auto propose = [&](const std::function<void(Profile&)>& change) {
       edits.emplace_back([=](Draft& draft) { change(draft.scenario.devices[i]); });
     };
@@ -156,17 +156,17 @@ Edits simplify_profiles(const Specimen& specimen) {
   return edits;
 }
 
-Edits simplify_options(const Specimen& specimen) {
+Edits simplify_options(const Annotated& annotated) {
   Edits edits{[](Draft& draft) {
     draft.bounds.clear();
     draft.scenario.options.bounds.clear();
   }};
   for (const auto reset : option_resets()) edits.emplace_back([=](Draft& draft) { reset(draft.scenario); });
-  for (const InputBounds& bounds : bounds_of(specimen.scenario)) {
+  for (const InputBounds& bounds : bounds_of(annotated.scenario)) {
     edits.emplace_back([=](Draft& draft) { std::erase(draft.bounds, bounds); });
   }
-  for (std::size_t i = 0; i < specimen.scenario.runs.size(); ++i) {
-    const auto& capacities = specimen.scenario.runs[i].output_capacity;
+  for (std::size_t i = 0; i < annotated.scenario.runs.size(); ++i) {
+    const auto& capacities = annotated.scenario.runs[i].output_capacity;
     propose_drops(capacities.size(), [=](Scenario& s) -> auto& { return s.runs[i].output_capacity; }, edits);
     for (const auto& [name, bytes] : capacities) {
       for (const std::size_t fewer : {std::size_t{0}, bytes / 2}) {
@@ -177,4 +177,4 @@ Edits simplify_options(const Specimen& specimen) {
   return edits;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

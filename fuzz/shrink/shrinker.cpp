@@ -9,19 +9,20 @@
 #include "fuzz/shrink/plain.h"
 
 namespace fakenpu {
+namespace shrinker {
 namespace {
 
-using Pass = std::function<Edits(const Specimen&)>;
+using Pass = std::function<Edits(const Annotated&)>;
 
-// Boldest first, and the graph before all that is costly to try on a large one.
+// The largest cuts first, and the graph before all that is costly to try on a large one.
 std::vector<Pass> passes_for(const Model& model) {
   std::vector<Pass> passes{drop_expectations, drop_runs, drop_unused};
   for (std::size_t stretch = std::bit_floor(model.main().outputs.size()); stretch > 0; stretch /= 2) {
-    passes.emplace_back([=](const Specimen& specimen) { return drop_outputs(specimen, stretch); });
+    passes.emplace_back([=](const Annotated& annotated) { return drop_outputs(annotated, stretch); });
   }
   for (std::size_t stretch = model.main().nodes.size(); stretch > 1;) {
     stretch = (stretch + 1) / 2;
-    passes.emplace_back([=](const Specimen& specimen) { return cut_nodes(specimen, stretch); });
+    passes.emplace_back([=](const Annotated& annotated) { return cut_nodes(annotated, stretch); });
   }
   passes.insert(passes.end(),
                 {replace_weights, drop_devices, simplify_faults, reduce_to_skeleton, simplify_control_flow,
@@ -36,20 +37,20 @@ class Candidates {
   Candidates(Scenario scenario, const Operators& operators)
       : base_(std::move(scenario), operators), operators_(operators) {}
 
-  const Specimen& base() const { return base_; }
+  const Annotated& base() const { return base_; }
 
-  void move_to(Specimen candidate) {
+  void move_to(Annotated candidate) {
     base_ = std::move(candidate);
     seen_.clear();
   }
 
-  std::optional<Specimen> make(const Edit& edit) {
+  std::optional<Annotated> make(const Edit& edit) {
     Draft draft(base_);
     edit(draft);
     std::optional<Scenario> scenario = draft.finish();
     if (!scenario || *scenario == base_.scenario || !is_simpler(*scenario, base_.scenario)) return std::nullopt;
     if (!is_new(*scenario)) return std::nullopt;
-    Specimen candidate(std::move(*scenario), operators_);
+    Annotated candidate(std::move(*scenario), operators_);
     if ((candidate.flaws & ~base_.flaws) != 0 || !redeclare(candidate)) return std::nullopt;
     if (!expectations_keep_their_meaning(base_, candidate)) return std::nullopt;
     return candidate;
@@ -65,7 +66,7 @@ class Candidates {
     return true;
   }
 
-  Specimen base_;
+  Annotated base_;
   const Operators& operators_;
   std::vector<Scenario> seen_;
 };
@@ -93,7 +94,7 @@ class Search {
     bool gained = false;
     Edits edits = stopped_ ? Edits() : pass(candidates_.base());
     for (std::size_t next = 0; next < edits.size() && !stopped_;) {
-      std::vector<Specimen> batch;
+      std::vector<Annotated> batch;
       std::vector<std::size_t> positions;
       for (; next < edits.size() && batch.size() < batch_size() && !should_stop(); ++next) {
         auto candidate = candidates_.make(edits[next]);
@@ -113,12 +114,12 @@ class Search {
 
   std::size_t batch_size() const { return options_.first_failing ? std::max<std::size_t>(options_.batch, 1) : 1; }
 
-  std::optional<std::size_t> first_failing(const std::vector<Specimen>& batch) const {
+  std::optional<std::size_t> first_failing(const std::vector<Annotated>& batch) const {
     if (!options_.first_failing) {
       return still_fails_(batch.front().scenario) ? std::optional<std::size_t>(0) : std::nullopt;
     }
     std::vector<Scenario> scenarios;
-    for (const Specimen& candidate : batch) scenarios.push_back(candidate.scenario);
+    for (const Annotated& candidate : batch) scenarios.push_back(candidate.scenario);
     return options_.first_failing(scenarios);
   }
 
@@ -140,16 +141,18 @@ bool has_original_weights(const Model& model) {
 }
 
 }  // namespace
+}  // namespace shrinker
 
 Shrunk shrink(Scenario failing, const StillFails& still_fails, const Operators& operators,
               const ShrinkOptions& options) {
   if (failing.model_error) return {std::move(failing)};
-  Search search(std::move(failing), still_fails, operators, options);
+  shrinker::Search search(std::move(failing), still_fails, operators, options);
   search.run();
-  return {search.best(), has_original_weights(search.best().model), search.stopped()};
+  return {search.best(), shrinker::has_original_weights(search.best().model), search.stopped()};
 }
 
 std::vector<Scenario> shrink_candidates(const Scenario& scenario, const Operators& operators) {
+  using namespace shrinker;
   if (scenario.model_error) return {};
   Candidates candidates(scenario, operators);
   std::vector<Pass> passes = passes_for(scenario.model);

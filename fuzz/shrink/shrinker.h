@@ -34,7 +34,7 @@ using StillFails = std::function<bool(const Scenario&)>;
 Shrunk shrink(Scenario failing, const StillFails& still_fails, const Operators& operators,
               const ShrinkOptions& options = {});
 
-// Simpler scenarios one edit away, boldest first: RapidCheck's shrink step.
+// Simpler scenarios one edit away, the largest cuts first: RapidCheck's shrink step.
 std::vector<Scenario> shrink_candidates(const Scenario& scenario, const Operators& operators);
 
 // For a failure that may lie in a kernel: with these operators, shrinking goes by inferred shapes and seeded values.

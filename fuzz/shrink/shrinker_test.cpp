@@ -15,7 +15,7 @@
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/operand_types.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 using ::testing::ElementsAre;
@@ -301,4 +301,4 @@ TEST(ShrinkCandidates, AreSimplerLoadableAndRaiseNoFalseAlarm) {
 }
 
 }  // namespace
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

@@ -6,7 +6,7 @@
 #include "fuzz/shrink/plain.h"
 #include "scenarios/format/seeded.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 constexpr std::uint64_t input_seed = 1;
@@ -206,15 +206,15 @@ void replace_weight(Draft& draft, ValueId id) {
 
 }  // namespace
 
-Edits replace_weights(const Specimen& /*specimen*/) {
+Edits replace_weights(const Annotated& /*annotated*/) {
   return {[](Draft& draft) {
     for (const ValueId weight : weights_of(draft.model)) replace_weight(draft, weight);
   }};
 }
 
-Edits simplify_inputs(const Specimen& specimen) {
+Edits simplify_inputs(const Annotated& annotated) {
   Edits edits;
-  const Model& model = specimen.model();
+  const Model& model = annotated.model();
   const std::vector<ValueId> weights = weights_of(model);
   for (const ValueId id : model.main().inputs) {
     edits.emplace_back([=](Draft& draft) { fix_shape(draft, id); });
@@ -229,17 +229,17 @@ Edits simplify_inputs(const Specimen& specimen) {
   return edits;
 }
 
-Edits shrink_shapes(const Specimen& specimen) {
+Edits shrink_shapes(const Annotated& annotated) {
   Edits edits;
-  const Model& model = specimen.model();
-  for (const std::int64_t from : sizes_in(specimen.scenario)) {
+  const Model& model = annotated.model();
+  for (const std::int64_t from : sizes_in(annotated.scenario)) {
     for (const std::int64_t to : sizes_below(from)) {
       edits.emplace_back([=](Draft& draft) { replace_size(draft, from, to); });
       edits.emplace_back([=](Draft& draft) {
         replace_size(draft, from, to);
         replace_in_shape_operands(draft.model, from, to);
       });
-      for (std::size_t run = 0; run < specimen.scenario.runs.size(); ++run) {
+      for (std::size_t run = 0; run < annotated.scenario.runs.size(); ++run) {
         edits.emplace_back([=](Draft& draft) { replace_size_in_run(draft.scenario.runs[run], from, to); });
       }
     }
@@ -259,10 +259,10 @@ Edits shrink_shapes(const Specimen& specimen) {
   return edits;
 }
 
-Edits simplify_values(const Specimen& specimen) {
+Edits simplify_values(const Annotated& annotated) {
   Edits edits;
-  for (std::size_t run = 0; run < specimen.scenario.runs.size(); ++run) {
-    for (std::size_t i = 0; i < specimen.scenario.runs[run].inputs.size(); ++i) {
+  for (std::size_t run = 0; run < annotated.scenario.runs.size(); ++run) {
+    for (std::size_t i = 0; i < annotated.scenario.runs[run].inputs.size(); ++i) {
       const auto change = [=](Draft& draft, void (*simplify)(Tensor&)) {
         Input& input = draft.scenario.runs[run].inputs[i];
         simplify(input.tensor);
@@ -273,13 +273,13 @@ Edits simplify_values(const Specimen& specimen) {
       edits.emplace_back([=](Draft& draft) { change(draft, make_whole); });
     }
   }
-  const std::vector<ValueId> weights = weights_of(specimen.model());
-  for (const ValueId id : specimen.model().values.ids()) {
-    if (!specimen.model().values[id].initializer) continue;
+  const std::vector<ValueId> weights = weights_of(annotated.model());
+  for (const ValueId id : annotated.model().values.ids()) {
+    if (!annotated.model().values[id].initializer) continue;
     edits.emplace_back([=](Draft& draft) { make_counting(draft.model.values[id].initializer); });
     if (std::ranges::binary_search(weights, id)) edits.emplace_back([=](Draft& draft) { replace_weight(draft, id); });
   }
   return edits;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

@@ -1,1 +1,1 @@
-fakenpu_library(text USES fakenpu_base PRIVATE nlohmann_json::nlohmann_json)
+fakenpu_library(text USES fakenpu_base PRIVATE fakenpu_boost nlohmann_json::nlohmann_json)

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 
 namespace fakenpu {
@@ -11,18 +11,11 @@ namespace {
 
 // The length of the first character, or 0 if it is not UTF-8 or is one that XML forbids.
 std::size_t xml_character_size(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  const auto size = static_cast<std::size_t>(std::countl_one(first));
-  if (size == 0) return first >= 0x20 || first == '\n' || first == '\t' ? 1 : 0;
-  if (size == 1 || size > 4 || size > text.size()) return 0;
-  char32_t code = first & (0x7f >> size);
-  for (const char next : text.substr(1, size - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3f);
-  }
-  constexpr char32_t shortest[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool forbidden = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
-  return code < shortest[size] || forbidden ? 0 : size;
+  const char* next = text.data();
+  const auto code = boost::locale::utf::utf_traits<char>::decode(next, text.data() + text.size());
+  const bool allowed =
+      code == '\n' || code == '\t' || (code >= ' ' && code < 0xfffe) || (code > 0xffff && code <= 0x10ffff);
+  return allowed ? static_cast<std::size_t>(next - text.data()) : 0;
 }
 
 std::string_view entity_of(char c) {

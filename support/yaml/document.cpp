@@ -203,7 +203,8 @@ std::string_view trimmed(std::string_view line) {
   return line.starts_with('\t') && line[start] == '#' ? line.substr(start) : line;
 }
 
-// With every line trimmed, and ended by \n. yaml-cpp decodes UTF-16 itself.
+// yaml-cpp decodes the text. This works around what it misreads: a lone \r, and control characters, at one of which
+// it takes the file to end.
 // It ends in an empty comment, since yaml-cpp lets an open quote swallow the rest of a text that ends in a line break.
 std::string tidied(std::string_view text, const std::string& source) {
   using namespace std::string_view_literals;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "sim/base/fail.h"
+#include "sim/onnx/read/dry_run.h"
 #include "sim/onnx/read/protos.h"
-#include "sim/onnx/read/rehearsal.h"
 #include "sim/onnx/runtime/model_cache.h"
 #include "sim/onnx/runtime/one_node.h"
 #include "sim/onnx/runtime/ort_kernels.h"
@@ -43,7 +43,7 @@ void take_declared_types(const InferCall& call) {
   }
 }
 
-// libonnx indexes with these unchecked. A near miss spoils memory without a crash, which a rehearsal does not show.
+// libonnx indexes with these unchecked. A near miss spoils memory without a crash, which a dry run does not show.
 Result<> check_index_attributes(const InferCall& call) {
   const auto at_least = [&](std::string_view name, std::int64_t least) -> Result<> {
     const auto value = call.node.attribute_or(name, least);
@@ -62,8 +62,8 @@ class ForeignOperators final : public Operators {
     const bool standard = has_schema(call.node, call.model.opset(call.node.domain));
     const auto rule = [&] { return standard ? infer_by_schema(call) : kernels_->infer(call); };
     if (const auto question = ShapeQuestion::of(call)) {
-      const auto rehearse = [&] { return rehearse_rule(call, question->bytes().size(), rule); };
-      FAKENPU_TRY(Result<>(*rehearsals_.get(question->bytes(), rehearse)));
+      const auto dry_run = [&] { return dry_run_rule(call, question->bytes().size(), rule); };
+      FAKENPU_TRY(Result<>(*dry_runs_.get(question->bytes(), dry_run)));
     }
     FAKENPU_TRY(rule());
     take_declared_types(call);
@@ -108,7 +108,7 @@ class ForeignOperators final : public Operators {
   std::unique_ptr<Operators> kernels_ =
       make_ort_kernels([] { return load_ort_library().transform([](const OrtLibrary& ort) { return ort.api; }); });
   mutable ModelCache<InferredTypes> inferences_{inferences_max};
-  mutable ModelCache<Result<>> rehearsals_{inferences_max};
+  mutable ModelCache<Result<>> dry_runs_{inferences_max};
 };
 
 }  // namespace

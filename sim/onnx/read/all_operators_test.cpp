@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "sim/base/enum_names.h"
+#include "sim/onnx/read/dry_run.h"
 #include "sim/onnx/read/reader.h"
-#include "sim/onnx/read/rehearsal.h"
 #include "sim/onnx/runtime/ort_kernels.h"
 #include "sim/onnx/runtime/ort_library.h"
 #include "sim/onnx/write/writer.h"
@@ -132,11 +132,11 @@ TEST(ForeignOperators, RefuseANodeThatCrashesInference) {
               AllOf(HasSubstr("invalid_model"), HasSubstr("crashes"), HasSubstr("kv_num_heads = 0")));
 }
 
-TEST(RehearsedKernels, ComputeAsUsualAndOutliveACrash) {
+TEST(DryRunKernels, ComputeAsUsualAndOutliveACrash) {
   const auto operators = make_all_operators();
-  const RehearsedKernels rehearsed(*operators);
-  EXPECT_EQ(compute(rehearsed, cumulative_sum), "[3] 1 3 6");
-  EXPECT_THAT(compute(rehearsed, "<int64 a = {1}, int64 b = {0}> { y = Mod(a, b) }"), HasSubstr("invalid_input"));
+  const DryRunKernels guarded(*operators);
+  EXPECT_EQ(compute(guarded, cumulative_sum), "[3] 1 3 6");
+  EXPECT_THAT(compute(guarded, "<int64 a = {1}, int64 b = {0}> { y = Mod(a, b) }"), HasSubstr("invalid_input"));
 }
 #endif
 

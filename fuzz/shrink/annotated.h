@@ -8,7 +8,7 @@
 #include "scenarios/format/scenario.h"
 #include "sim/ops/operators.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 
 // What the outputs of a model need.
 struct Needed {
@@ -23,8 +23,8 @@ Needed find_needed(const Model& model, const IdVector<NodeId, bool>& kept = {});
 IdVector<ValueId, bool> find_read(const Model& model);
 
 // A scenario with what edits need to know of it. The runtime's passes have no part in this: they may be what fails.
-struct Specimen {
-  Specimen(Scenario examined, const Operators& operators);
+struct Annotated {
+  Annotated(Scenario examined, const Operators& operators);
 
   const Model& model() const { return scenario.model; }
   // A tensor that the value had in some run, if any.
@@ -42,8 +42,8 @@ struct Specimen {
   ValueFacts facts;
   std::vector<IdVector<ValueId, Tensor>> recorded;  // by run, the last tensor of each value
   // A bit for each way in which the scenario itself is unsound, as when its model fails on its inputs.
-  // An edit may not add one, or the failure could slide to that.
+  // An edit may not add one: the result would then fail for that reason, and not for the original one.
   std::uint32_t flaws = 0;
 };
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

@@ -1,4 +1,4 @@
-#include "sim/onnx/read/rehearsal.h"
+#include "sim/onnx/read/dry_run.h"
 
 #include <fmt/format.h>
 #include <sys/prctl.h>
@@ -38,8 +38,8 @@ void limit_rule(std::size_t node_bytes) {
   alarm(20);
 }
 
-// What became of the copy. Empty if `work` returned, or if there is no telling.
-std::string mishap_in(const std::function<void()>& work) {
+// How `work` fails in a child process. Empty if it returns, or if no child can be started.
+std::string failure_in_child(const std::function<void()>& work) {
   const auto quietly = [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     lower_limit(RLIMIT_CORE, 0);
@@ -55,7 +55,7 @@ std::string mishap_in(const std::function<void()>& work) {
 std::string describe(const Facts& facts) { return to_string(facts); }
 std::string describe(const Tensor& tensor) { return to_string(Facts::of_constant(tensor)); }
 
-// The suspects, as in "(float32[2,2], int64[2]), axis = -9".
+// For an error message, as in "(float32[2,2], int64[2]), axis = -9".
 template <class Call>
 std::string operands_and_attributes(const Call& call) {
   std::string text = "(";
@@ -75,21 +75,21 @@ std::string operands_and_attributes(const Call& call) {
 
 }  // namespace
 
-Result<> rehearse_rule(const InferCall& call, std::size_t node_bytes, const std::function<void()>& rule) {
-  const std::string mishap = mishap_in([&] {
+Result<> dry_run_rule(const InferCall& call, std::size_t node_bytes, const std::function<void()>& rule) {
+  const std::string failure = failure_in_child([&] {
     limit_rule(node_bytes);
     rule();
   });
-  if (mishap.empty()) return {};
-  return fail(Status::invalid_model, "an operand or attribute is malformed: shape inference {} on {}", mishap,
+  if (failure.empty()) return {};
+  return fail(Status::invalid_model, "an operand or attribute is malformed: shape inference {} on {}", failure,
               operands_and_attributes(call));
 }
 
-Result<> RehearsedKernels::compute(const ComputeCall& call) const {
+Result<> DryRunKernels::compute(const ComputeCall& call) const {
   if (Result<> own = BuiltinOperators().compute(call); own || own.error().status != Status::unsupported) return own;
-  const std::string mishap = mishap_in([&] { std::ignore = operators_.compute(call); });
-  if (mishap.empty()) return operators_.compute(call);
-  return fail(Status::invalid_input, "ONNX Runtime's kernel {} on {}", mishap, operands_and_attributes(call));
+  const std::string failure = failure_in_child([&] { std::ignore = operators_.compute(call); });
+  if (failure.empty()) return operators_.compute(call);
+  return fail(Status::invalid_input, "ONNX Runtime's kernel {} on {}", failure, operands_and_attributes(call));
 }
 
 }  // namespace fakenpu

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -20,12 +19,5 @@ struct CommandShrunk {
 Result<std::optional<CommandShrunk>> shrink_by_command(const Scenario& scenario, const std::string& command,
                                                        const Operators& operators, const WorkerOptions& workers,
                                                        double deadline);
-
-// Writes the model and, in its folder, the inputs of the first run as input_0.pb, input_1.pb and so on.
-Result<> write_test_case(const Scenario& scenario, const std::string& model_path);
-
-// The reverse, for inputs beside the model or in its test_data_set_0. Returns their folder, or nothing if there are
-// none; the scenario is then left as it is.
-Result<std::optional<std::string>> read_test_inputs(const std::string& model_path, Scenario& scenario);
 
 }  // namespace fakenpu

@@ -1,4 +1,4 @@
-#include "fuzz/shrink/specimen.h"
+#include "fuzz/shrink/annotated.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@
 #include "sim/ops/traits.h"
 #include "sim/passes/inputs.h"
 
-namespace fakenpu {
+namespace fakenpu::shrinker {
 namespace {
 
 // The bits below these stand for the statuses with which a node fails.
@@ -50,14 +50,14 @@ bool is_finite(const Tensor& tensor) {
 // Types and shapes of all values, those of branches that no run takes too.
 class Inference {
  public:
-  Inference(Specimen& specimen, const Operators& operators)
-      : specimen_(specimen), model_(specimen.model()), facts_(specimen.facts), operators_(operators) {}
+  Inference(Annotated& annotated, const Operators& operators)
+      : annotated_(annotated), model_(annotated.model()), facts_(annotated.facts), operators_(operators) {}
 
   void run() {
     facts_.resize(model_.values.size());
-    auto inputs = input_facts(model_, specimen_.scenario.options.bounds, symbols_);
+    auto inputs = input_facts(model_, annotated_.scenario.options.bounds, symbols_);
     if (!inputs) {
-      specimen_.flaws |= ill_formed;
+      annotated_.flaws |= ill_formed;
       inputs = input_facts(model_, "", symbols_);
     }
     infer_graph(main_graph, inputs.value_or(std::vector<Facts>(model_.main().inputs.size())));
@@ -74,10 +74,10 @@ class Inference {
     for (const NodeId node_id : graph.nodes) {
       const Node& node = model_.nodes[node_id];
       std::vector<Facts> outputs(node.outputs.size());
-      if (!infer_node(node_id, outputs)) specimen_.flaws |= ill_formed;
+      if (!infer_node(node_id, outputs)) annotated_.flaws |= ill_formed;
       for (std::size_t i = 0; i < outputs.size(); ++i) {
         if (!node.outputs[i]) continue;
-        if (outputs[i].dtype == DType::undefined) specimen_.flaws |= untyped;
+        if (outputs[i].dtype == DType::undefined) annotated_.flaws |= untyped;
         facts_[node.outputs[i]] = std::move(outputs[i]);
       }
     }
@@ -94,7 +94,7 @@ class Inference {
     if (!operators_.infer({model_, node, inputs, outputs, symbols_})) return false;
     if (!is_folded(node)) return true;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const Tensor tensor = node.outputs[i] ? specimen_.any_recorded(node.outputs[i]) : Tensor();
+      const Tensor tensor = node.outputs[i] ? annotated_.any_recorded(node.outputs[i]) : Tensor();
       if (tensor) outputs[i] = Facts::of_constant(tensor);
     }
     return true;
@@ -102,7 +102,7 @@ class Inference {
 
   bool is_folded(const Node& node) const {
     if (node.is("Constant")) return true;
-    if (!specimen_.scenario.options.fold || is_random(node) || !node.captures.empty()) return false;
+    if (!annotated_.scenario.options.fold || is_random(node) || !node.captures.empty()) return false;
     return std::ranges::all_of(node.inputs, [&](ValueId input) {
       return !input || facts_[input].constant || (reads_only_shapes(node) && facts_[input].is_fixed());
     });
@@ -160,7 +160,7 @@ class Inference {
     return stack;
   }
 
-  Specimen& specimen_;
+  Annotated& annotated_;
   const Model& model_;
   ValueFacts& facts_;
   const Operators& operators_;
@@ -180,7 +180,7 @@ IdVector<ValueId, bool> find_read(const Model& model) {
   return find_needed(model, IdVector<NodeId, bool>(model.nodes.size(), true)).values;
 }
 
-Specimen::Specimen(Scenario examined, const Operators& operators)
+Annotated::Annotated(Scenario examined, const Operators& operators)
     : scenario(std::move(examined)),
       nodes(nested_nodes(model())),
       graph_of(model().nodes.size(), main_graph),
@@ -205,14 +205,14 @@ Specimen::Specimen(Scenario examined, const Operators& operators)
   Inference(*this, operators).run();
 }
 
-Tensor Specimen::any_recorded(ValueId value) const {
+Tensor Annotated::any_recorded(ValueId value) const {
   for (const auto& run : recorded) {
     if (run[value]) return run[value];
   }
   return {};
 }
 
-std::optional<Shape> Specimen::steady_shape(ValueId value) const {
+std::optional<Shape> Annotated::steady_shape(ValueId value) const {
   const Tensor first = any_recorded(value);
   if (!first) return facts[value].fixed_shape();
   for (const auto& run : recorded) {
@@ -221,11 +221,11 @@ std::optional<Shape> Specimen::steady_shape(ValueId value) const {
   return first.shape();
 }
 
-IdVector<NodeId, std::optional<Refusal>> Specimen::refusals(const Profile& device) const {
+IdVector<NodeId, std::optional<Refusal>> Annotated::refusals(const Profile& device) const {
   auto answers = judge_nodes(device, {model(), facts, nodes});
   IdVector<NodeId, std::optional<Refusal>> by_node(model().nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) by_node[nodes[i]] = std::move(answers[i]);
   return by_node;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::shrinker

@@ -1,0 +1,1 @@
+fakenpu_library(test_command USES fakenpu_campaign PRIVATE fakenpu_text fakenpu_onnx_read fakenpu_onnx_write)
