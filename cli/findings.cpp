@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "fuzz/campaign/watchdog.h"
+#include "fuzz/campaign/limits.h"
 #include "fuzz/targets/ort/reproducer.h"
 #include "scenarios/format/file.h"
 #include "sim/onnx/write/writer.h"

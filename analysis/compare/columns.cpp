@@ -5,7 +5,7 @@
 #include "scenarios/format/file.h"
 #include "support/text/words.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 namespace {
 
 using Figure = std::optional<double>;
@@ -22,37 +22,37 @@ std::string write_seconds(double value) {
 
 }  // namespace
 
-std::optional<double> Column::of(const Standing& standing) const {
-  return standing.is_ranked || !needs_rank ? value(standing) : std::nullopt;
+std::optional<double> Column::of(const Summary& summary) const {
+  return summary.is_ranked || !needs_rank ? value(summary) : std::nullopt;
 }
 
-std::string Column::cell(const Standing& standing) const { return of(standing).transform(write).value_or("-"); }
+std::string Column::cell(const Summary& summary) const { return of(summary).transform(write).value_or("-"); }
 
 std::span<const Column> columns() {
   static const auto all = std::to_array<Column>({
       {"invalid_plans", "Invalid", "Rejected plans, crashes and hangs",
-       [](const Standing& s) -> Figure { return s.invalid_plans; }, write_amount, false},
-      {"steps", "Steps", "On all devices, the host CPU too", [](const Standing& s) -> Figure { return s.total.steps; },
+       [](const Summary& s) -> Figure { return s.invalid_plans; }, write_amount, false},
+      {"steps", "Steps", "On all devices, the host CPU too", [](const Summary& s) -> Figure { return s.total.steps; },
        write_amount},
       {"steps_gap", "Steps gap", "Against the fewest with each node on its first device",
-       [](const Standing& s) { return s.steps_gap; }, write_gap},
+       [](const Summary& s) { return s.steps_gap; }, write_gap},
       {"offloaded_share", "Offloaded", "Nodes that are not on the host CPU",
-       [](const Standing& s) -> Figure { return s.offloaded_share(); }, write_share},
+       [](const Summary& s) -> Figure { return s.offloaded_share(); }, write_share},
       {"bytes_moved", "Bytes moved", "Into and out of offloaded steps",
-       [](const Standing& s) -> Figure { return s.total.bytes_moved; }, write_amount},
+       [](const Summary& s) -> Figure { return s.total.bytes_moved; }, write_amount},
       {"simulated_time", "Time", "Simulated: compute, launch and transfer",
-       [](const Standing& s) -> Figure { return s.total.time; }, write_time},
+       [](const Summary& s) -> Figure { return s.total.time; }, write_time},
       {"time_gap", "Time gap", "Against the optimum, on the small problems",
-       [](const Standing& s) { return s.time_gap; }, write_gap},
+       [](const Summary& s) { return s.time_gap; }, write_gap},
       {"partition_seconds", "Partitioning", "Real time inside the heuristic",
-       [](const Standing& s) -> Figure { return s.total.partition_seconds; }, write_seconds},
+       [](const Summary& s) -> Figure { return s.total.partition_seconds; }, write_seconds},
   });
   return all;
 }
 
 std::string describe_loss(const Loss& loss, const Comparison& comparison) {
   return fmt::format("{} loses to {} on {} in {}; shrunk to {}, {:g} against {:g}",
-                     comparison.standings[loss.loser].name, comparison.standings[loss.winner].name,
+                     comparison.summaries[loss.loser].name, comparison.summaries[loss.winner].name,
                      name_of(loss.metric), counted(loss.problems, "problem"),
                      counted(loss.scenario.model.nodes.size(), "node"), loss.loser_value, loss.winner_value);
 }
@@ -60,17 +60,17 @@ std::string describe_loss(const Loss& loss, const Comparison& comparison) {
 std::string describe_problems(const Comparison& comparison) {
   std::string text = counted(comparison.problems, "problem");
   if (comparison.skipped > 0) text += fmt::format(", besides {} that cannot be planned at all", comparison.skipped);
-  if (comparison.rounds.size() < comparison.problems) {
-    text += fmt::format("; totals are over the {} on which the plans were all valid", comparison.rounds.size());
+  if (comparison.results.size() < comparison.problems) {
+    text += fmt::format("; totals are over the {} on which the plans were all valid", comparison.results.size());
   }
   return text;
 }
 
-std::string describe_failures(const Standing& standing) {
-  if (standing.invalid_plans == 0) return {};
-  return fmt::format("{} gave no valid plan for {}{}. The first was {}", standing.name,
-                     counted(standing.invalid_plans, "problem"),
-                     standing.retired ? ", and was left out after it hung again" : "", standing.first_failure);
+std::string describe_failures(const Summary& summary) {
+  if (summary.invalid_plans == 0) return {};
+  return fmt::format("{} gave no valid plan for {}{}. The first was {}", summary.name,
+                     counted(summary.invalid_plans, "problem"),
+                     summary.is_dropped ? ", and was left out after it hung again" : "", summary.first_failure);
 }
 
 std::optional<std::string> loss_text(const Loss& loss) {
@@ -82,4 +82,4 @@ std::optional<std::string> loss_text(const Loss& loss) {
   return std::move(*text);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

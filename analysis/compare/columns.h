@@ -7,19 +7,19 @@
 
 #include "analysis/compare/comparison.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 
 // One figure per heuristic, as the table, the JSON object and the page all show it.
 struct Column {
   std::string_view key;
   std::string_view title;
   std::string_view meaning;
-  std::optional<double> (*value)(const Standing&);
+  std::optional<double> (*value)(const Summary&);
   std::string (*write)(double);
   bool needs_rank = true;
 
-  std::optional<double> of(const Standing& standing) const;
-  std::string cell(const Standing& standing) const;  // "-" if there is no figure
+  std::optional<double> of(const Summary& summary) const;
+  std::string cell(const Summary& summary) const;  // "-" if there is no figure
 };
 
 std::span<const Column> columns();
@@ -31,9 +31,9 @@ std::string describe_loss(const Loss& loss, const Comparison& comparison);
 std::string describe_problems(const Comparison& comparison);
 
 // Empty if it had none.
-std::string describe_failures(const Standing& standing);
+std::string describe_failures(const Summary& summary);
 
 // The scenario's file, unless the model is too large to read or has no text form.
 std::optional<std::string> loss_text(const Loss& loss);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

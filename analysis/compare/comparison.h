@@ -10,7 +10,7 @@
 #include "analysis/compare/measure.h"
 #include "sim/base/enum_names.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 
 // What a heuristic can lose on.
 enum class Metric : std::uint8_t { steps, time };
@@ -25,19 +25,20 @@ inline double value_of(Metric metric, const Measures& measures) {
 inline bool exceeds(double value, double limit) { return value > limit * (1 + 1e-9); }
 
 // One problem.
-struct Round {
+struct ProblemResult {
   Optimum optimum;
   std::vector<std::optional<Measures>> plans;  // per heuristic; nothing if it gave no valid one
 };
 
-struct Standing {
+struct Summary {
   std::string name;
+  bool is_external = false;
   std::uint64_t invalid_plans = 0;  // crashes and hangs too
   std::string first_failure;
-  bool retired = false;  // it hung too often, and was asked no more
+  bool is_dropped = false;  // it hung too often, and was asked no more
 
   // The rest is over the problems that every ranked heuristic planned.
-  bool is_ranked = false;  // it was not retired, and gave some valid plan
+  bool is_ranked = false;  // it was not dropped, and gave some valid plan
   Measures total;
   std::optional<double> steps_gap;  // above the optimum, as a fraction, on the problems where that is known
   std::optional<double> time_gap;
@@ -59,10 +60,11 @@ struct Loss {
 
 struct Comparison {
   std::uint64_t problems = 0;
-  std::uint64_t skipped = 0;  // no heuristic could plan them; not among `problems`
-  std::vector<Round> rounds;  // the problems that every ranked heuristic planned
-  std::vector<Standing> standings;
+  std::uint64_t skipped = 0;           // no heuristic could plan them; not among `problems`
+  std::string first_skip;              // its name and the reason
+  std::vector<ProblemResult> results;  // the problems that every ranked heuristic planned
+  std::vector<Summary> summaries;
   std::vector<Loss> losses;
 };
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

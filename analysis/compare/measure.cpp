@@ -8,7 +8,7 @@
 #include "sim/partition/planner.h"
 #include "support/process/clock.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 namespace {
 
 Result<> plan(const Scenario& scenario, const Heuristic& heuristic, const Operators& operators) {
@@ -76,4 +76,4 @@ Result<Optimum> find_optimum(const Scenario& scenario, const Operators& operator
   return total;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

@@ -8,7 +8,7 @@
 #include "sim/ops/operators.h"
 #include "sim/partition/heuristics/heuristic.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 
 // A plan in figures, at the sizes that the heuristic saw. Each body of an If or Loop counts once.
 struct Measures {
@@ -34,4 +34,4 @@ Result<Measures> measure(const Scenario& scenario, const Heuristic& heuristic, c
 // An error if no heuristic could plan the scenario.
 Result<Optimum> find_optimum(const Scenario& scenario, const Operators& operators);
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

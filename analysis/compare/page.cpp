@@ -8,7 +8,7 @@
 #include "analysis/compare/report.h"
 #include "support/text/escape.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 namespace {
 
 constexpr std::string_view head = R"(<!doctype html>
@@ -36,20 +36,20 @@ constexpr std::string_view head = R"(<!doctype html>
 )";
 
 // Okabe and Ito's palette, which holds up under colour blindness.
-std::string_view colour(std::size_t player) {
+std::string_view colour(std::size_t position) {
   static constexpr auto colours =
       std::to_array<std::string_view>({"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999"});
-  return colours[player % colours.size()];
+  return colours[position % colours.size()];
 }
 
 std::string html_table(const Comparison& comparison) {
   std::string html = "<div class=\"scroll\"><table>\n<tr><th>Heuristic";
   for (const Column& column : columns()) html += fmt::format("<th title=\"{}\">{}", column.meaning, column.title);
-  for (std::size_t i = 0; i < comparison.standings.size(); ++i) {
-    const Standing& standing = comparison.standings[i];
+  for (std::size_t i = 0; i < comparison.summaries.size(); ++i) {
+    const Summary& summary = comparison.summaries[i];
     html += fmt::format("\n<tr><th><span class=\"key\" style=\"background: {}\"></span>{}", colour(i),
-                        escape_markup(standing.name));
-    for (const Column& column : columns()) html += "<td>" + column.cell(standing);
+                        escape_markup(summary.name));
+    for (const Column& column : columns()) html += "<td>" + column.cell(summary);
   }
   return html + "\n</table></div>\n";
 }
@@ -66,25 +66,25 @@ std::string bar_plot(const Comparison& comparison, const Column& column) {
   constexpr double width = 245;
   double low = 0;
   double high = 0;
-  for (const Standing& standing : comparison.standings) {
-    low = std::min(low, column.of(standing).value_or(0));
-    high = std::max(high, column.of(standing).value_or(0));
+  for (const Summary& summary : comparison.summaries) {
+    low = std::min(low, column.of(summary).value_or(0));
+    high = std::max(high, column.of(summary).value_or(0));
   }
   if (low == high) return {};
   const auto x = [&](double value) { return 1 + width * (value - low) / (high - low); };
 
   std::string marks;
-  for (std::size_t i = 0; i < comparison.standings.size(); ++i) {
-    const Standing& standing = comparison.standings[i];
-    const double end = x(column.of(standing).value_or(0));
+  for (std::size_t i = 0; i < comparison.summaries.size(); ++i) {
+    const Summary& summary = comparison.summaries[i];
+    const double end = x(column.of(summary).value_or(0));
     const std::size_t top = i * row_height + 19;
-    marks += fmt::format("<text x=\"1\" y=\"{}\">{}</text>", top - 4, escape_markup(standing.name));
+    marks += fmt::format("<text x=\"1\" y=\"{}\">{}</text>", top - 4, escape_markup(summary.name));
     marks += fmt::format("<rect x=\"{:.1f}\" y=\"{}\" width=\"{:.1f}\" height=\"13\" fill=\"{}\"/>",
                          std::min(end, x(0)), top, std::max(1.0, std::abs(end - x(0))), colour(i));
-    marks += fmt::format("<text x=\"{:.1f}\" y=\"{}\">{}</text>\n", std::max(end, x(0)) + 6, top + 11,
-                         column.cell(standing));
+    marks +=
+        fmt::format("<text x=\"{:.1f}\" y=\"{}\">{}</text>\n", std::max(end, x(0)) + 6, top + 11, column.cell(summary));
   }
-  return figure(column.title, column.meaning, comparison.standings.size() * row_height + 2, marks);
+  return figure(column.title, column.meaning, comparison.summaries.size() * row_height + 2, marks);
 }
 
 // Problems of about one size, added up for each heuristic.
@@ -96,13 +96,13 @@ struct Bin {
 std::vector<Bin> bins_by_size(const Comparison& comparison, std::size_t ranked) {
   constexpr double bins = 12;
   double nodes_max = 1;
-  for (const Round& round : comparison.rounds) nodes_max = std::max(nodes_max, round.plans[ranked]->nodes);
+  for (const ProblemResult& result : comparison.results) nodes_max = std::max(nodes_max, result.plans[ranked]->nodes);
   std::map<double, Bin> by_size;
-  for (const Round& round : comparison.rounds) {
-    Bin& bin = by_size[std::ceil(bins * round.plans[ranked]->nodes / nodes_max)];
+  for (const ProblemResult& result : comparison.results) {
+    Bin& bin = by_size[std::ceil(bins * result.plans[ranked]->nodes / nodes_max)];
     ++bin.problems;
-    bin.totals.resize(round.plans.size());
-    for (std::size_t i = 0; i < round.plans.size(); ++i) bin.totals[i] += round.plans[i].value_or(Measures());
+    bin.totals.resize(result.plans.size());
+    for (std::size_t i = 0; i < result.plans.size(); ++i) bin.totals[i] += result.plans[i].value_or(Measures());
   }
   std::vector<Bin> ordered;
   for (auto& [size, bin] : by_size) ordered.push_back(std::move(bin));
@@ -114,9 +114,9 @@ std::string axis_label(double value) {
 }
 
 std::string growth_plot(const Comparison& comparison, Metric metric) {
-  const std::vector<Standing>& standings = comparison.standings;
-  const std::size_t ranked = std::ranges::find_if(standings, &Standing::is_ranked) - standings.begin();
-  if (ranked == standings.size()) return {};
+  const std::vector<Summary>& summaries = comparison.summaries;
+  const std::size_t ranked = std::ranges::find_if(summaries, &Summary::is_ranked) - summaries.begin();
+  if (ranked == summaries.size()) return {};
   const std::vector<Bin> bins = bins_by_size(comparison, ranked);
   const auto nodes = [&](const Bin& bin) { return bin.totals[ranked].nodes / bin.problems; };
   double high = 0;
@@ -130,8 +130,8 @@ std::string growth_plot(const Comparison& comparison, Metric metric) {
       "<text x=\"50\" y=\"158\">0</text><g text-anchor=\"end\"><text x=\"45\" y=\"16\">{}</text>"
       "<text x=\"45\" y=\"146\">0</text><text x=\"310\" y=\"158\">{:.0f} nodes</text></g>\n",
       axis_label(high), nodes(bins.back()));
-  for (std::size_t i = 0; i < standings.size(); ++i) {
-    if (!standings[i].is_ranked) continue;
+  for (std::size_t i = 0; i < summaries.size(); ++i) {
+    if (!summaries[i].is_ranked) continue;
     // Each is thinner than the one before, so that lines which coincide all show.
     marks += fmt::format("<polyline fill=\"none\" stroke=\"{}\" stroke-width=\"{:.1f}\" points=\"", colour(i),
                          5 / (1 + 0.9 * static_cast<double>(i)));
@@ -139,7 +139,7 @@ std::string growth_plot(const Comparison& comparison, Metric metric) {
       marks += fmt::format("{:.1f},{:.1f} ", 50 + 260 * nodes(bin) / nodes(bins.back()),
                            142 - 130 * value_of(metric, bin.totals[i]) / bin.problems / high);
     }
-    marks += fmt::format("\"><title>{}</title></polyline>\n", escape_markup(standings[i].name));
+    marks += fmt::format("\"><title>{}</title></polyline>\n", escape_markup(summaries[i].name));
   }
   return figure(metric == Metric::steps ? "Steps by size" : "Time by size", "Mean per problem", 162, marks);
 }
@@ -148,8 +148,8 @@ std::string growth_plot(const Comparison& comparison, Metric metric) {
 
 std::string comparison_html(const Comparison& comparison) {
   std::string html = fmt::format("{}<p>{}.</p>\n{}", head, describe_problems(comparison), html_table(comparison));
-  for (const Standing& standing : comparison.standings) {
-    if (standing.invalid_plans > 0) html += "<pre>" + escape_markup(describe_failures(standing)) + "</pre>\n";
+  for (const Summary& summary : comparison.summaries) {
+    if (summary.invalid_plans > 0) html += "<pre>" + escape_markup(describe_failures(summary)) + "</pre>\n";
   }
 
   html += "<h2>Plots</h2>\n<div class=\"plots\">\n";
@@ -165,4 +165,4 @@ std::string comparison_html(const Comparison& comparison) {
   return html + "</html>\n";
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

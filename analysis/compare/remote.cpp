@@ -4,10 +4,10 @@
 
 #include "fuzz/campaign/messages.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 
 std::optional<Result<std::string>> Remote::call(const Scenario& scenario, double deadline) {
-  const auto serve = [this](Link& link) {
+  const auto serve = [this](process::Link& link) {
     while (true) {
       const CheckRequest request = decode<CheckRequest>(link.receive());
       link.begin_case(limits_for(request.scenario, options_));
@@ -16,17 +16,17 @@ std::optional<Result<std::string>> Remote::call(const Scenario& scenario, double
       link.send(encode(reply));
     }
   };
-  if (!worker_) worker_ = std::make_unique<Worker>(serve, options_.echo);
+  if (!worker_) worker_ = std::make_unique<process::Worker>(serve, options_.echo);
   worker_->send(encode(CheckRequest{scenario}));
   while (!worker_->has_ended() && !is_over(deadline)) {
     wait_for_any(std::array{worker_.get()});
     if (const auto message = worker_->next_message()) return decode<Result<std::string>>(*message);
   }
 
-  const std::optional<Finding> failure = worker_->failure();
+  const std::optional<Finding> failure = worker_->failure().transform(finding_of);
   worker_.reset();
   if (!failure) return std::nullopt;
   return fail(failure->property == hang_property ? Status::timeout : Status::device_failed, "{}", failure->message);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

@@ -6,11 +6,11 @@
 #include <string>
 #include <type_traits>
 
-#include "fuzz/campaign/worker.h"
+#include "fuzz/campaign/limits.h"
 #include "scenarios/format/scenario.h"
 #include "sim/base/fail.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 
 // A function of a scenario that runs in a worker process, which lives from call to call.
 class Remote {
@@ -25,7 +25,7 @@ class Remote {
  private:
   Work work_;
   WorkerOptions options_;
-  std::unique_ptr<Worker> worker_;
+  std::unique_ptr<process::Worker> worker_;
 };
 
 // The same for a function that gives a plain value.
@@ -55,4 +55,4 @@ class RemoteFunction {
   Remote remote_;
 };
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

@@ -6,36 +6,36 @@
 
 #include "analysis/compare/columns.h"
 
-namespace fakenpu {
+namespace fakenpu::compare {
 namespace {
 
 // Names come last, since a command can be of any length.
 std::string text_table(const Comparison& comparison) {
-  std::vector<std::string> lines(comparison.standings.size() + 1);
+  std::vector<std::string> lines(comparison.summaries.size() + 1);
   for (const Column& column : columns()) {
     std::vector<std::string> cells{std::string(column.title)};
-    for (const Standing& standing : comparison.standings) cells.push_back(column.cell(standing));
+    for (const Summary& summary : comparison.summaries) cells.push_back(column.cell(summary));
     const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
     for (std::size_t i = 0; i < lines.size(); ++i) lines[i] += fmt::format("{:>{}}  ", cells[i], width);
   }
   std::string text = lines[0] + "Heuristic\n";
-  for (std::size_t i = 1; i < lines.size(); ++i) text += lines[i] + comparison.standings[i - 1].name + "\n";
+  for (std::size_t i = 1; i < lines.size(); ++i) text += lines[i] + comparison.summaries[i - 1].name + "\n";
   return text;
 }
 
-Json standing_json(const Standing& standing) {
-  Json json = Json::object({{"name", standing.name}});
-  for (const Column& column : columns()) json.set(column.key, column.of(standing));
+Json summary_json(const Summary& summary) {
+  Json json = Json::object({{"name", summary.name}});
+  for (const Column& column : columns()) json.set(column.key, column.of(summary));
   // Counts are integers.
-  json.set("invalid_plans", standing.invalid_plans);
-  if (standing.is_ranked) json.set("steps", static_cast<std::uint64_t>(standing.total.steps));
-  if (standing.invalid_plans > 0) json.set("first_failure", standing.first_failure);
+  json.set("invalid_plans", summary.invalid_plans);
+  if (summary.is_ranked) json.set("steps", static_cast<std::uint64_t>(summary.total.steps));
+  if (summary.invalid_plans > 0) json.set("first_failure", summary.first_failure);
   return json;
 }
 
 Json loss_json(const Loss& loss, const Comparison& comparison) {
-  return Json::object({{"loser", comparison.standings[loss.loser].name},
-                       {"winner", comparison.standings[loss.winner].name},
+  return Json::object({{"loser", comparison.summaries[loss.loser].name},
+                       {"winner", comparison.summaries[loss.winner].name},
                        {"metric", name_of(loss.metric)},
                        {"problems", loss.problems},
                        {"nodes", loss.scenario.model.nodes.size()},
@@ -49,8 +49,8 @@ Json loss_json(const Loss& loss, const Comparison& comparison) {
 
 std::string comparison_text(const Comparison& comparison) {
   std::string text = describe_problems(comparison) + "\n\n" + text_table(comparison);
-  for (const Standing& standing : comparison.standings) {
-    if (standing.invalid_plans > 0) text += "\n" + describe_failures(standing) + "\n";
+  for (const Summary& summary : comparison.summaries) {
+    if (summary.invalid_plans > 0) text += "\n" + describe_failures(summary) + "\n";
   }
   if (comparison.losses.empty()) return text;
 
@@ -65,14 +65,14 @@ std::string comparison_text(const Comparison& comparison) {
 
 Json comparison_json(const Comparison& comparison) {
   Json heuristics = Json::array();
-  for (const Standing& standing : comparison.standings) heuristics.push(standing_json(standing));
+  for (const Summary& summary : comparison.summaries) heuristics.push(summary_json(summary));
   Json losses = Json::array();
   for (const Loss& loss : comparison.losses) losses.push(loss_json(loss, comparison));
   return Json::object({{"problems", comparison.problems},
-                       {"compared", comparison.rounds.size()},
+                       {"compared", comparison.results.size()},
                        {"skipped", comparison.skipped},
                        {"heuristics", std::move(heuristics)},
                        {"losses", std::move(losses)}});
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::compare

@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
-#include "analysis/compare/contest.h"
+#include "analysis/compare/comparator.h"
 #include "analysis/compare/report.h"
 #include "cli/commands/commands.h"
 #include "cli/input.h"
@@ -17,17 +16,12 @@
 namespace fakenpu {
 namespace {
 
-constexpr double shrink_seconds = 20;
+using compare::Comparator;
+using compare::Comparison;
+using compare::Metric;
+using compare::Subject;
 
-// Has the program answer once beforehand, so that its start is not taken for time to partition.
-void warm_up(const Heuristic& heuristic) try {
-  heuristic({.devices = {{"npu"}, {host_name, {.compute = 1}}},
-             .nodes = {{.op = "Relu", .name = "y", .devices = {0, 1}, .inputs = {0}, .outputs = {1}, .elements = 1}},
-             .values = {{.name = "x", .bytes = 4}, {.name = "y", .bytes = 4, .producer = 0, .is_output = true}},
-             .has_host_cpu = true});
-} catch (const HeuristicFailure&) {
-  return;  // only the real problems count
-}
+constexpr double shrink_seconds = 20;
 
 class CompareCommand final : public Command {
  public:
@@ -66,21 +60,25 @@ class CompareCommand final : public Command {
 
   Result<Exit> run(const Context& context, Output& output) override {
     catch_interrupts();
-    FAKENPU_LET(contenders, find_contenders(context));
-    Contest contest(contenders, metrics(), context.operators, workers_);
-    FAKENPU_TRY(play(contest, context, output));
-    Comparison comparison = contest.finish(shrink_seconds);
-    if (comparison.problems == 0) return fail(Status::invalid_input, "no problem was compared{}", first_skip_);
+    FAKENPU_LET(subjects, find_subjects(context));
+    Comparator comparator(subjects, metrics(), context.operators, workers_);
+    FAKENPU_TRY(add_problems(comparator, output));
+    Comparison comparison = comparator.finish(shrink_seconds);
+    if (comparison.problems == 0)
+      return fail(Status::invalid_input, "no problem was compared{}",
+                  comparison.first_skip.empty() ? "" : ": " + comparison.first_skip);
 
-    const Result<> saved = out_.empty() ? Result<>() : save_losses(comparison);  // a failure must not lose the report
-    const std::vector<std::string> regressions = find_regressions(comparison);
+    const Result<> saved =
+        out_.empty() ? Result<>() : save_losses(comparison, out_);  // a failure must not lose the report
+    const std::vector<std::string> regressions =
+        threshold_ ? find_regressions(comparison, metrics(), *threshold_) : std::vector<std::string>();
     output.print("{}", comparison_text(comparison));
     for (const std::string& regression : regressions) output.print("\nRegression: {}\n", regression);
     output.json = comparison_json(comparison).set("regressions", regressions);
     if (used_seed_) output.json.set("seed", generator_.seed);
     if (!html_.empty()) FAKENPU_TRY(write_file(html_, comparison_html(comparison)));
     FAKENPU_TRY(saved);
-    const bool all_valid = std::ranges::none_of(comparison.standings, &Standing::invalid_plans);
+    const bool all_valid = std::ranges::none_of(comparison.summaries, &compare::Summary::invalid_plans);
     return all_valid && regressions.empty() ? Exit::held : Exit::finding;
   }
 
@@ -89,7 +87,7 @@ class CompareCommand final : public Command {
     return metric_ ? std::vector{*metric_} : std::vector{Metric::steps, Metric::time};
   }
 
-  Result<std::vector<Contender>> find_contenders(const Context& context) {
+  Result<std::vector<Subject>> find_subjects(const Context& context) {
     if (wanted_.empty()) {
       for (const std::string_view name : builtin_heuristic_names) wanted_.push_back({.name = std::string(name)});
       for (const NamedHeuristic& own : context.extensions.heuristics) wanted_.push_back({.name = own.name});
@@ -98,94 +96,56 @@ class CompareCommand final : public Command {
       wanted_.insert(wanted_.begin(), {.name = std::string(default_heuristic)});
     }
 
-    std::vector<Contender> contenders;
+    std::vector<Subject> subjects;
     for (const HeuristicFlags& flags : wanted_) {
       const std::string name = flags.name + flags.command;
-      if (std::ranges::contains(contenders, name, &Contender::name)) {
+      if (std::ranges::contains(subjects, name, &Subject::name)) {
         return fail(Status::invalid_input, "the heuristic \"{}\" is given twice", name);
       }
       if (flags.command.empty()) {
         FAKENPU_LET(heuristic, flags.find(name, context));
-        contenders.push_back({name, name, std::move(heuristic)});
+        subjects.push_back({name, name, std::move(heuristic)});
       } else {
-        const Heuristic heuristic = external_heuristic(flags.command);
-        contenders.push_back(
-            {name, std::string(external_heuristic_name), heuristic, [heuristic] { warm_up(heuristic); }});
+        subjects.push_back({name, std::string(external_heuristic_name), external_heuristic(flags.command), true});
       }
     }
-    return contenders;
+    return subjects;
   }
 
-  Result<> play(Contest& contest, const Context& context, Output& output) {
+  Result<> add_problems(Comparator& comparator, Output& output) {
     FAKENPU_TRY(devices_.apply(generator_.options));
     if (files_.empty() && devices_.bounds) return fail(Status::invalid_input, "--bounds needs a model");
-    if (files_.empty()) play_generated(contest, "case", context, output);
+    if (files_.empty()) add_generated(comparator, "case", output);
     for (const std::string& file : files_) {
       FAKENPU_LET(scenario, load_model_or_scenario(file, devices_));
       if (is_scenario_path(file) || !scenario.devices.empty()) {
-        FAKENPU_TRY(play_given(contest, scenario, file));
+        FAKENPU_TRY(add_given(comparator, scenario, file));
       } else {
         generator_.options.around = std::move(scenario);
-        play_generated(contest, file + ", case", context, output);
+        add_generated(comparator, file + ", case", output);
       }
     }
     return {};
   }
 
-  static Result<> play_given(Contest& contest, const Scenario& scenario, const std::string& file) {
-    const Result<> played = contest.play(scenario, file, never);
-    if (played) return {};
+  static Result<> add_given(Comparator& comparator, const Scenario& scenario, const std::string& file) {
+    const Result<> added = comparator.add(scenario, file, never);
+    if (added) return {};
     // Devices that take too little are no fault of the file, and nor is a failure that the scenario is about.
-    if (played.error().status != Status::unsupported && scenario.expect.status != played.error().status) {
-      return fail(played.error().status, "{}: {}", file, played.error().message);
+    if (added.error().status != Status::unsupported && scenario.expect.status != added.error().status) {
+      return fail(added.error().status, "{}: {}", file, added.error().message);
     }
-    print_note(fmt::format("skipped {}: {}", file, played.error().message));
+    print_note(fmt::format("skipped {}: {}", file, added.error().message));
     return {};
   }
 
-  void play_generated(Contest& contest, const std::string& label, const Context& context, Output& output) {
+  void add_generated(Comparator& comparator, const std::string& label, Output& output) {
     if (!std::exchange(used_seed_, true)) output.print("Comparing with seed {}\n", generator_.seed);
     ProgressLine progress;
     const auto shares = static_cast<double>(std::max<std::size_t>(files_.size(), 1));
-    const double deadline = seconds_now() + generator_.seconds().value_or(never) / shares;
-    for (std::uint64_t index = 0; index < generator_.cases.value_or(UINT64_MAX) && !is_over(deadline); ++index) {
-      const std::string name = fmt::format("{} {}", label, index);
-      progress.show(seconds_now(), name);
-      const Scenario scenario = generate(generator_.seed, index, generator_.options, context.operators);
-      const Result<> played = contest.play(scenario, name, deadline);
-      if (!played && first_skip_.empty()) first_skip_ = fmt::format(": {}: {}", name, played.error().message);
-    }
-  }
-
-  Result<> save_losses(Comparison& comparison) const {
-    const auto word = [&](std::size_t player) {
-      std::string name = wanted_[player].command.empty() ? wanted_[player].name : fmt::format("external{}", player + 1);
-      std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-      return name;
-    };
-    for (Loss& loss : comparison.losses) {
-      const std::string path =
-          fmt::format("{}/{}_loses_to_{}_on_{}.yaml", out_, word(loss.loser), word(loss.winner), name_of(loss.metric));
-      FAKENPU_TRY(save_scenario(loss.scenario, path));
-      loss.path = path;
-    }
-    return {};
-  }
-
-  std::vector<std::string> find_regressions(const Comparison& comparison) const {
-    std::vector<std::string> regressions;
-    const Standing& baseline = comparison.standings[0];
-    if (!threshold_ || !baseline.is_ranked) return regressions;
-    for (const Standing& standing : comparison.standings) {
-      for (const Metric metric : metrics()) {
-        const double own = value_of(metric, standing.total);
-        const double base = value_of(metric, baseline.total);
-        if (!exceeds(own, base * (1 + *threshold_ / 100))) continue;
-        regressions.push_back(fmt::format("{} is {:.2f}% above {} in {}, past the threshold of {:g}%", standing.name,
-                                          100 * (own / base - 1), baseline.name, name_of(metric), *threshold_));
-      }
-    }
-    return regressions;
+    comparator.add_generated({generator_.seed, generator_.options, generator_.cases.value_or(UINT64_MAX), label},
+                             seconds_now() + generator_.seconds().value_or(never) / shares,
+                             [&](const std::string& name) { progress.show(seconds_now(), name); });
   }
 
   std::vector<std::string> files_;
@@ -198,7 +158,6 @@ class CompareCommand final : public Command {
   DeviceFlags devices_;
   WorkerOptions workers_;
   bool used_seed_ = false;
-  std::string first_skip_;
 };
 
 }  // namespace

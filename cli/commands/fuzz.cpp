@@ -1,16 +1,12 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/campaign_report.h"
 #include "cli/commands/commands.h"
 #include "cli/drawing.h"
 #include "cli/input.h"
-#include "cli/model_trial.h"
 #include "cli/report/progress.h"
-#include "fuzz/campaign/isolated.h"
-#include "fuzz/targets/ort/known_faults.h"
-#include "scenarios/format/file.h"
+#include "fuzz/campaign/faults_gone.h"
+#include "fuzz/campaign/model_trial.h"
 #include "sim/base/files.h"
 
 namespace fakenpu {
@@ -24,21 +20,6 @@ Result<Shard> read_shard(std::string_view text) {
   FAKENPU_LET(count, read_integer(text.substr(slash + 1), 0, shards_max));
   if (index >= count) return fail(Status::invalid_input, "I counts from 0, so it must be less than N");
   return Shard{index, count};
-}
-
-// The listed faults of the target that neither the campaign nor their own scenarios have shown.
-std::vector<std::string> faults_gone(const Tally& tally, const Harness& harness) {
-  std::vector<std::string> gone;
-  IsolatedChecker checker(harness);
-  for (const KnownFault& fault : known_faults(tally.target)) {
-    if (tally.known_faults.contains(fault.id)) continue;
-    const auto checked =
-        parse_scenario(fault.scenario).and_then([&](const Scenario& one) { return checker.check(one); });
-    if (checked && !std::ranges::contains(checked->verdict.findings, fault.id, &Finding::known_fault)) {
-      gone.push_back(fault.id);
-    }
-  }
-  return gone;
 }
 
 class FuzzCommand final : public Command {
@@ -107,8 +88,11 @@ class FuzzCommand final : public Command {
       return {};
     }
     FAKENPU_LET(around, load_model_or_scenario(model_, devices_));
-    if (const Result<> usable = try_model(around, context.operators, workers_); !usable) {
-      return fail(usable.error().status, "{}: {}", model_, usable.error().message);
+    const Result<Status> tried = try_model(around, context.operators, workers_);
+    if (!tried) return fail(tried.error().status, "{}: {}", model_, tried.error().message);
+    if (*tried != Status::ok) {
+      print_warning(fmt::format("on the host CPU alone the model's run ends with {}, so results may never be compared",
+                                name_of(*tried)));
     }
     generator.around = std::move(around);
     return {};

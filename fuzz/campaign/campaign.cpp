@@ -24,9 +24,10 @@ constexpr double grace_seconds = 2;
 constexpr double suspect_seconds = 2;
 constexpr std::size_t skip_reasons_max = 200;
 
-struct Seat {
-  std::shared_ptr<Desk> desk = make_process_shared<Desk>();
-  std::unique_ptr<Worker> worker;  // null once its work is done
+// One worker, and then each that replaces it.
+struct Slot {
+  std::shared_ptr<SearchProgress> progress = make_process_shared<SearchProgress>();
+  std::unique_ptr<process::Worker> worker;  // null once its work is done
 };
 
 double cpu_seconds_of_ended_children() {
@@ -46,42 +47,42 @@ class Campaign {
 
   Result<Tally> run() {
     const std::uint64_t share = options_.cases.value_or(UINT64_MAX) / options_.shard.count;
-    seats_.resize(std::clamp<std::uint64_t>(share, 1, harness_.workers.jobs));
-    for (Seat& seat : seats_) start_worker(seat);
+    slots_.resize(std::clamp<std::uint64_t>(share, 1, harness_.workers.jobs));
+    for (Slot& slot : slots_) start_worker(slot);
     while (!workers().empty() && !must_stop()) {
       // Read before the messages: a worker reports a case before it takes the next.
-      const std::uint64_t settled_below = lowest_open_index();
+      const std::uint64_t finished_below = lowest_running_index();
       wait_for_any(workers());
-      for (Seat& seat : seats_) FAKENPU_TRY(attend_to(seat));
+      for (Slot& slot : slots_) FAKENPU_TRY(read_replies(slot));
       look_for_a_hang();
       update_tally();
       listener_.on_progress(tally_);
-      if (open_.empty() || open_.front().index >= settled_below) continue;
+      if (pending_.empty() || pending_.front().index >= finished_below) continue;
       if (options_.fail_fast) break;
-      // Half of the time at most, since more may come. The workers go on meanwhile.
-      if (!is_over(deadline_)) settle_first(deadline_ + grace_seconds, open_.size() + 1);
+      // Shrink for half of the remaining time at most, since more findings may come. The workers go on meanwhile.
+      if (!is_over(deadline_)) shrink_first(deadline_ + grace_seconds, pending_.size() + 1);
     }
 
-    for (Seat& seat : seats_) seat.worker.reset();
+    for (Slot& slot : slots_) slot.worker.reset();
     update_tally();
-    if (options_.fail_fast && !open_.empty()) open_.resize(1);
+    if (options_.fail_fast && !pending_.empty()) pending_.resize(1);
     const double end = std::max(deadline_, seconds_now()) + grace_seconds;
-    while (!open_.empty()) settle_first(end, open_.size());
+    while (!pending_.empty()) shrink_first(end, pending_.size());
     update_tally();
     return std::move(tally_);
   }
 
  private:
-  std::vector<Worker*> workers() const {
-    std::vector<Worker*> all;
-    for (const Seat& seat : seats_) {
-      if (seat.worker) all.push_back(seat.worker.get());
+  std::vector<process::Worker*> workers() const {
+    std::vector<process::Worker*> all;
+    for (const Slot& slot : slots_) {
+      if (slot.worker) all.push_back(slot.worker.get());
     }
     return all;
   }
 
-  // A case that is under way when the time is up may be a hang, so it runs to its end. Not so one on a large model,
-  // which may rightly take minutes.
+  // A case that is under way when the time is up may be a hang, so it runs to its end. One on a large model is
+  // dropped instead, since it may rightly take minutes.
   bool must_stop() const {
     return interrupted() || (is_over(deadline_ + grace_seconds) && tally_.cases > 0 && has_large_model());
   }
@@ -91,27 +92,27 @@ class Campaign {
     return around && limits_for(*around, harness_.workers).free_seconds > 0;
   }
 
-  // Near the end of its time, a campaign could not both wait for its first hang and then shrink it.
+  // Starts to shrink a suspected hang early, if there would be no time left once it is proven.
   void look_for_a_hang() {
     if (first_hang_ != UINT64_MAX && (!early_ || first_hang_ <= early_->index())) return;
-    const std::uint64_t index = lowest_open_index();
+    const std::uint64_t index = lowest_running_index();
     if (early_ && early_->index() < index) early_.reset();  // it was only slow
-    const auto is_suspect = [&](const Seat& seat) {
-      return seat.worker && seat.desk->index == index && seat.desk->stage == DeskStage::checking &&
-             seat.worker->case_seconds() > suspect_seconds;
+    const auto is_suspect = [&](const Slot& slot) {
+      return slot.worker && slot.progress->index == index && slot.progress->stage == SearchStage::checking &&
+             slot.worker->case_seconds() > suspect_seconds;
     };
-    if (early_ || std::ranges::none_of(seats_, is_suspect) || has_large_model()) return;
+    if (early_ || std::ranges::none_of(slots_, is_suspect) || has_large_model()) return;
     const double limit = limits_for(0, 0, harness_.workers).seconds;
     const double proven_at = seconds_now() + limit - suspect_seconds;
     if (deadline_ > proven_at + 2 * limit) return;
     early_.emplace(options_, index, shrinking_harness(), std::max(deadline_ + grace_seconds, proven_at),
-                   longest(&Desk::slowest_seconds));
+                   longest(&SearchProgress::slowest_seconds));
   }
 
-  std::uint64_t lowest_open_index() const {
+  std::uint64_t lowest_running_index() const {
     std::uint64_t lowest = UINT64_MAX;
-    for (const Seat& seat : seats_) {
-      if (seat.worker) lowest = std::min<std::uint64_t>(lowest, seat.desk->index);
+    for (const Slot& slot : slots_) {
+      if (slot.worker) lowest = std::min<std::uint64_t>(lowest, slot.progress->index);
     }
     return lowest;
   }
@@ -120,56 +121,58 @@ class Campaign {
   template <class Visit>
   void for_each_discovery(Visit visit) {
     std::ranges::for_each(tally_.discoveries, visit);
-    std::ranges::for_each(open_, visit);
+    std::ranges::for_each(pending_, visit);
   }
 
-  void start_worker(Seat& seat, std::optional<Finding> failure = {}) {
-    SearchOrder order{options_, harness_, deadline_, *cases_taken_, *seat.desk, std::move(failure)};
+  void start_worker(Slot& slot, std::optional<Finding> failure = {}) {
+    SearchTask task{options_, harness_, deadline_, *cases_taken_, *slot.progress, std::move(failure)};
     for_each_discovery([&](const Discovery& known) {
-      if (known.index < seat.desk->index) order.causes_known.push_back(known.finding);
+      if (known.index < slot.progress->index) task.causes_known.push_back(known.finding);
     });
-    seat.desk->stage = DeskStage::starting;
-    seat.worker = std::make_unique<Worker>([&](Link& link) { search(order, link); }, harness_.workers.echo);
+    slot.progress->stage = SearchStage::starting;
+    slot.worker =
+        std::make_unique<process::Worker>([&](process::Link& link) { search(task, link); }, harness_.workers.echo);
   }
 
-  Result<> attend_to(Seat& seat) {
-    if (!seat.worker) return {};
-    while (const auto message = seat.worker->next_message()) {
+  Result<> read_replies(Slot& slot) {
+    if (!slot.worker) return {};
+    while (const auto message = slot.worker->next_message()) {
       WorkerReply reply = decode<WorkerReply>(*message);
       if (auto* error = std::get_if<Error>(&reply)) return std::unexpected(std::move(*error));
       if (auto* started = std::get_if<TargetStarted>(&reply)) tally_.target = started->name;
-      if (auto* sighting = std::get_if<Sighting>(&reply)) record(std::move(*sighting));
+      if (auto* failed = std::get_if<FailedCase>(&reply)) record(std::move(*failed));
       if (auto* skip = std::get_if<Skip>(&reply)) record(*skip);
     }
-    if (seat.worker->has_ended()) return replace_worker(seat);
+    if (slot.worker->has_ended()) return replace_worker(slot);
     // Later hangs only add to the count of the first, so they get no long wait.
-    if (seat.desk->stage == DeskStage::checking && seat.desk->index > first_hang_) {
-      seat.worker->hurry(brief_wait(std::max(longest(&Desk::start_seconds), longest(&Desk::slowest_seconds))));
+    if (slot.progress->stage == SearchStage::checking && slot.progress->index > first_hang_) {
+      slot.worker->cap_seconds(
+          brief_wait(std::max(longest(&SearchProgress::start_seconds), longest(&SearchProgress::slowest_seconds))));
     } else {
-      seat.worker->hurry(never);
+      slot.worker->cap_seconds(never);
     }
     return {};
   }
 
-  Result<> replace_worker(Seat& seat) {
-    std::optional<Finding> failure = seat.worker->failure();
-    seat.worker.reset();
+  Result<> replace_worker(Slot& slot) {
+    std::optional<Finding> failure = slot.worker->failure().transform(finding_of);
+    slot.worker.reset();
     if (!failure) return {};
-    const DeskStage stage = seat.desk->stage;
-    if (stage == DeskStage::starting) return std::unexpected(start_error(*failure));
-    if (stage == DeskStage::checking) {
-      if (failure->property == hang_property) first_hang_ = std::min<std::uint64_t>(first_hang_, seat.desk->index);
-      start_worker(seat, std::move(failure));
+    const SearchStage stage = slot.progress->stage;
+    if (stage == SearchStage::starting) return std::unexpected(start_error(*failure));
+    if (stage == SearchStage::checking) {
+      if (failure->property == hang_property) first_hang_ = std::min<std::uint64_t>(first_hang_, slot.progress->index);
+      start_worker(slot, std::move(failure));
       return {};
     }
-    // No scenario is to blame. Outside a case, that was the end of the worker's last one.
-    const bool in_generator = stage == DeskStage::generating;
+    // The generator or the target's destructor failed, so the finding has no scenario.
+    const bool in_generator = stage == SearchStage::generating;
     failure->rule = in_generator ? "generator" : "shutdown";
     failure->message.insert(0, in_generator ? "while the case was generated, " : "while the target shut down, ");
-    add_discovery({seat.desk->index, std::move(*failure)});
+    add_discovery({slot.progress->index, std::move(*failure)});
     if (!in_generator) return {};
     ++not_passed_;
-    start_worker(seat);
+    start_worker(slot);
     return {};
   }
 
@@ -180,36 +183,37 @@ class Campaign {
     ++reasons[reasons.size() < skip_reasons_max || reasons.contains(skip.reason) ? skip.reason : "other reasons"];
   }
 
-  void record(Sighting sighting) {
+  void record(FailedCase failed) {
     ++not_passed_;
-    const std::string& known_fault = sighting.finding.known_fault;
+    const std::string& known_fault = failed.finding.known_fault;
     if (!known_fault.empty()) ++tally_.known_faults[known_fault];
-    if (known_fault.empty() || options_.known_faults) add_discovery(std::move(sighting));
+    if (known_fault.empty() || options_.known_faults) add_discovery(std::move(failed));
   }
 
-  void add_discovery(Sighting sighting) {
+  void add_discovery(FailedCase failed) {
     Discovery* discovery = nullptr;
     for_each_discovery([&](Discovery& known) {
-      if (same_cause(known.finding, sighting.finding)) discovery = &known;
+      if (same_cause(known.finding, failed.finding)) discovery = &known;
     });
     if (discovery == nullptr)
-      discovery = &open_.emplace_back(Discovery{.index = UINT64_MAX, .cpu_seconds = cpu_seconds()});
+      discovery = &pending_.emplace_back(Discovery{.index = UINT64_MAX, .cpu_seconds = cpu_seconds()});
     ++discovery->cases;
-    if (sighting.index >= discovery->index) return;
-    discovery->index = sighting.index;
-    discovery->finding = std::move(sighting.finding);
-    discovery->scenario = std::move(sighting.scenario);
-    std::ranges::sort(open_, {}, &Discovery::index);
+    if (failed.index >= discovery->index) return;
+    discovery->index = failed.index;
+    discovery->finding = std::move(failed.finding);
+    discovery->scenario = std::move(failed.scenario);
+    std::ranges::sort(pending_, {}, &Discovery::index);
   }
 
-  // Shrinks and announces the open discovery with the lowest index, in its share of the time until `end`.
-  void settle_first(double end, std::size_t shares) {
-    Discovery& discovery = tally_.discoveries.emplace_back(std::move(open_.front()));
-    open_.erase(open_.begin());
+  // Shrinks and reports the pending discovery with the lowest index, in its share of the time until `end`.
+  void shrink_first(double end, std::size_t shares) {
+    Discovery& discovery = tally_.discoveries.emplace_back(std::move(pending_.front()));
+    pending_.erase(pending_.begin());
     if (discovery.scenario) {
       const double now = seconds_now();
       // The shrinker has to wait for an external heuristic to start again.
-      shrink_discovery(discovery, now + (end - now) / static_cast<double>(shares) + longest(&Desk::start_seconds));
+      shrink_discovery(discovery,
+                       now + (end - now) / static_cast<double>(shares) + longest(&SearchProgress::start_seconds));
       discovery.scenario->description =
           fmt::format("Case {} of seed {}, on {}.", discovery.index, options_.seed, tally_.target);
     }
@@ -226,7 +230,7 @@ class Campaign {
     }
     if (!result) {
       result = shrink_isolated(*discovery.scenario, discovery.finding, shrinking_harness(),
-                               options_of_case(discovery.index), deadline, longest(&Desk::slowest_seconds));
+                               options_of_case(discovery.index), deadline, longest(&SearchProgress::slowest_seconds));
     }
     discovery.scenario = std::move(result->shrunk.scenario);
     discovery.finding = std::move(result->finding);
@@ -240,24 +244,24 @@ class Campaign {
     return alone;
   }
 
-  double longest(std::atomic<double> Desk::* seconds) const {
+  double longest(std::atomic<double> SearchProgress::* seconds) const {
     double most = 0;
-    for (const Seat& seat : seats_) most = std::max<double>(most, (*seat.desk).*seconds);
+    for (const Slot& slot : slots_) most = std::max<double>(most, (*slot.progress).*seconds);
     return most;
   }
 
   double cpu_seconds() const {
     double total = read_clock(CLOCK_PROCESS_CPUTIME_ID) + cpu_seconds_of_ended_children() - cpu_seconds_before_;
-    for (const Worker* worker : workers()) total += worker->cpu_seconds();
+    for (const process::Worker* worker : workers()) total += worker->cpu_seconds();
     return total;
   }
 
   void update_tally() {
     tally_.cases = not_passed_;
     tally_.marks.assign(mark_names().size(), 0);
-    for (const Seat& seat : seats_) {
-      tally_.cases += seat.desk->passed;
-      for (std::size_t mark = 0; mark < tally_.marks.size(); ++mark) tally_.marks[mark] += seat.desk->marks[mark];
+    for (const Slot& slot : slots_) {
+      tally_.cases += slot.progress->passed;
+      for (std::size_t mark = 0; mark < tally_.marks.size(); ++mark) tally_.marks[mark] += slot.progress->marks[mark];
     }
     tally_.seconds = seconds_now() - began_;
     tally_.cpu_seconds = cpu_seconds();
@@ -270,9 +274,9 @@ class Campaign {
   const double deadline_;
   const double cpu_seconds_before_ = read_clock(CLOCK_PROCESS_CPUTIME_ID) + cpu_seconds_of_ended_children();
   const std::shared_ptr<std::atomic<std::uint64_t>> cases_taken_ = make_process_shared<std::atomic<std::uint64_t>>();
-  std::vector<Seat> seats_;
+  std::vector<Slot> slots_;
   Tally tally_;
-  std::vector<Discovery> open_;  // not yet shrunk, since a lower index may still take their place; by index
+  std::vector<Discovery> pending_;  // not yet shrunk, since a lower index may still take their place; by index
   std::uint64_t not_passed_ = 0;
   std::uint64_t first_hang_ = UINT64_MAX;
   std::optional<EarlyShrink> early_;

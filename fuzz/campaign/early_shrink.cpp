@@ -12,7 +12,7 @@ EarlyShrink::EarlyShrink(const CampaignOptions& options, std::uint64_t index, co
     : index_(index),
       assumed_(hang(limits_for(0, 0, harness.workers).seconds)),
       worker_(
-          [&](Link& link) {
+          [&](process::Link& link) {
             const Scenario scenario = generate(options.seed, index, options.generator, harness.operators);
             const CheckOptions checks = options_of_case(index);
             link.send(encode(shrink_isolated(scenario, assumed_, harness, checks, deadline, slowest_seconds)));

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/limits.h"
 #include "fuzz/campaign/messages.h"
-#include "fuzz/campaign/worker.h"
 
 namespace fakenpu {
 
@@ -25,7 +25,7 @@ class EarlyShrink {
  private:
   std::uint64_t index_;
   Finding assumed_;
-  Worker worker_;
+  process::Worker worker_;
 };
 
 }  // namespace fakenpu

@@ -20,7 +20,7 @@ Error start_error(const Finding& failure) {
   return {Status::invalid_input, "the target did not start: " + failure.message};
 }
 
-std::unique_ptr<Target> start_target(TargetKind kind, const Harness& harness, Link& link) {
+std::unique_ptr<Target> start_target(TargetKind kind, const Harness& harness, process::Link& link) {
   // The user's limits are for cases, and may be far too tight for loading a runtime.
   link.begin_case(limits_for(0, 0, WorkerOptions{}));
   Result<std::unique_ptr<Target>> target;
@@ -34,7 +34,7 @@ std::unique_ptr<Target> start_target(TargetKind kind, const Harness& harness, Li
 }
 
 Verdict check_guarded(const Scenario& scenario, Target& target, const CheckOptions& options, const Harness& harness,
-                      Link& link) {
+                      process::Link& link) {
   link.begin_case(limits_for(scenario, harness.workers));
   Verdict verdict;
   try {

@@ -1,5 +1,6 @@
 #include "fuzz/campaign/isolated.h"
 
+#include <array>
 #include <map>
 #include <utility>
 
@@ -10,7 +11,7 @@
 namespace fakenpu {
 namespace {
 
-[[noreturn]] void serve(const Harness& harness, std::optional<Scenario> warm_up, Link& link) {
+[[noreturn]] void serve(const Harness& harness, std::optional<Scenario> warm_up, process::Link& link) {
   std::map<TargetKind, std::unique_ptr<Target>> targets;
   while (true) {
     CheckRequest request = decode<CheckRequest>(link.receive());
@@ -31,14 +32,14 @@ namespace {
 
 }  // namespace
 
-// One worker, and those that replace it, with the job in hand.
-class IsolatedChecker::Station {
+// One worker, and those that replace it, with its current job.
+class IsolatedChecker::Slot {
  public:
-  Station(const Harness& harness, const std::optional<Scenario>& warm_up) : harness_(harness), warm_up_(warm_up) {}
+  Slot(const Harness& harness, const std::optional<Scenario>& warm_up) : harness_(harness), warm_up_(warm_up) {}
 
   bool is_busy() const { return request_.has_value(); }
   std::size_t number() const { return number_; }
-  Worker* worker() { return worker_.get(); }
+  process::Worker* worker() { return worker_.get(); }
 
   void start(std::size_t number, Job job) {
     number_ = number;
@@ -54,7 +55,7 @@ class IsolatedChecker::Station {
   // Nothing while the job is under way.
   std::optional<Result<Checked>> take_result() {
     std::optional<Result<Checked>> result = read_replies();
-    if (!result && worker_->has_ended()) result = handle_failure(worker_->failure().value());
+    if (!result && worker_->has_ended()) result = handle_failure(finding_of(worker_->failure().value()));
     if (result) request_.reset();
     return result;
   }
@@ -63,8 +64,8 @@ class IsolatedChecker::Station {
   void send_request() {
     if (!worker_ || worker_->has_ended()) {
       target_names_.clear();
-      worker_ =
-          std::make_unique<Worker>([this](Link& link) { serve(harness_, warm_up_, link); }, harness_.workers.echo);
+      worker_ = std::make_unique<process::Worker>([this](process::Link& link) { serve(harness_, warm_up_, link); },
+                                                  harness_.workers.echo);
     }
     worker_->send(encode(*request_));
   }
@@ -92,7 +93,7 @@ class IsolatedChecker::Station {
 
   const Harness& harness_;
   const std::optional<Scenario>& warm_up_;
-  std::unique_ptr<Worker> worker_;
+  std::unique_ptr<process::Worker> worker_;
   std::map<TargetKind, std::string> target_names_;  // of those that this worker has started
   std::optional<CheckRequest> request_;
   std::size_t number_ = 0;
@@ -100,8 +101,8 @@ class IsolatedChecker::Station {
 
 IsolatedChecker::IsolatedChecker(Harness harness, std::optional<Scenario> warm_up)
     : harness_(std::move(harness)), warm_up_(std::move(warm_up)) {
-  stations_.resize(harness_.workers.jobs);
-  for (auto& station : stations_) station = std::make_unique<Station>(harness_, warm_up_);
+  slots_.resize(harness_.workers.jobs);
+  for (auto& slot : slots_) slot = std::make_unique<Slot>(harness_, warm_up_);
 }
 
 IsolatedChecker::~IsolatedChecker() = default;
@@ -117,23 +118,38 @@ Result<Checked> IsolatedChecker::check(const Scenario& scenario, const CheckOpti
 void IsolatedChecker::check_each(std::size_t count, const std::function<std::optional<Job>(std::size_t)>& job,
                                  const std::function<void(std::size_t, Result<Checked>)>& done, double deadline) {
   for (std::size_t next = 0; !is_over(deadline);) {
-    std::vector<Worker*> busy;
-    for (const auto& station : stations_) {
-      for (; !station->is_busy() && next < count; ++next) {
-        if (std::optional<Job> given = job(next)) station->start(next, std::move(*given));
+    std::vector<process::Worker*> busy;
+    for (const auto& slot : slots_) {
+      for (; !slot->is_busy() && next < count; ++next) {
+        if (std::optional<Job> given = job(next)) slot->start(next, std::move(*given));
       }
-      if (station->is_busy()) busy.push_back(station->worker());
+      if (slot->is_busy()) busy.push_back(slot->worker());
     }
     if (busy.empty()) return;
     wait_for_any(busy);
-    for (const auto& station : stations_) {
-      if (!station->is_busy()) continue;
-      if (auto result = station->take_result()) done(station->number(), std::move(*result));
+    for (const auto& slot : slots_) {
+      if (!slot->is_busy()) continue;
+      if (auto result = slot->take_result()) done(slot->number(), std::move(*result));
     }
   }
-  for (const auto& station : stations_) {
-    if (station->is_busy()) station->abandon();
+  for (const auto& slot : slots_) {
+    if (slot->is_busy()) slot->abandon();
   }
+}
+
+Result<std::string> call_in_worker(const std::function<Result<std::string>()>& work, const process::Limits& limits,
+                                   double deadline) {
+  const auto body = [&](process::Link& link) {
+    link.begin_case(limits);
+    link.send(encode(work()));
+  };
+  process::Worker worker(body, false);
+  while (!worker.has_ended() && !is_over(deadline)) {
+    wait_for_any(std::array{&worker});
+    if (const auto message = worker.next_message()) return decode<Result<std::string>>(*message);
+  }
+  if (!worker.failure()) return fail(Status::timeout, "stopped before the end");
+  return fail(Status::device_failed, "{}", finding_of(*worker.failure()).message);
 }
 
 }  // namespace fakenpu

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fuzz/campaign/harness.h"
+#include "fuzz/campaign/limits.h"
 #include "support/process/clock.h"
 
 namespace fakenpu {
@@ -39,10 +40,14 @@ class IsolatedChecker {
                   const std::function<void(std::size_t, Result<Checked>)>& done, double deadline = never);
 
  private:
-  class Station;
+  class Slot;
   Harness harness_;
   std::optional<Scenario> warm_up_;
-  std::vector<std::unique_ptr<Station>> stations_;
+  std::vector<std::unique_ptr<Slot>> slots_;
 };
+
+// What `work` returns in a worker of its own, or how that worker failed. `timeout` once `is_over(deadline)`.
+Result<std::string> call_in_worker(const std::function<Result<std::string>()>& work, const process::Limits& limits,
+                                   double deadline = never);
 
 }  // namespace fakenpu

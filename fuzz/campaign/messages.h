@@ -16,7 +16,7 @@ namespace fakenpu {
 struct CheckRequest {
   Scenario scenario;
   CheckOptions options;
-  std::optional<Finding> failure;  // if given, the scenario just ended a worker so: only look for a known fault
+  std::optional<Finding> failure;  // if given, the scenario just killed a worker; only look for a known fault
 };
 
 struct TargetStarted {
@@ -24,7 +24,7 @@ struct TargetStarted {
 };
 
 // A case of a campaign that failed. Those that pass send nothing.
-struct Sighting {
+struct FailedCase {
   std::uint64_t index = 0;
   Finding finding;
   std::optional<Scenario> scenario;  // left out if the parent has an earlier one with this cause
@@ -35,7 +35,7 @@ struct Skip {
 };
 
 // From a worker that has a target. An error says why it has none.
-using WorkerReply = std::variant<Error, TargetStarted, Verdict, Sighting, Skip>;
+using WorkerReply = std::variant<Error, TargetStarted, Verdict, FailedCase, Skip>;
 
 // From a worker that shrinks.
 struct ShrunkFinding {

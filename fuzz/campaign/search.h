@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "fuzz/campaign/campaign.h"
-#include "fuzz/campaign/worker.h"
+#include "fuzz/campaign/limits.h"
 
 // A campaign's workers: what they do, and the memory through which they share out cases and count them.
 namespace fakenpu {
@@ -15,11 +15,11 @@ namespace fakenpu {
 // What a generated case breaks if it is not a valid scenario.
 inline constexpr std::string_view generator_property = "valid-case";
 
-enum class DeskStage : std::uint8_t { starting, generating, checking, between_cases };
+enum class SearchStage : std::uint8_t { starting, generating, checking, between_cases };
 
-// One worker writes it, and then each that replaces it.
-struct Desk {
-  std::atomic<DeskStage> stage;
+// In shared memory. One worker writes it, and then each that replaces it.
+struct SearchProgress {
+  std::atomic<SearchStage> stage;
   std::atomic<std::uint64_t> index;  // of its latest case
   std::atomic<std::uint64_t> passed;
   // The longest that a case took: the first of a worker, in which its heuristic starts, and any other.
@@ -28,21 +28,21 @@ struct Desk {
   std::array<std::atomic<std::uint64_t>, Coverage().size()> marks;
 };
 
-struct SearchOrder {
+struct SearchTask {
   const CampaignOptions& options;
   const Harness& harness;
   double deadline;
   std::atomic<std::uint64_t>& cases_taken;  // by all workers
-  Desk& desk;
-  // How the last worker at this desk ended. The new one reports it, since that takes the scenario and a target.
+  SearchProgress& progress;
+  // How the worker that this one replaces ended. The new one reports it, since that takes the scenario and a target.
   std::optional<Finding> failure;
-  std::vector<Finding> causes_known;  // for which the parent needs no further scenario
+  std::vector<Finding> causes_known;  // the parent already has a scenario for each of these
 };
 
 // `deterministic` triples the work of a case, so one in 32 checks it. A hash picks them, so that every shard does.
 CheckOptions options_of_case(std::uint64_t index);
 
 // The body of a worker: checks cases until none is left or the time is up.
-void search(SearchOrder order, Link& link);
+void search(SearchTask task, process::Link& link);
 
 }  // namespace fakenpu

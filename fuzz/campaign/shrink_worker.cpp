@@ -11,7 +11,7 @@ constexpr double overrun_seconds = 1;
 // False if the shrinker itself crashed or hung.
 bool improve(ShrunkFinding& best, const ShrinkAndSend& shrink_and_send, const Operators& operators, double deadline) {
   if (is_over(deadline)) return true;
-  Worker worker([&](Link& link) { shrink_and_send(best, operators, link); }, false);
+  process::Worker worker([&](process::Link& link) { shrink_and_send(best, operators, link); }, false);
   while (!worker.has_ended() && !is_over(deadline + overrun_seconds)) {
     wait_for_any(std::array{&worker});
     std::optional<std::string> latest;

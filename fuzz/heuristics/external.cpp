@@ -31,26 +31,27 @@ class ExternalHeuristic {
 
   Grouping ask(const Problem& problem) {
     const std::scoped_lock lock(mutex_);
-    if (!program_ || program_->is_inherited()) program_ = std::make_unique<Subprocess>(command_);
+    if (!program_ || program_->is_inherited()) program_ = std::make_unique<process::Subprocess>(command_);
     const std::size_t bytes_max = reply_bytes_max(problem);
     const auto [outcome, text] = program_->exchange(write_problem(problem), bytes_max, answer_seconds_);
     switch (outcome) {
-      case Outcome::answered:
-      case Outcome::unasked:
+      case process::Outcome::answered:
+      case process::Outcome::extra_output:
         break;
-      case Outcome::ended:
+      case process::Outcome::ended:
         give_up("no-crash", "heuristic ended", program_->describe_end() + " without an answer");
-      case Outcome::silent:
+      case process::Outcome::timeout:
         give_up("no-hang", "heuristic silent",
                 fmt::format("gave no answer in {:.3g} s (does it flush its output?)", answer_seconds_.value_or(0)));
-      case Outcome::too_long:
+      case process::Outcome::too_long:
         give_up("valid-plan", "reply too long", fmt::format("wrote more than {} bytes: {}", bytes_max, excerpt(text)));
     }
     Result<Grouping> grouping = read_reply(text);
     if (!grouping) {
       give_up("valid-plan", "reply", fmt::format("gave a reply that {}: {}", grouping.error().message, excerpt(text)));
     }
-    if (outcome == Outcome::unasked) give_up("valid-plan", "reply", "wrote more than one line for one problem");
+    if (outcome == process::Outcome::extra_output)
+      give_up("valid-plan", "reply", "wrote more than one line for one problem");
     return std::move(*grouping);
   }
 
@@ -67,7 +68,7 @@ class ExternalHeuristic {
   std::string command_;
   std::optional<double> answer_seconds_;
   std::mutex mutex_;
-  std::unique_ptr<Subprocess> program_;
+  std::unique_ptr<process::Subprocess> program_;
 };
 
 // As typed, with its quotes. Empty unless it is sure to be the name of a program, and expanding it runs nothing.
@@ -86,10 +87,10 @@ std::string_view first_word(std::string_view command) {
 
 // What the script prints on its one line. Its standard error, if it ends without one.
 std::string ask_shell(const std::string& script, const std::string& argument) {
-  Subprocess shell(script, argument);
-  const Exchange reply = shell.exchange("", 4096, std::nullopt);
+  process::Subprocess shell(script, argument);
+  const process::Exchange reply = shell.exchange("", 4096, std::nullopt);
   shell.stop();
-  return reply.outcome == Outcome::answered ? reply.text : trimmed(shell.error_output());
+  return reply.outcome == process::Outcome::answered ? reply.text : trimmed(shell.error_output());
 }
 
 }  // namespace

@@ -52,20 +52,21 @@ class CommandRunner {
 
   // How each ended, up to the first that ends in `wanted`. Fewer after the deadline.
   Result<std::vector<int>> run(std::span<const Scenario> scenarios, double seconds, std::optional<int> wanted) const {
-    std::vector<std::unique_ptr<Worker>> owners;
-    std::vector<Worker*> workers;
+    std::vector<std::unique_ptr<process::Worker>> owners;
+    std::vector<process::Worker*> workers;
     for (const Scenario& scenario : scenarios) {
       const fs::path folder = scratch_ / std::to_string(workers.size());
       std::error_code ignored;
       fs::remove_all(folder, ignored);
       FAKENPU_TRY(write_test_case(scenario, folder / "model.onnx"));
-      owners.push_back(std::make_unique<Worker>([&](Link& link) { link.send(std::to_string(call(folder))); }, false));
+      owners.push_back(std::make_unique<process::Worker>(
+          [&](process::Link& link) { link.send(std::to_string(call(folder))); }, false));
       workers.push_back(owners.back().get());
     }
     const double limit = seconds_now() + seconds;
     std::vector<int> endings;
     while (endings.size() < workers.size() && (endings.empty() || endings.back() != wanted) && !is_over(deadline_)) {
-      Worker& next = *workers[endings.size()];
+      process::Worker& next = *workers[endings.size()];
       if (const auto message = next.next_message()) {
         endings.push_back(std::stoi(*message));
       } else if (next.has_ended()) {
@@ -113,8 +114,8 @@ struct Task {
   double deadline;
 };
 
-void shrink_and_send(const Scenario& failing, const Operators& operators, const Task& task, Link& link) {
-  const CaseLimits own_limits = limits_for(failing, WorkerOptions{});
+void shrink_and_send(const Scenario& failing, const Operators& operators, const Task& task, process::Link& link) {
+  const process::Limits own_limits = limits_for(failing, WorkerOptions{});
   Result<std::vector<int>> endings;
   ShrinkOptions options{.batch = task.jobs};
   options.should_stop = [&] {
@@ -161,7 +162,7 @@ Result<std::optional<CommandShrunk>> shrink_by_command(const Scenario& scenario,
     // A candidate that takes far longer than the original shows some other failure.
     const double seconds = workers.case_seconds.value_or(30 + 10 * (seconds_now() - started));
     const Task task{runner, ending, seconds, workers.jobs, deadline};
-    const auto body = [&](const ShrunkFinding& from, const Operators& usable, Link& link) {
+    const auto body = [&](const ShrunkFinding& from, const Operators& usable, process::Link& link) {
       shrink_and_send(from.shrunk.scenario, usable, task, link);
     };
     best = shrink_in_worker({.shrunk = std::move(best)}, body, operators, deadline).shrunk;

@@ -12,11 +12,12 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
-#include <ctime>
 #include <system_error>
 #include <utility>
 
-namespace fakenpu {
+#include "support/process/clock.h"
+
+namespace fakenpu::process {
 namespace {
 
 constexpr std::size_t error_bytes_kept = 2000;
@@ -24,13 +25,9 @@ constexpr double seconds_to_finish = 0.25;
 constexpr int stopped_by_us = 128 + SIGSTOP;  // no process ends of that signal
 constexpr std::string_view blank = " \t\r\n";
 
-double now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+int milliseconds_until(double deadline) {
+  return static_cast<int>(std::clamp(1e3 * (deadline - seconds_now()) + 1, 0.0, 1e9));
 }
-
-int milliseconds_until(double deadline) { return static_cast<int>(std::clamp(1e3 * (deadline - now()) + 1, 0.0, 1e9)); }
 
 void close_end(int& descriptor) {
   if (descriptor >= 0) close(std::exchange(descriptor, -1));
@@ -55,9 +52,9 @@ void kill_descendants() {
   } while (wait(nullptr) > 0);
 }
 
-// The keeper stands between us and the shell. It ends, as the shell would report the shell's end, once the shell has
-// ended, we have died, or we send SIGUSR1; and it takes every descendant with it.
-[[noreturn]] void keep(pid_t owner, const std::array<int, 3>& streams, const char* command, const char* argument) {
+// The supervisor is the shell's parent. Once the shell ends, we die, or we send SIGUSR1, it kills all its descendants
+// and exits with the shell's status, or 128 plus its signal.
+[[noreturn]] void supervise(pid_t owner, const std::array<int, 3>& streams, const char* command, const char* argument) {
   std::signal(SIGCHLD, SIG_DFL);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGHUP);
@@ -108,17 +105,17 @@ Subprocess::Pipe::~Pipe() {
 }
 
 Subprocess::Subprocess(const std::string& command, const std::string& argument) : owner_(getpid()) {
-  // The keeper waits for its signals, and must not die of one that comes before it is ready.
+  // The supervisor waits for its signals, and must not die of one that comes before it is ready.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  keeper_ = fork();
-  if (keeper_ == 0) {
-    keep(owner_, {input_.read_end, output_.write_end, error_pipe_.write_end}, command.c_str(), argument.c_str());
+  supervisor_ = fork();
+  if (supervisor_ == 0) {
+    supervise(owner_, {input_.read_end, output_.write_end, error_pipe_.write_end}, command.c_str(), argument.c_str());
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (keeper_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
+  if (supervisor_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
 
   // Our copy of the input's read end stays open, so that writing to a dead command raises no SIGPIPE.
   close_end(output_.write_end);
@@ -138,14 +135,14 @@ void Subprocess::read_errors() {
 }
 
 Exchange Subprocess::exchange(std::string_view request, std::size_t bytes_max, std::optional<double> seconds) {
-  const double deadline = now() + seconds.value_or(1e12);
+  const double deadline = seconds_now() + seconds.value_or(1e12);
   std::string text;
   std::size_t start = std::string::npos;  // of the line
   std::size_t end = std::string::npos;
   while (end == std::string::npos || !request.empty()) {
     if (output_.read_end < 0) return {Outcome::ended, std::move(text)};
     if (text.size() > bytes_max) return {Outcome::too_long, std::move(text)};
-    if (now() >= deadline) return {Outcome::silent, std::move(text)};
+    if (seconds_now() >= deadline) return {Outcome::timeout, std::move(text)};
     const ssize_t written = request.empty() ? 0 : write(input_.write_end, request.data(), request.size());
     if (written > 0) request.remove_prefix(written);
 
@@ -161,25 +158,27 @@ Exchange Subprocess::exchange(std::string_view request, std::size_t bytes_max, s
     if (end == std::string::npos) end = text.find('\n', std::max(start, seen));
   }
   const bool is_alone = text.find_first_not_of(blank, end) == std::string::npos;
-  return {is_alone ? Outcome::answered : Outcome::unasked, text.substr(start, end - start)};
+  return {is_alone ? Outcome::answered : Outcome::extra_output, text.substr(start, end - start)};
 }
 
 void Subprocess::stop() {
-  if (keeper_ < 0) return;
+  if (supervisor_ < 0) return;
   close_end(input_.write_end);
-  for (const double deadline = now() + seconds_to_finish; error_pipe_.read_end >= 0 && now() < deadline;) {
+  for (const double deadline = seconds_now() + seconds_to_finish;
+       error_pipe_.read_end >= 0 && seconds_now() < deadline;) {
     pollfd stream{error_pipe_.read_end, POLLIN, 0};
     if (poll(&stream, 1, milliseconds_until(deadline)) > 0) read_errors();
   }
   // A process closes its streams a moment before it can be waited for, and its status is worth that moment.
-  for (const double deadline = now() + seconds_to_finish; error_pipe_.read_end < 0 && now() < deadline; usleep(200)) {
-    if (waitpid(keeper_, &status_, WNOHANG) == 0) continue;
-    keeper_ = -1;
+  for (const double deadline = seconds_now() + seconds_to_finish; error_pipe_.read_end < 0 && seconds_now() < deadline;
+       usleep(200)) {
+    if (waitpid(supervisor_, &status_, WNOHANG) == 0) continue;
+    supervisor_ = -1;
     return;
   }
-  kill(keeper_, SIGUSR1);
-  while (waitpid(keeper_, &status_, 0) < 0 && errno == EINTR) continue;
-  keeper_ = -1;
+  kill(supervisor_, SIGUSR1);
+  while (waitpid(supervisor_, &status_, 0) < 0 && errno == EINTR) continue;
+  supervisor_ = -1;
 }
 
 std::string Subprocess::describe_end() {
@@ -190,4 +189,4 @@ std::string Subprocess::describe_end() {
   return signal != nullptr ? fmt::format("died of SIG{}", signal) : fmt::format("exited with status {}", code);
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::process

@@ -7,14 +7,14 @@
 #include <string>
 #include <string_view>
 
-namespace fakenpu {
+namespace fakenpu::process {
 
 enum class Outcome : std::uint8_t {
   answered,
   ended,  // or closed its output
-  silent,
+  timeout,
   too_long,
-  unasked,  // more came after the line
+  extra_output,  // more came after the line
 };
 
 struct Exchange {
@@ -23,7 +23,7 @@ struct Exchange {
 };
 
 // A shell command that answers lines with lines. Neither it nor anything it starts outlives this object or this
-// process. It stays in our process group, so that a worker's watch counts its time and memory.
+// process. It stays in our process group, so that a worker's watchdog counts its time and memory.
 class Subprocess {
  public:
   // `argument` is the command's $1. Throws std::system_error if the system has no process or pipe to spare.
@@ -65,9 +65,9 @@ class Subprocess {
   Pipe output_;
   Pipe error_pipe_;
   pid_t owner_;
-  pid_t keeper_ = -1;
+  pid_t supervisor_ = -1;
   int status_ = 0;
   std::string errors_;
 };
 
-}  // namespace fakenpu
+}  // namespace fakenpu::process

@@ -1,7 +1,6 @@
-#include "fuzz/campaign/worker.h"
+#include "support/process/worker.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -12,21 +11,22 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <system_error>
 #include <utility>
+#include <vector>
 
-#include "fuzz/campaign/messages.h"
-#include "sim/base/fail.h"
 #include "support/process/shared_memory.h"
 
-namespace fakenpu {
+namespace fakenpu::process {
 
 // What a worker tells its parent through shared memory.
-struct Pulse {
+struct SharedState {
   std::atomic<std::uint64_t> cases_begun;
   std::atomic<bool> in_case;
-  std::atomic<bool> is_warm;  // it has been through a case, so its target and heuristic have started
+  std::atomic<bool> is_warm;  // it has finished a case; the first one may compute twice as long
   std::atomic<bool> has_returned;
   std::atomic<double> seconds;
   std::atomic<double> free_seconds;
@@ -70,7 +70,7 @@ void receive_bytes(int socket, void* bytes, std::size_t size) {
   }
 }
 
-// Appends what can be read now, though not for ever, and closes the descriptor at its end.
+// Appends up to 4 MB of what can be read without waiting. Closes the descriptor at the end of the stream.
 void read_into(int& descriptor, std::string& bytes) {
   char block[1 << 16];
   pollfd request{.fd = descriptor, .events = POLLIN};
@@ -91,7 +91,7 @@ void end_with(int parent) {
 }
 
 // Thousands of crashes must not fill the disk, and a machine out of memory must lose a worker first.
-void become_expendable() {
+void limit_crash_damage() {
   const rlimit none{};
   setrlimit(RLIMIT_CORE, &none);
   if (std::FILE* score = std::fopen("/proc/self/oom_score_adj", "we")) {
@@ -101,38 +101,29 @@ void become_expendable() {
 }
 
 // An exception must not unwind into the copy of the parent's stack.
-[[noreturn]] void run_body(const std::function<void(Link&)>& body, int socket, Pulse& pulse) noexcept {
-  Link link(socket, pulse);
+[[noreturn]] void run_body(const std::function<void(Link&)>& body, int socket, SharedState& state) noexcept {
+  Link link(socket, state);
   body(link);
-  pulse.has_returned = true;
+  state.has_returned = true;
   // A full exit, so that coverage and profile data are written.
   link.begin_case({.seconds = 1, .bytes = UINT64_MAX});
   std::exit(0);
 }
 
-Finding finding_of(int wait_status) {
-  if (WIFEXITED(wait_status)) {
-    return crash("exit", fmt::format("the process exited with status {}", WEXITSTATUS(wait_status)));
-  }
-  const int number = WTERMSIG(wait_status);
-  const std::string cause = fmt::format("signal {} ({})", number, strsignal(number));
-  return crash(cause, "the process died of " + cause);
-}
-
 }  // namespace
 
-void Link::begin_case(const CaseLimits& limits) {
+void Link::begin_case(const Limits& limits) {
   constexpr auto relaxed = std::memory_order_relaxed;
-  pulse_.seconds.store(limits.seconds, relaxed);
-  pulse_.free_seconds.store(limits.free_seconds, relaxed);
-  pulse_.bytes.store(limits.bytes, relaxed);
-  pulse_.cases_begun.store(pulse_.cases_begun.load(relaxed) + 1, relaxed);
-  pulse_.in_case.store(true, std::memory_order_release);
+  state_.seconds.store(limits.seconds, relaxed);
+  state_.free_seconds.store(limits.free_seconds, relaxed);
+  state_.bytes.store(limits.bytes, relaxed);
+  state_.cases_begun.store(state_.cases_begun.load(relaxed) + 1, relaxed);
+  state_.in_case.store(true, std::memory_order_release);
 }
 
 void Link::end_case() {
-  pulse_.in_case.store(false, std::memory_order_relaxed);
-  pulse_.is_warm.store(true, std::memory_order_relaxed);
+  state_.in_case.store(false, std::memory_order_relaxed);
+  state_.is_warm.store(true, std::memory_order_relaxed);
 }
 
 void Link::send(std::string_view message) const { send_message(socket_, message); }
@@ -145,28 +136,29 @@ std::string Link::receive() const {
   return message;
 }
 
-Worker::Worker(const std::function<void(Link&)>& body, bool echo) : pulse_(make_process_shared<Pulse>()), echo_(echo) {
-  int line[2];
+Worker::Worker(const std::function<void(Link&)>& body, bool echo)
+    : state_(make_process_shared<SharedState>()), echo_(echo) {
+  int sockets[2];
   int printed[2];
-  or_throw(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line));
+  or_throw(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets));
   or_throw(pipe2(printed, O_CLOEXEC));
   std::fflush(nullptr);
   const int parent = getpid();
   pid_ = or_throw(fork());
   if (pid_ == 0) {
     end_with(parent);
-    become_expendable();
-    close(line[0]);
+    limit_crash_damage();
+    close(sockets[0]);
     close(printed[0]);
     dup2(printed[1], STDOUT_FILENO);
     dup2(printed[1], STDERR_FILENO);
     std::setvbuf(stdout, nullptr, _IONBF, 0);
-    run_body(body, line[1], *pulse_);
+    run_body(body, sockets[1], *state_);
   }
   setpgid(pid_, pid_);  // here too, so that the group exists whichever of us runs first
-  close(line[1]);
+  close(sockets[1]);
   close(printed[1]);
-  socket_ = line[0];
+  socket_ = sockets[0];
   printed_pipe_ = printed[0];
 }
 
@@ -199,7 +191,7 @@ double Worker::cpu_seconds() const {
 }
 
 double Worker::case_seconds() const {
-  return watchdog_ && watched_case_ == pulse_->cases_begun ? watchdog_->seconds() : 0;
+  return watchdog_ && watched_case_ == state_->cases_begun ? watchdog_->seconds() : 0;
 }
 
 void Worker::read_available() {
@@ -210,14 +202,18 @@ void Worker::read_available() {
   if (printed_.size() > printed_bytes_kept) printed_.erase(0, printed_.size() - printed_bytes_kept);
 }
 
-std::optional<Finding> Worker::watch() {
-  if (!pulse_->in_case) return std::nullopt;
-  const std::uint64_t current = pulse_->cases_begun;
+Limits Worker::limits() const {
+  return {std::min<double>(state_->seconds, seconds_max_), state_->free_seconds, state_->bytes};
+}
+
+std::optional<Ending> Worker::watch() {
+  if (!state_->in_case) return std::nullopt;
+  const std::uint64_t current = state_->cases_begun;
   if (std::exchange(watched_case_, current) != current) watchdog_.emplace(pid_);
-  CaseLimits limits{std::min<double>(pulse_->seconds, seconds_max_), pulse_->free_seconds, pulse_->bytes};
-  if (!pulse_->is_warm) limits.free_seconds += limits.seconds;
-  const std::optional<Finding> finding = watchdog_->look(limits);
-  return pulse_->in_case && pulse_->cases_begun == current ? finding : std::nullopt;
+  Limits allowed = limits();
+  if (!state_->is_warm) allowed.free_seconds += allowed.seconds;
+  const std::optional<Ending> ending = watchdog_->look(allowed);
+  return state_->in_case && state_->cases_begun == current ? ending : std::nullopt;
 }
 
 // The leader is reaped last: until then no other process can take the group's number.
@@ -234,15 +230,15 @@ void Worker::update() {
   read_available();
   siginfo_t exited{};
   const bool is_gone = waitid(P_PID, pid_, &exited, WEXITED | WNOHANG | WNOWAIT) != 0 || exited.si_pid != 0;
-  const std::optional<Finding> past_limit = is_gone ? std::nullopt : watch();
+  const std::optional<Ending> past_limit = is_gone ? std::nullopt : watch();
   if (!is_gone && !past_limit) return;
 
   const int status = end_group();
   read_available();
-  if (pulse_->has_returned) return;
-  failure_ = past_limit.value_or(finding_of(status));
+  if (state_->has_returned) return;
   printed_.erase(printed_.find_last_not_of("\n ") + 1);
-  if (!printed_.empty()) failure_->message += "; its last output:\n" + printed_;
+  failure_ = Failure{past_limit.value_or(WIFEXITED(status) ? Ending::exit : Ending::signal),
+                     WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), limits(), printed_};
 }
 
 void wait_for_any(std::span<Worker* const> workers) {
@@ -250,7 +246,7 @@ void wait_for_any(std::span<Worker* const> workers) {
   std::vector<pollfd> requests;
   for (const Worker* worker : workers) {
     if (worker->has_ended_) continue;
-    if (worker->socket_ < 0) milliseconds = 1;  // it is on its way out
+    if (worker->socket_ < 0) milliseconds = 1;  // it is exiting
     requests.push_back({.fd = worker->socket_, .events = POLLIN});
     requests.push_back({.fd = worker->printed_pipe_, .events = POLLIN});
   }
@@ -258,19 +254,4 @@ void wait_for_any(std::span<Worker* const> workers) {
   for (Worker* worker : workers) worker->update();
 }
 
-Result<std::string> call_in_worker(const std::function<Result<std::string>()>& work, const CaseLimits& limits,
-                                   double deadline) {
-  const auto body = [&](Link& link) {
-    link.begin_case(limits);
-    link.send(encode(work()));
-  };
-  Worker worker(body, false);
-  while (!worker.has_ended() && !is_over(deadline)) {
-    wait_for_any(std::array{&worker});
-    if (const auto message = worker.next_message()) return decode<Result<std::string>>(*message);
-  }
-  if (!worker.failure()) return fail(Status::timeout, "stopped before the end");
-  return fail(Status::device_failed, "{}", worker.failure()->message);
-}
-
-}  // namespace fakenpu
+}  // namespace fakenpu::process

@@ -8,20 +8,28 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/campaign/watchdog.h"
 #include "support/process/clock.h"
+#include "support/process/watchdog.h"
 
-namespace fakenpu {
+namespace fakenpu::process {
 
-struct Pulse;
+struct SharedState;
 
-// A worker's own end of the line to its parent.
+// How a worker ended whose body did not return.
+struct Failure {
+  Ending ending = Ending::exit;
+  int number = 0;      // the exit status or the signal
+  Limits limits;       // of its last case
+  std::string output;  // the end of what it printed
+};
+
+// A worker's end of the connection to its parent.
 class Link {
  public:
-  Link(int socket, Pulse& pulse) : socket_(socket), pulse_(pulse) {}
+  Link(int socket, SharedState& state) : socket_(socket), state_(state) {}
 
   // Between these two the parent holds the worker to the limits. Neither makes a system call.
-  void begin_case(const CaseLimits& limits);
+  void begin_case(const Limits& limits);
   void end_case();
 
   void send(std::string_view message) const;
@@ -29,13 +37,13 @@ class Link {
 
  private:
   int socket_;
-  Pulse& pulse_;
+  SharedState& state_;
 };
 
 // A forked process that runs `body`. It leads a process group, which ends when this object or this process does.
 class Worker {
  public:
-  // Throws std::system_error if the system has no process to spare. `echo` is as in WorkerOptions.
+  // Throws std::system_error if the system has no process to spare. `echo` copies its output to our standard error.
   Worker(const std::function<void(Link&)>& body, bool echo);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -46,13 +54,12 @@ class Worker {
   // These tell what `wait_for_any` has learnt. Messages stay readable after the end.
   std::optional<std::string> next_message();
   bool has_ended() const { return has_ended_; }
-  // Why it ended, unless `body` returned: a finding against `no-crash` or `no-hang`.
-  const std::optional<Finding>& failure() const { return failure_; }
+  const std::optional<Failure>& failure() const { return failure_; }
 
-  // Gives up on its cases after this long, if their own limit is higher.
-  void hurry(double seconds) { seconds_max_ = seconds; }
+  // Lowers the time limit of its cases to this.
+  void cap_seconds(double seconds) { seconds_max_ = seconds; }
   double cpu_seconds() const;
-  // How long the case in hand has taken, by the watchdog's count.
+  // How long the current case has taken, by the watchdog's count.
   double case_seconds() const;
 
   // Returns when one of them has news, or after a moment. Only this enforces the limits, so call it in a loop.
@@ -61,10 +68,11 @@ class Worker {
  private:
   void update();
   void read_available();
-  std::optional<Finding> watch();
+  Limits limits() const;
+  std::optional<Ending> watch();
   int end_group();
 
-  std::shared_ptr<Pulse> pulse_;
+  std::shared_ptr<SharedState> state_;
   bool echo_;
   int pid_ = 0;
   int socket_ = -1;
@@ -76,13 +84,9 @@ class Worker {
   std::optional<Watchdog> watchdog_;
   double seconds_max_ = never;
   bool has_ended_ = false;
-  std::optional<Finding> failure_;
+  std::optional<Failure> failure_;
 };
 
 void wait_for_any(std::span<Worker* const> workers);
 
-// What `work` returns in a worker of its own, or what became of that worker. `timeout` once `is_over(deadline)`.
-Result<std::string> call_in_worker(const std::function<Result<std::string>()>& work, const CaseLimits& limits,
-                                   double deadline = never);
-
-}  // namespace fakenpu
+}  // namespace fakenpu::process

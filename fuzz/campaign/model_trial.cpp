@@ -1,15 +1,11 @@
-#include "cli/model_trial.h"
-
-#include <fmt/format.h>
+#include "fuzz/campaign/model_trial.h"
 
 #include <algorithm>
 
-#include "cli/report/output.h"
 #include "fuzz/campaign/isolated.h"
-#include "fuzz/campaign/watchdog.h"
+#include "fuzz/campaign/limits.h"
 #include "fuzz/targets/native.h"
 #include "scenarios/format/seeded.h"
-#include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 
 namespace fakenpu {
@@ -35,7 +31,7 @@ Result<Status> try_run(const Scenario& scenario, std::size_t number, IsolatedChe
 
 }  // namespace
 
-Result<> try_model(const Scenario& given, const Operators& operators, const WorkerOptions& workers) {
+Result<Status> try_model(const Scenario& given, const Operators& operators, const WorkerOptions& workers) {
   if (given.model_error) return std::unexpected(*given.model_error);
   // Our own runtime, so that a fault of the user's stays a finding.
   const auto make_target = [&](TargetKind) -> Result<std::unique_ptr<Target>> { return make_native_target(operators); };
@@ -59,11 +55,7 @@ Result<> try_model(const Scenario& given, const Operators& operators, const Work
     FAKENPU_LET(status, try_run(plain, statuses.size() + 1, checker));
     statuses.push_back(status);
   }
-  if (!std::ranges::contains(statuses, Status::ok)) {
-    print_warning(fmt::format("on the host CPU alone the model's run ends with {}, so results may never be compared",
-                              name_of(statuses.front())));
-  }
-  return {};
+  return std::ranges::contains(statuses, Status::ok) ? Status::ok : statuses.front();
 }
 
 }  // namespace fakenpu

@@ -1,0 +1,25 @@
+#include "fuzz/campaign/faults_gone.h"
+
+#include <algorithm>
+
+#include "fuzz/campaign/isolated.h"
+#include "fuzz/targets/ort/known_faults.h"
+#include "scenarios/format/file.h"
+
+namespace fakenpu {
+
+std::vector<std::string> faults_gone(const Tally& tally, const Harness& harness) {
+  std::vector<std::string> gone;
+  IsolatedChecker checker(harness);
+  for (const KnownFault& fault : known_faults(tally.target)) {
+    if (tally.known_faults.contains(fault.id)) continue;
+    const auto checked =
+        parse_scenario(fault.scenario).and_then([&](const Scenario& one) { return checker.check(one); });
+    if (checked && !std::ranges::contains(checked->verdict.findings, fault.id, &Finding::known_fault)) {
+      gone.push_back(fault.id);
+    }
+  }
+  return gone;
+}
+
+}  // namespace fakenpu
