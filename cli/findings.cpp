@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "fuzz/campaign/limits.h"
-#include "fuzz/targets/ort/reproducer.h"
+#include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
 #include "sim/onnx/write/writer.h"
 #include "support/text/escape.h"
@@ -33,8 +33,9 @@ std::string model_preview(const Model& model) {
 
 std::string save_reproducer(const Scenario& scenario, const Finding& finding, const std::string& stem,
                             const TargetFlags& flags) {
-  if (scenario.target != TargetKind::ort) return {};
-  const Result<> exported = export_reproducer(scenario, finding, flags.ort_options(), stem);
+  const auto export_reproducer = target_entry(scenario.target).export_reproducer;
+  if (export_reproducer == nullptr) return {};
+  const Result<> exported = export_reproducer(scenario, finding, flags.options(), stem);
   if (exported) return fmt::format("for a bug report: {0}.onnx and {0}.py\n", stem);
   print_warning("no script reproduces the finding: " + exported.error().message);
   return {};

@@ -19,7 +19,7 @@ struct SavedFinding {
 SavedFinding save_finding(const Scenario& scenario, const Finding& finding, const std::string& folder,
                           const TargetFlags& flags, const Context& context);
 
-// For a scenario on ONNX Runtime, writes STEM.onnx and STEM.py. Returns the line that says so.
+// If the target has reproducers, writes STEM.onnx and STEM.py. Returns the line that says so.
 std::string save_reproducer(const Scenario& scenario, const Finding& finding, const std::string& stem,
                             const TargetFlags& flags);
 

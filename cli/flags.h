@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "fuzz/campaign/harness.h"
 #include "fuzz/generate/generator.h"
-#include "fuzz/targets/ort/ort_target.h"
+#include "fuzz/targets/options.h"
 #include "scenarios/format/scenario.h"
 
 // Groups of flags that several commands share. `declare` adds a group to a command's usage.
@@ -44,13 +44,15 @@ struct TargetFlags {
   HeuristicFlags heuristic;
 
   void declare(Usage& usage);
-  // `--target`, or `ort` if a flag implies it.
+  // `--target`, or the target that another flag implies.
   Result<std::optional<TargetKind>> chosen() const;
   // Puts the target, `--optimize` and the heuristic in the scenario, and says how to check it then.
   Result<CheckOptions> apply(Scenario& scenario, const Context& context) const;
-  // An error that names a flag which only ONNX Runtime heeds, if one was given.
-  Result<> refuse_ort_flags() const;
-  OrtTargetOptions ort_options() const;
+  // The target on which a scenario that names `own` runs.
+  Result<TargetKind> target_for(TargetKind own, const Context& context) const;
+  // An error that names a flag which this target does not heed, if one was given.
+  Result<> check_heeded(TargetKind target) const;
+  TargetOptions options() const;
   // Loads nothing until it is called. This object and the context must outlive it.
   TargetFactory factory(const Context& context) const;
   // The flags that a replay needs and a scenario file cannot hold, quoted for a shell, each after a space.

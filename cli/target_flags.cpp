@@ -2,6 +2,7 @@
 
 #include "cli/flags.h"
 #include "fuzz/heuristics/external.h"
+#include "fuzz/targets/registry/registry.h"
 #include "sim/partition/heuristics/builtin.h"
 #include "support/text/escape.h"
 
@@ -94,8 +95,8 @@ void TargetFlags::declare(Usage& usage) {
       {"--optimize", "", "Switch on ONNX Runtime's graph optimisation", into(optimize)},
       {"--ep-lib", "FILE", "Your own plugin provider, in place of the fake devices", into(ep_library)},
       {"--ep-option", "KEY=VALUE", "An option for that provider; repeatable", into_options(ep_options), true},
-      {"--tolerance", "REL[,ABS]", "How far floats may be off on ONNX Runtime", into(tolerance, read_tolerance)},
-      {"--known-faults", "", "Report known faults of ONNX Runtime as findings", into(known_faults)}});
+      {"--tolerance", "REL[,ABS]", "How far floats may be off", into(tolerance, read_tolerance)},
+      {"--known-faults", "", "Report known faults of the target as findings", into(known_faults)}});
 }
 
 Result<std::optional<TargetKind>> TargetFlags::chosen() const {
@@ -105,23 +106,29 @@ Result<std::optional<TargetKind>> TargetFlags::chosen() const {
   return TargetKind::ort;
 }
 
+Result<TargetKind> TargetFlags::target_for(TargetKind own, const Context& context) const {
+  FAKENPU_LET(wanted, chosen());
+  const TargetKind target = wanted.value_or(own);
+  return target == TargetKind::native && context.extensions.make_target ? TargetKind::custom : target;
+}
+
 Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& context) const {
   FAKENPU_LET(wanted, chosen());
+  FAKENPU_LET(target, target_for(scenario.target, context));
   FAKENPU_TRY(heuristic.apply(scenario, context));
-  // Placement and statuses were written for the file's own target and its fake devices.
-  const bool is_another = wanted.value_or(scenario.target) != scenario.target || !ep_library.empty();
-  scenario.target = wanted.value_or(scenario.target);
-  scenario.optimize |= optimize && scenario.target == TargetKind::ort;
+  const bool is_another = wanted.value_or(scenario.target) != scenario.target && target != scenario.target;
+  scenario.target = target;
+  scenario.optimize |= optimize && target_entry(target).traits().optimises;
   return CheckOptions{.outputs_only = is_another, .from_file = true};
 }
 
-Result<> TargetFlags::refuse_ort_flags() const {
-  if (!optimize && ort_library.empty()) return {};
+Result<> TargetFlags::check_heeded(TargetKind target) const {
+  if (target == TargetKind::ort || (!optimize && ort_library.empty())) return {};
   return fail(Status::invalid_input, "{} needs --target ort", optimize ? "--optimize" : "--ort-lib");
 }
 
-OrtTargetOptions TargetFlags::ort_options() const {
-  OrtTargetOptions options{.library = ort_library, .provider_library = ep_library, .tolerance = tolerance};
+TargetOptions TargetFlags::options() const {
+  TargetOptions options{.library = ort_library, .provider_library = ep_library, .tolerance = tolerance};
   for (const std::string& option : ep_options) {
     const std::size_t equals = option.find('=');
     options.provider_options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
@@ -130,10 +137,11 @@ OrtTargetOptions TargetFlags::ort_options() const {
 }
 
 TargetFactory TargetFlags::factory(const Context& context) const {
-  return [this, &context](TargetKind wanted) -> Result<std::unique_ptr<Target>> {
-    if (wanted == TargetKind::ort) return make_ort_target(ort_options());
-    if (context.extensions.make_target) return context.extensions.make_target();
-    return make_native_target(context.operators, heuristic.users(context));
+  return [this, &context](TargetKind wanted) {
+    TargetOptions given = options();
+    given.heuristics = heuristic.users(context);
+    given.make_custom = context.extensions.make_target;
+    return make_target(wanted, given, context.operators);
   };
 }
 

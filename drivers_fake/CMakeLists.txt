@@ -1,3 +1,4 @@
 add_subdirectory(profile)
+add_subdirectory(hosted)
 add_subdirectory(onnxruntime)
 fakenpu_library(fake USES fakenpu_profile fakenpu_driver fakenpu_ops TESTS_USE fakenpu_passes fakenpu_onnx_read)

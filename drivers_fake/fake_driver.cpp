@@ -30,9 +30,9 @@ bool has_operator(const Model& model, std::span<const NodeId> nodes, std::string
 // A model may be moved between query and compile; its nodes stay where they are.
 const void* identity(const Model& model) { return std::to_address(model.nodes.begin()); }
 
-// A call from its arrival to its entry in the journal.
-struct Visit {
-  Call call;
+// A call from its arrival to its entry in the log.
+struct PendingCall {
+  LogEntry entry;
   std::int64_t number = 0;
   std::optional<Reply> failure;  // what a fault or a breach has already decided
 };
@@ -46,51 +46,52 @@ class FakeDriver final : public Driver {
   const DeviceInfo& info() const override { return profile_; }
 
   QueryReply query(const Query& query) override {
-    Visit visit = arrive(Phase::query, query.model, query.nodes);
-    visit.call.nodes_asked = query.nodes.size();
-    QueryReply reply{visit.failure.value_or(Reply())};
-    if (visit.call.fault == FaultKind::bad_reply) {
+    PendingCall call = begin_call(Phase::query, query.model, query.nodes);
+    call.entry.nodes_asked = query.nodes.size();
+    QueryReply reply{call.failure.value_or(Reply())};
+    if (call.entry.fault == FaultKind::bad_reply) {
       // Claims of everything, one too many or too few.
       reply.refusals.resize(query.nodes.size() % 2 == 0 ? query.nodes.size() + 1 : query.nodes.size() - 1);
-    } else if (!visit.failure) {
+    } else if (!call.failure) {
       reply.refusals =
           is_host_ ? std::vector<std::optional<Refusal>>(query.nodes.size()) : judge_nodes(profile_, query);
-      visit.call.nodes.reserve(query.nodes.size());
+      call.entry.nodes.reserve(query.nodes.size());
       for (std::size_t i = 0; i < query.nodes.size(); ++i) {
-        if (!reply.refusals[i]) visit.call.nodes.push_back(query.nodes[i]);
+        if (!reply.refusals[i]) call.entry.nodes.push_back(query.nodes[i]);
       }
-      std::ranges::sort(visit.call.nodes);
+      std::ranges::sort(call.entry.nodes);
       const std::scoped_lock lock(mutex_);
-      claimed_[identity(query.model)] = visit.call.nodes;
+      claimed_[identity(query.model)] = call.entry.nodes;
     }
-    leave(visit, reply);
+    end_call(call, reply);
     return reply;
   }
 
   CompileReply compile(const CompileRequest& request) override {
-    Visit visit = arrive(Phase::compile, request.model, request.nodes);
-    visit.call.nodes.assign_range(request.nodes);
+    PendingCall call = begin_call(Phase::compile, request.model, request.nodes);
+    const auto step = static_cast<int>(call.number - 1);
+    describe_step(request, step, call.entry);
     {
       const std::scoped_lock lock(mutex_);
-      refuse_on(breach_in(request, claimed_[identity(request.model)]), visit);
+      refuse_on(breach_in(request, claimed_[identity(request.model)]), call);
     }
-    CompileReply reply{visit.failure.value_or(Reply())};
-    const bool succeeds = !visit.failure && visit.call.fault != FaultKind::bad_reply;
-    const std::size_t position = leave(visit, reply);
-    if (succeeds) reply.executable = std::make_unique<Compiled>(*this, request, position);
+    CompileReply reply{call.failure.value_or(Reply())};
+    const bool succeeds = !call.failure && call.entry.fault != FaultKind::bad_reply;
+    end_call(call, reply);
+    if (succeeds) reply.executable = std::make_unique<Compiled>(*this, request, step);
     return reply;
   }
 
  private:
   class Compiled final : public Executable {
    public:
-    Compiled(FakeDriver& driver, const CompileRequest& request, std::size_t compiled_by)
+    Compiled(FakeDriver& driver, const CompileRequest& request, int step)
         : driver_(driver),
           model_(request.model),
           facts_(request.facts),
           interpreter_(request, driver.profile_, driver.operators_, driver.options_),
           output_count_(request.outputs.size()),
-          compiled_by_(compiled_by) {
+          step_(step) {
       ++driver_.journal_.executables_alive;
     }
     Compiled(const Compiled&) = delete;
@@ -98,18 +99,18 @@ class FakeDriver final : public Driver {
     ~Compiled() override { --driver_.journal_.executables_alive; }
 
     Reply execute(std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) override {
-      Visit visit = driver_.arrive(Phase::execute, model_, interpreter_.nodes());
-      visit.call.compiled_by = compiled_by_;
-      driver_.refuse_on(breach_in(inputs, interpreter_.inputs(), model_, facts_, driver_.profile_), visit);
-      if (slots.size() != output_count_) driver_.refuse_on("missing output: the number of buffers is wrong", visit);
-      Reply reply = visit.failure ? *visit.failure : compute(visit, inputs, slots);
-      driver_.leave(visit, reply);
+      PendingCall call = driver_.begin_call(Phase::execute, model_, interpreter_.nodes());
+      call.entry.step = step_;
+      driver_.refuse_on(breach_in(inputs, interpreter_.inputs(), model_, facts_, driver_.profile_), call);
+      if (slots.size() != output_count_) driver_.refuse_on("missing output: the number of buffers is wrong", call);
+      Reply reply = call.failure ? *call.failure : compute(call, inputs, slots);
+      driver_.end_call(call, reply);
       return reply;
     }
 
    private:
-    Reply compute(Visit& visit, std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) const {
-      std::optional<FaultKind>& fault = visit.call.fault;
+    Reply compute(PendingCall& call, std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) const {
+      std::optional<FaultKind>& fault = call.entry.fault;
       if (fault == FaultKind::never_enough) {
         for (OutputSlot& slot : slots) slot.too_small = true;
         return {DriverStatus::too_small};
@@ -118,7 +119,7 @@ class FakeDriver final : public Driver {
       if (reply.status != DriverStatus::ok) {
         fault.reset();
       } else if (fault == FaultKind::bad_reply) {
-        report_impossible_shape(outputs, static_cast<std::size_t>(visit.number) + outputs[0].size(), slots);
+        report_impossible_shape(outputs, static_cast<std::size_t>(call.number) + outputs[0].size(), slots);
       } else {
         if (fault == FaultKind::corrupt) corrupt_outputs(outputs);
         reply.status = deliver_outputs(outputs, driver_.profile_.shape_reports, slots);
@@ -131,43 +132,43 @@ class FakeDriver final : public Driver {
     const ValueFacts& facts_;
     Interpreter interpreter_;
     std::size_t output_count_;
-    std::size_t compiled_by_;
+    int step_;
   };
 
-  Visit arrive(Phase phase, const Model& model, std::span<const NodeId> nodes) {
+  PendingCall begin_call(Phase phase, const Model& model, std::span<const NodeId> nodes) {
     const std::scoped_lock lock(mutex_);
-    Visit visit{{.device = id_, .phase = phase}, ++calls_[static_cast<std::size_t>(phase)]};
+    PendingCall call{{.kind = kind_of(phase), .device = id_}, ++calls_[static_cast<std::size_t>(phase)]};
     if (dead_) {
-      refuse_on(fmt::format("work after death: a call to {}", name_of(phase)), visit);
-      visit.failure->status = DriverStatus::dead;
-      return visit;
+      refuse_on(fmt::format("work after death: a call to {}", name_of(phase)), call);
+      call.failure->status = DriverStatus::dead;
+      return call;
     }
     const auto fault = std::ranges::find_if(profile_.faults, [&](const Fault& candidate) {
-      return candidate.at == phase && candidate.call.value_or(visit.number) == visit.number &&
+      return candidate.at == phase && candidate.call.value_or(call.number) == call.number &&
              (candidate.op.empty() || has_operator(model, nodes, candidate.op));
     });
-    if (fault == profile_.faults.end()) return visit;
+    if (fault == profile_.faults.end()) return call;
 
-    visit.call.fault = fault->kind;
-    const std::string message = fmt::format("injected fault \"{}\" in call {}", name_of(fault->kind), visit.number);
-    if (fault->kind == FaultKind::error) visit.failure = {DriverStatus::error, message};
+    call.entry.fault = fault->kind;
+    call.entry.fault_index = static_cast<std::size_t>(fault - profile_.faults.begin());
+    const std::string message = fmt::format("injected fault \"{}\" in call {}", name_of(fault->kind), call.number);
+    if (fault->kind == FaultKind::error) call.failure = {DriverStatus::error, message};
     if (fault->kind == FaultKind::timeout)
-      visit.failure = {.status = DriverStatus::timeout, .message = message, .duration = deadline};
-    if (fault->kind == FaultKind::dead) visit.failure = {DriverStatus::dead, message};
+      call.failure = {.status = DriverStatus::timeout, .message = message, .duration = deadline};
+    if (fault->kind == FaultKind::dead) call.failure = {DriverStatus::dead, message};
     dead_ = fault->kind == FaultKind::dead;
-    return visit;
+    return call;
   }
 
-  void refuse_on(const std::optional<std::string>& breach, Visit& visit) {
+  void refuse_on(const std::optional<std::string>& breach, PendingCall& call) {
     if (!breach) return;
-    journal_.record_breach(fmt::format("{} (device \"{}\")", *breach, profile_.name));
-    if (!visit.failure) visit.failure = {DriverStatus::error, *breach};
+    journal_.record_breach(id_, *breach);
+    if (!call.failure) call.failure = {DriverStatus::error, *breach};
   }
 
-  std::size_t leave(Visit& visit, const Reply& reply) {
-    visit.call.status = reply.status;
-    if (reply.status == DriverStatus::model_failed) visit.call.model_status = reply.model_status;
-    return journal_.record(std::move(visit.call));
+  void end_call(PendingCall& call, const Reply& reply) {
+    call.entry.reply = reply.status;
+    journal_.record(std::move(call.entry));
   }
 
   const Profile& profile_;

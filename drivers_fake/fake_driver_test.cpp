@@ -62,7 +62,11 @@ TEST_F(FakeDriverTest, NotesEachBreachOfTheContract) {
   profile.faults = {{Phase::execute, FaultKind::dead}};
   execute(*executable, ones(1));
   EXPECT_EQ(compile(0, {x}).status, DriverStatus::dead);
-  EXPECT_THAT(journal.breaches,
+  std::vector<std::string> breaches;
+  for (const LogEntry& entry : journal.log.entries) {
+    if (entry.kind == EntryKind::breach) breaches.push_back(entry.cause);
+  }
+  EXPECT_THAT(breaches,
               ElementsAre(StartsWith("unclaimed node"), StartsWith("missing operand"), StartsWith("missing input"),
                           StartsWith("wrong input"), StartsWith("shape past a limit"), StartsWith("work after death")));
 }

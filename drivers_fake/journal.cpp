@@ -5,16 +5,14 @@
 
 namespace fakenpu {
 
-std::size_t Journal::record(Call call) {
-  call.buffers_alive = buffers_alive;
+void Journal::record(LogEntry entry) {
+  entry.buffers_alive = buffers_alive;
   const std::scoped_lock lock(mutex_);
-  calls.push_back(std::move(call));
-  return calls.size() - 1;
+  log.entries.push_back(std::move(entry));
 }
 
-void Journal::record_breach(std::string breach) {
-  const std::scoped_lock lock(mutex_);
-  breaches.push_back(std::move(breach));
+void Journal::record_breach(DeviceId device, std::string cause) {
+  record({.kind = EntryKind::breach, .device = device, .cause = std::move(cause)});
 }
 
 Buffer Journal::allocate(std::size_t size) {
@@ -28,6 +26,13 @@ Buffer Journal::allocate(std::size_t size) {
     --buffers_alive;
   };
   return {std::shared_ptr<std::byte[]>(bytes, release), size};
+}
+
+void describe_step(const CompileRequest& request, int step, LogEntry& entry) {
+  entry.step = step;
+  entry.nodes.assign_range(request.nodes);
+  entry.inputs.assign_range(request.inputs);
+  entry.outputs.assign_range(request.outputs);
 }
 
 }  // namespace fakenpu

@@ -1,6 +1,7 @@
 add_subdirectory(generate)
 add_subdirectory(targets)
 add_subdirectory(targets/ort)
+add_subdirectory(targets/registry)
 add_subdirectory(heuristics)
 add_subdirectory(known_faults)
 add_subdirectory(properties)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/explain/explanation.h"
+#include "fuzz/targets/registry/registry.h"
 
 // What the source files of `explain` share.
 namespace fakenpu::explainer {
@@ -14,8 +15,10 @@ struct Subject {
   const Heuristic& heuristic;
   const Operators& operators;
 
-  // ONNX Runtime folds only when it optimises, and what is not folded is no constant to a device.
-  bool folds() const { return scenario.target == TargetKind::native ? scenario.options.fold : scenario.optimize; }
+  // A runtime with an optimiser folds only when that is on, and what is not folded is no constant to a device.
+  bool folds() const {
+    return target_entry(scenario.target).traits().optimises ? scenario.optimize : scenario.options.fold;
+  }
 };
 
 struct PlanAttempt {

@@ -43,7 +43,7 @@ class Builder {
     plan();
     if (made_.planning->claims.answers.empty()) return std::move(made_);
 
-    Observation seen = options.target != nullptr ? options.target->observe(subject_.scenario) : Observation();
+    Observation seen = options.target != nullptr ? observe(*options.target, subject_.scenario) : Observation();
     if (seen.skipped) {
       return fail(Status::invalid_input, "{} cannot run this: {}", options.target->name(), *seen.skipped);
     }
@@ -91,7 +91,8 @@ class Builder {
   void adopt(Observation& seen, std::string target_name) {
     made_.target = std::move(target_name);
     made_.error = seen.prepare_error;
-    // A target can prepare without an error and still break the plan, as when it ignores what a device claimed.
+    if (!made_.error && seen.dropped_claims)
+      made_.error = Error{Status::invalid_plan, "the runtime dropped a device's claims: " + *seen.dropped_claims};
     const auto bad_plan = std::ranges::find(seen.findings, "valid-plan", &Finding::property);
     if (!made_.error && bad_plan != seen.findings.end()) made_.error = Error{Status::invalid_plan, bad_plan->message};
     if (seen.internals && !seen.internals->planning->claims.answers.empty()) {

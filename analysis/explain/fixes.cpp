@@ -157,7 +157,7 @@ class FixFinder {
     Scenario changed = scenario_;
     changed.runs.clear();
     const auto observe = [&]() -> std::optional<Outcome> {
-      const Observation seen = target.observe(changed);
+      const Observation seen = fakenpu::observe(target, changed);
       if (seen.skipped || seen.prepare_error) return std::nullopt;
       Outcome outcome;
       for (const PlacedStep& step : seen.steps) {

@@ -5,7 +5,7 @@
 
 #include "analysis/explain/reports.h"
 #include "fuzz/campaign/isolated.h"
-#include "fuzz/campaign/worker.h"
+#include "fuzz/campaign/limits.h"
 #include "sim/base/fail.h"
 #include "sim/partition/heuristics/builtin.h"
 

@@ -43,8 +43,8 @@ void keep_one_device_memory(Scenario& scenario) {
 }
 
 // What a worker of `fakenpu fuzz --nodes 20..20` does for each case.
-void fuzz(benchmark::State& state, Target& target, TargetKind kind) {
-  const GeneratorOptions options{.nodes = nodes, .target = kind};
+void fuzz(benchmark::State& state, Target& target) {
+  const GeneratorOptions options{.nodes = nodes, .traits = target.traits()};
   std::uint64_t index = 0;
   for (auto _ : state) {
     Scenario scenario = generate(seed, index, options, operators());
@@ -54,12 +54,12 @@ void fuzz(benchmark::State& state, Target& target, TargetKind kind) {
   }
 }
 
-void fuzz_native(benchmark::State& state) { fuzz(state, *make_native_target(operators()), TargetKind::native); }
+void fuzz_native(benchmark::State& state) { fuzz(state, *make_native_target(operators())); }
 
 void fuzz_ort(benchmark::State& state) {
   const Result<std::unique_ptr<Target>> target = make_ort_target();
   if (!target) return state.SkipWithError(target.error().message);
-  fuzz(state, **target, TargetKind::ort);
+  fuzz(state, **target);
 }
 
 struct Sample {
@@ -93,8 +93,7 @@ Result<> create_and_run(const OrtApi& api, const OrtEnv* env, const Sample& samp
 Result<> run_baseline(benchmark::State& state) {
   FAKENPU_LET(library, load_ort_library());
   FAKENPU_LET(env, make_ort_env(*library.api));
-  const GeneratorOptions options{
-      .nodes = nodes, .target = TargetKind::ort, .ops = {"Abs", "Add", "Neg", "Relu", "Sub"}};
+  const GeneratorOptions options{.nodes = nodes, .ops = {"Abs", "Add", "Neg", "Relu", "Sub"}, .traits = ort_traits()};
   std::vector<Sample> samples;
   for (std::uint64_t index = 0; index < 256; ++index) {
     const Scenario scenario = generate(seed, index, options, operators());

@@ -72,7 +72,7 @@ class ExplainCommand final : public Command {
     }
     FAKENPU_LET(scenario, load_model_or_scenario(path_, devices_));
     FAKENPU_TRY(target_.apply(scenario, context));
-    if (const Result<> heeded = target_.refuse_ort_flags(); !heeded && scenario.target != TargetKind::ort) {
+    if (const Result<> heeded = target_.check_heeded(scenario.target); !heeded) {
       print_warning(heeded.error().message);
     }
     if (!target_.ep_library.empty()) scenario.devices.clear();

@@ -52,7 +52,7 @@ class FuzzCommand final : public Command {
     FAKENPU_LET(tally, search_and_save(harness, context, output));
 
     CampaignReport report{options_, tally, saved_};
-    if (target_.ep_library.empty()) report.faults_gone = faults_gone(tally, harness);
+    if (target_.ep_library.empty()) report.faults_gone = faults_gone(options_.generator.target, tally, harness);
     output.print("{}", report.text());
     output.json = report.json();
     if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, report.junit()));
@@ -74,14 +74,14 @@ class FuzzCommand final : public Command {
     GeneratorOptions& generator = options_.generator = generator_.options;
     FAKENPU_TRY(devices_.apply(generator));
 
-    FAKENPU_LET(kind, target_.chosen());
+    FAKENPU_LET(kind, target_.target_for(TargetKind::native, context));
     FAKENPU_LET(heuristic, target_.heuristic.chosen(context));
-    generator.target = kind.value_or(TargetKind::native);
+    generator.target = kind;
     generator.optimize = target_.optimize;
     generator.heuristic = heuristic;
     const std::vector<NamedHeuristic>& own = context.extensions.heuristics;
     if (!heuristic && !own.empty()) generator.heuristic = own.front().name;
-    if (generator.target != TargetKind::ort) FAKENPU_TRY(target_.refuse_ort_flags());
+    FAKENPU_TRY(target_.check_heeded(kind));
 
     if (model_.empty()) {
       if (devices_.bounds) return fail(Status::invalid_input, "--bounds needs --model");

@@ -23,9 +23,6 @@ struct Replayed {
   bool is_in_folder = false;  // the user did not name it
   bool is_profile = false;
   std::string target;
-  // Those that the file names. Nothing if any may occur: it is a finding, or was written for another target.
-  std::optional<std::vector<Status>> expected_statuses;
-  std::vector<Status> unexpected_statuses;
   std::vector<Finding> findings;
   std::vector<std::string> known_faults;
   std::optional<std::string> skipped;
@@ -48,12 +45,6 @@ struct Replayed {
 
 Error in_file(const std::string& path, const Error& error) { return {error.status, path + ": " + error.message}; }
 
-std::vector<Status> named_statuses(const Scenario& scenario) {
-  std::vector<Status> statuses{scenario.expect.status.value_or(Status::ok)};
-  for (const Run& run : scenario.runs) statuses.push_back(run.expect.status.value_or(Status::ok));
-  return statuses;
-}
-
 void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults) {
   Verdict& verdict = checked.verdict;
   replayed.target = std::move(checked.target);
@@ -63,10 +54,6 @@ void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults)
     const std::string& id = finding.known_fault;
     if (!id.empty() && !std::ranges::contains(replayed.known_faults, id)) replayed.known_faults.push_back(id);
     if (id.empty() || report_known_faults) replayed.findings.push_back(std::move(finding));
-  }
-  if (replayed.outcome() == Outcome::passed && replayed.expected_statuses) {
-    replayed.unexpected_statuses = failures_in(verdict.coverage);
-    for (const Status status : *replayed.expected_statuses) std::erase(replayed.unexpected_statuses, status);
   }
   if (replayed.outcome() == Outcome::passed && !replayed.known_faults.empty()) {
     replayed.skipped = fmt::format("it shows the known fault {} of {}; --known-faults makes that a failure",
@@ -95,11 +82,6 @@ void print(const Replayed& replayed, Output& output) {
                is_plain ? "" : " (" + replayed.target + ")");
   if (replayed.error) print_error(*replayed.error);
   if (!replayed.error) output.print("{}", indented(replayed.causes(), 6));
-  // A mistyped input is rightly refused, so every property holds and yet nothing was tested.
-  for (const Status status : replayed.unexpected_statuses) {
-    print_warning(fmt::format("{}: prepare or a run ends with {}; expect `status: ok` to see why, or that status",
-                              replayed.path, name_of(status)));
-  }
 }
 
 class ReplayCommand final : public Command {
@@ -126,7 +108,7 @@ class ReplayCommand final : public Command {
     catch_interrupts();
     list_files();
     replay_all(context, output);
-    if (const Result<> heeded = target_.refuse_ort_flags(); !heeded && !uses_ort_)
+    if (const Result<> heeded = target_.check_heeded(TargetKind::native); !heeded && !heeds_flags_)
       print_warning(heeded.error().message);
     FAKENPU_LET(exit, report(output));
     if (drawing_.wanted()) FAKENPU_TRY(draw_first(context));
@@ -170,8 +152,7 @@ class ReplayCommand final : public Command {
     const Result<CheckOptions> options =
         devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
     if (options) {
-      uses_ort_ |= scenario.target == TargetKind::ort;
-      if (!scenario.finding && !options->outputs_only) replayed.expected_statuses = named_statuses(scenario);
+      heeds_flags_ |= target_.check_heeded(scenario.target).has_value();
       return Job{std::move(scenario), *options};
     }
     // The file is sound, so ctest should show a skip. The exit status still says that a flag is missing.
@@ -252,7 +233,7 @@ class ReplayCommand final : public Command {
   TargetFlags target_;
   WorkerOptions workers_;
   std::vector<Replayed> results_;
-  bool uses_ort_ = false;
+  bool heeds_flags_ = false;
 };
 
 }  // namespace

@@ -1,11 +1,9 @@
-add_subdirectory(records)
-
 fakenpu_glob(sources "*.cpp")
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(fakenpu_ort MODULE ${sources})
 fakenpu_reuse_precompiled(fakenpu_ort fakenpu_precompiled)
 target_compile_definitions(fakenpu_ort PRIVATE FAKENPU_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fakenpu_ort PRIVATE fakenpu_ort_records fakenpu_fake fakenpu_execute fakenpu_heuristics
+target_link_libraries(fakenpu_ort PRIVATE fakenpu_hosted fakenpu_fake fakenpu_execute fakenpu_heuristics
                                           fakenpu_onnx_runtime fakenpu_ort_headers fmt::fmt-header-only)
 
 # The plugin needs nothing but the C library, so that it loads in a process from any environment. It stays mapped

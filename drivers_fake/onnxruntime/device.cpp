@@ -15,13 +15,6 @@ namespace {
 constexpr DeviceId fake{0};
 constexpr DeviceId others{1};  // to the planner, the CPU and every later provider are its host
 
-std::vector<std::string> labels(const Model& model, std::span<const NodeId> nodes) {
-  std::vector<std::string> found;
-  found.reserve(nodes.size());
-  for (const NodeId node : nodes) found.emplace_back(label(model, node));
-  return found;
-}
-
 // Withdraws the claims that cannot be made in this call. ONNX Runtime asks about each body separately.
 void restrict_claims(const ImportedGraph& graph, const Model& model, bool host_cpu, Claims& claims) {
   IdVector<NodeId, bool> on_offer(model.nodes.size());
@@ -55,12 +48,6 @@ std::optional<std::string> outside_of(const Facts& facts, const Tensor& tensor) 
   return std::nullopt;
 }
 
-RecordKind record_kind(EventKind kind) {
-  if (kind == EventKind::query) return RecordKind::query;
-  if (kind == EventKind::compile) return RecordKind::compile;
-  return kind == EventKind::execute ? RecordKind::execute : RecordKind::retry;
-}
-
 }  // namespace
 
 Device::Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> recorder)
@@ -83,7 +70,7 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   for (Step& step : plan.steps) {
     if (step.device == fake) offer->steps.push_back(std::move(step));
   }
-  record_query(graph, *offer, claims);
+  log_query(graph, *offer, claims);
   return offer;
 }
 
@@ -99,9 +86,7 @@ CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& ste
   auto executable = compile_step(*drivers_.drivers()[fake],
                                  {program.model, program.facts, step.nodes, step.inputs, step.outputs, constants},
                                  {fake, profile(), StepId(number), trace});
-  Record details{.step = number, .nodes = labels(program.model, step.nodes)};
-  for (const ValueId input : step.inputs) details.inputs.push_back(program.model.values[input].name);
-  record_calls(trace, std::move(details));
+  write_log(trace, program.model);
   if (!executable) give_up(executable.error(), number);
   return {number, std::move(offer), &step, std::move(*executable),
           std::vector<std::atomic<std::size_t>>(step.outputs.size())};
@@ -126,7 +111,7 @@ std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tens
                       allocate,      limits::tensor_bytes};
   const auto done =
       execute_step(*compiled.executable, call, {fake, profile(), StepId(compiled.number), trace}, results);
-  record_calls(trace, {.step = compiled.number});
+  write_log(trace, program.model);
   if (!done) give_up(done.error(), compiled.number);
   return results;
 }
@@ -134,7 +119,7 @@ std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tens
 void Device::give_up(const StepFailure& failure, std::optional<int> step) {
   dead_ |= failure.device_died;
   recorder_->write(
-      {.kind = RecordKind::failure, .step = step, .status = failure.error.status, .cause = failure.error.message});
+      {.kind = EntryKind::failure, .step = step, .status = failure.error.status, .cause = failure.error.message});
   throw callback_failure(failure.error, failure.is_the_devices);
 }
 
@@ -142,39 +127,36 @@ void Device::check_alive(int step) {
   if (dead_) give_up({{Status::device_failed, fmt::format("device \"{}\" is dead", profile().name)}}, step);
 }
 
-void Device::record_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims) {
+// The fake was asked about all graphs at once, but the log says what was claimed in this call.
+void Device::log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims) {
   const Model& model = offer.program.model;
-  Record details;
+  LogEntry& query = *std::ranges::find(recorder_->journal.log.entries, fake, &LogEntry::device);
+  query.nodes.clear();
   for (const NodeId node : model.main().nodes) {
     if (!recorder_->is_on() || graph.origins[node].taken) continue;
     if (const std::optional<Refusal>& refusal = claims.refusal(fake, node)) {
-      details.refusals.push_back(
-          {std::string(label(model, node)), model.nodes[node].op, refusal->rule, refusal->reason});
+      query.refusals.push_back({node, refusal->rule, refusal->reason});
     } else {
-      details.nodes.emplace_back(label(model, node));
+      query.nodes.push_back(node);
     }
   }
-  for (const Step& step : offer.steps) details.groups.push_back(labels(model, step.nodes));
+  for (const Step& step : offer.steps) query.groups.push_back(step.nodes);
   const Reply& reply = claims.answers[fake].reply;
-  record_calls({{EventKind::query, fake, StepId(), reply.status, reply.message, reply.duration}}, std::move(details));
+  write_log({{EventKind::query, fake, StepId(), reply.status, reply.message, reply.duration}}, model);
 }
 
-// Joins the step runner's trace with the fake's journal, and empties that: a session may run for days.
-void Device::record_calls(const Trace& trace, Record details) {
-  std::vector<Call> calls = std::exchange(recorder_->journal.calls, {});
-  std::erase_if(calls, [](const Call& call) { return call.device != fake; });
-  std::size_t next_call = 0;
-  for (const Event& event : trace) {
-    const bool is_call = event.kind != EventKind::retry;
-    details.kind = record_kind(event.kind);
-    details.reply = is_call ? std::optional(event.status) : std::nullopt;
-    details.fault = is_call ? calls.at(next_call++).fault : std::nullopt;
-    details.cause = event.cause;
-    details.duration = event.duration;
-    recorder_->write(details);
-  }
-  for (const std::string& breach : std::exchange(recorder_->journal.breaches, {})) {
-    recorder_->write({.kind = RecordKind::breach, .cause = breach});
+// Empties the journal, since a session may run for days. The step runner's trace adds causes, durations and retries.
+void Device::write_log(const Trace& trace, const Model& model) {
+  auto event = trace.begin();
+  for (LogEntry& entry : std::exchange(recorder_->journal.log.entries, {})) {
+    if (entry.device != fake) continue;
+    if (entry.is_call() && event != trace.end()) {
+      entry.cause = event->cause;
+      entry.duration = event++->duration;
+    }
+    recorder_->write(entry, model);
+    for (; entry.is_call() && event != trace.end() && event->kind == EventKind::retry; ++event)
+      recorder_->write({.kind = EntryKind::retry, .step = entry.step, .cause = event->cause});
   }
 }
 

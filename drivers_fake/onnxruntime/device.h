@@ -48,9 +48,9 @@ class Device {
   [[noreturn]] void give_up(const StepFailure& failure, std::optional<int> step = {});
 
  private:
-  void record_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims);
+  void log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims);
   void check_alive(int step);
-  void record_calls(const Trace& trace, Record details);
+  void write_log(const Trace& trace, const Model& model);
 
   Settings settings_;
   std::shared_ptr<Recorder> recorder_;

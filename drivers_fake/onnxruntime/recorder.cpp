@@ -5,31 +5,16 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <charconv>
 #include <cstring>
 
 #include "drivers_fake/onnxruntime/host.h"
 
 namespace fakenpu {
-namespace {
-
-// A descriptor of this process is copied, which shares its position and costs a fuzz case less than opening it anew.
-int open_trace(const std::string& path) {
-  constexpr std::string_view descriptors = "/proc/self/fd/";
-  int descriptor = -1;
-  const char* end = path.data() + path.size();
-  if (path.starts_with(descriptors) && std::from_chars(path.data() + descriptors.size(), end, descriptor).ptr == end) {
-    return ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-  }
-  return ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-}
-
-}  // namespace
 
 Recorder::Recorder(const std::string& path, std::string provider, std::string device)
-    : provider_(std::move(provider)), device_(std::move(device)) {
+    : source_{std::move(provider), std::move(device)} {
   if (path.empty()) return;
-  file_ = open_trace(path);
+  file_ = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (file_ < 0) {
     throw callback_failure(
         {Status::invalid_input, fmt::format("cannot write the trace {}: {}", path, std::strerror(errno))});
@@ -39,30 +24,28 @@ Recorder::Recorder(const std::string& path, std::string provider, std::string de
 Recorder::~Recorder() {
   if (!is_on()) return;
   try {
-    Record record{.kind = RecordKind::release};
+    LogEntry entry{.kind = EntryKind::release};
     if (const int buffers = journal.buffers_alive; buffers != 0) {
-      record.cause = fmt::format("{} buffers of device memory were never freed", buffers);
+      entry.cause = fmt::format("{} buffers of device memory were never freed", buffers);
     }
-    write(std::move(record));
+    write(entry);
   } catch (const std::exception&) {
-    // Nobody is left to tell; readers see that the record is missing.
+    // Nobody is left to tell; readers see that the entry is missing.
   }
   ::close(file_);
 }
 
-void Recorder::write(Record record) const {
+void Recorder::write(const LogEntry& entry, const Model& model) const {
   if (!is_on()) return;
-  record.provider = provider_;
-  record.device = device_;
-  const std::string line = to_json_line(record);
+  const std::string line = to_json_line(entry, model, source_);
   if (::write(file_, line.data(), line.size()) != std::ssize(line)) {
     throw CallbackFailure(ORT_FAIL, fmt::format("cannot write the trace: {}", std::strerror(errno)));
   }
 }
 
 void Recorder::breach(const std::string& cause) const {
-  write({.kind = RecordKind::breach, .cause = cause});
-  throw CallbackFailure(ORT_FAIL, fmt::format("ONNX Runtime broke its contract with {}: {}", provider_, cause));
+  write({.kind = EntryKind::breach, .cause = cause});
+  throw CallbackFailure(ORT_FAIL, fmt::format("ONNX Runtime broke its contract with {}: {}", source_.provider, cause));
 }
 
 }  // namespace fakenpu

@@ -2,13 +2,13 @@
 
 #include <string>
 
+#include "drivers_fake/hosted/log_lines.h"
 #include "drivers_fake/journal.h"
-#include "drivers_fake/onnxruntime/records/record.h"
 
 namespace fakenpu {
 
-// The trace of one provider in one session. Everything that ONNX Runtime must release shares it, so its last record,
-// `release`, says that all of that is gone. Each record is one appended write, so providers can share a file.
+// The trace of one provider in one session. Everything that ONNX Runtime must release shares it, so its last entry,
+// `release`, says that all of that is gone. Each entry is one appended write, so providers can share a file.
 class Recorder {
  public:
   // With an empty path nothing is written. Throws CallbackFailure if the file cannot be opened.
@@ -18,7 +18,7 @@ class Recorder {
   ~Recorder();
 
   bool is_on() const { return file_ >= 0; }
-  void write(Record record) const;
+  void write(const LogEntry& entry, const Model& model = {}) const;
   // Records that ONNX Runtime broke the contract, as "rule: details", and fails the callback.
   [[noreturn]] void breach(const std::string& cause) const;
 
@@ -26,8 +26,7 @@ class Recorder {
 
  private:
   int file_ = -1;
-  std::string provider_;
-  std::string device_;
+  LogSource source_;
 };
 
 }  // namespace fakenpu

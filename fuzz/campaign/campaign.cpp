@@ -139,7 +139,10 @@ class Campaign {
     while (const auto message = slot.worker->next_message()) {
       WorkerReply reply = decode<WorkerReply>(*message);
       if (auto* error = std::get_if<Error>(&reply)) return std::unexpected(std::move(*error));
-      if (auto* started = std::get_if<TargetStarted>(&reply)) tally_.target = started->name;
+      if (auto* started = std::get_if<TargetStarted>(&reply)) {
+        tally_.target = started->name;
+        if (!options_.generator.traits) options_.generator.traits = started->traits;
+      }
       if (auto* failed = std::get_if<FailedCase>(&reply)) record(std::move(*failed));
       if (auto* skip = std::get_if<Skip>(&reply)) record(*skip);
     }
@@ -267,7 +270,7 @@ class Campaign {
     tally_.cpu_seconds = cpu_seconds();
   }
 
-  const CampaignOptions& options_;
+  CampaignOptions options_;
   const Harness& harness_;
   const CampaignListener& listener_;
   const double began_ = seconds_now();

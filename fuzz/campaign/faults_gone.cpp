@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "fuzz/campaign/isolated.h"
-#include "fuzz/targets/ort/known_faults.h"
+#include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
 
 namespace fakenpu {
 
-std::vector<std::string> faults_gone(const Tally& tally, const Harness& harness) {
+std::vector<std::string> faults_gone(TargetKind kind, const Tally& tally, const Harness& harness) {
   std::vector<std::string> gone;
+  const auto known_faults = target_entry(kind).known_faults;
+  if (known_faults == nullptr) return gone;
   IsolatedChecker checker(harness);
   for (const KnownFault& fault : known_faults(tally.target)) {
     if (tally.known_faults.contains(fault.id)) continue;

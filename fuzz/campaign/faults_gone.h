@@ -8,6 +8,6 @@
 namespace fakenpu {
 
 // The known faults of the target that neither the campaign nor their own scenarios have shown.
-std::vector<std::string> faults_gone(const Tally& tally, const Harness& harness);
+std::vector<std::string> faults_gone(TargetKind kind, const Tally& tally, const Harness& harness);
 
 }  // namespace fakenpu

@@ -29,7 +29,8 @@ std::unique_ptr<Target> start_target(TargetKind kind, const Harness& harness, pr
   } catch (...) {
     target = std::unexpected(start_error(exception_finding()));
   }
-  link.send(encode(target ? WorkerReply(TargetStarted{(*target)->name()}) : WorkerReply(target.error())));
+  link.send(encode(target ? WorkerReply(TargetStarted{(*target)->name(), (*target)->traits()})
+                          : WorkerReply(target.error())));
   return target ? std::move(*target) : nullptr;
 }
 

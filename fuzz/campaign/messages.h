@@ -21,6 +21,7 @@ struct CheckRequest {
 
 struct TargetStarted {
   std::string name;
+  Traits traits;
 };
 
 // A case of a campaign that failed. Those that pass send nothing.

@@ -25,8 +25,7 @@ Result<Status> try_run(const Scenario& scenario, std::size_t number, IsolatedChe
     if (cause.starts_with(alone)) cause.remove_prefix(alone.size());
     return fail(Status::limit_exceeded, "run {}: {}", number, cause);
   }
-  const std::vector<Status> failures = failures_in(verdict.coverage);
-  return failures.empty() ? Status::ok : failures.front();
+  return verdict.statuses.empty() ? Status::ok : verdict.statuses.back();
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ class Searcher {
  public:
   Searcher(SearchTask& task, Target& target, process::Link& link)
       : task_(task), options_(task.options), progress_(task.progress), target_(target), link_(link) {
-    const GeneratorOptions& generator = options_.generator;
+    if (!generator_.traits) generator_.traits = target.traits();
+    const GeneratorOptions& generator = generator_;
     generator_limits_ = generator.around ? limits_for(*generator.around, WorkerOptions{})
                                          : limits_for(generator.nodes.value_or(CountRange{}).max, 0, WorkerOptions{});
   }
@@ -45,7 +46,7 @@ class Searcher {
   Scenario generate_case(std::uint64_t index) {
     progress_.stage.store(SearchStage::generating, relaxed);
     link_.begin_case(generator_limits_);
-    return generate(options_.seed, index, options_.generator, task_.harness.operators);
+    return generate(options_.seed, index, generator_, task_.harness.operators);
   }
 
   void run_case(std::uint64_t index) {
@@ -90,6 +91,7 @@ class Searcher {
 
   SearchTask& task_;
   const CampaignOptions& options_;
+  GeneratorOptions generator_ = options_.generator;
   SearchProgress& progress_;
   Target& target_;
   process::Link& link_;

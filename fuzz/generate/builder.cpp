@@ -24,11 +24,10 @@ void append_numbered(std::string& name, char letter, std::size_t number) {
 
 }  // namespace
 
-Builder::Builder(Choices& source, const Features& case_features, std::span<const std::string> ops, Scenario& scenario)
+Builder::Builder(Choices& source, const Features& case_features, Scenario& scenario)
     : choices(source),
       features(case_features),
       sizes(source, case_features),
-      ops_(ops),
       scenario_(scenario),
       model_(scenario.model) {
   const auto nodes = static_cast<std::size_t>(features.nodes);
@@ -134,16 +133,16 @@ Operand Builder::input(const Want& want) {
 }
 
 Operand Builder::input(DType dtype, const Extents& dims, Fill fill) {
-  const ValueId id = add_input({dtype, dims, filled_magnitude(dtype, features.ort), fill == Fill::positive});
+  const ValueId id = add_input({dtype, dims, filled_magnitude(dtype, features.own_kernels), fill == Fill::positive});
   for (int run = 0; run < features.runs; ++run) {
     const Shape shape = sizes.shape_in_run(dims, run);
     const std::uint64_t seed = choices.seed();
     const bool may_be_zero = features.zeros && fill == Fill::distinct;
     const Fill run_fill = may_be_zero ? choices.one_of({fill, Fill::half_zero, Fill::half_zero, Fill::zero}) : fill;
-    if (dtype == DType::float32 && run_fill == Fill::distinct && !features.ort) {
+    if (dtype == DType::float32 && run_fill == Fill::distinct && !features.own_kernels) {
       feed(run, id, seeded_tensor(dtype, shape, seed), seed);
     } else {
-      feed(run, id, filled_tensor(dtype, shape, seed, run_fill, features.ort));
+      feed(run, id, filled_tensor(dtype, shape, seed, run_fill, features.own_kernels));
     }
   }
   if (features.bounds && !dims.empty() && (features.point_bounds || !choices.one_in(8))) {
@@ -172,10 +171,10 @@ ValueId Builder::add_initializer(const Operand& kind, Tensor tensor, bool overri
 }
 
 Operand Builder::constant(DType dtype, const Shape& shape) {
-  const auto draw = [&] { return filled_tensor(dtype, shape, choices.seed(), Fill::distinct, features.ort); };
+  const auto draw = [&] { return filled_tensor(dtype, shape, choices.seed(), Fill::distinct, features.own_kernels); };
   const bool overridable = features.overridable && choices.one_in(2);
   const ValueId id =
-      add_initializer({dtype, extents_of(shape), filled_magnitude(dtype, features.ort)}, draw(), overridable);
+      add_initializer({dtype, extents_of(shape), filled_magnitude(dtype, features.own_kernels)}, draw(), overridable);
   for (int run = 0; overridable && run < features.runs; ++run) {
     if (choices.one_in(2)) feed(run, id, draw());
   }
@@ -295,7 +294,7 @@ void Builder::add_odd_outputs(std::vector<ValueId>& outputs) {
     const ValueId value = choices.element(*values);
     if (std::ranges::find(outputs, value) == outputs.end()) outputs.push_back(value);
   }
-  if (!features.ort && choices.one_in(3)) outputs.push_back(ValueId(choices.element(outputs)));
+  if (!features.own_kernels && choices.one_in(3)) outputs.push_back(ValueId(choices.element(outputs)));
 }
 
 std::vector<Operand> Builder::finish() {

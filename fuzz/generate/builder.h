@@ -19,14 +19,14 @@ using Indices = SmallVector<std::int64_t, 2 * rank_max>;
 // Operands are handed out by value, since adding a value moves the others.
 class Builder {
  public:
-  Builder(Choices& source, const Features& case_features, std::span<const std::string> ops, Scenario& scenario);
+  Builder(Choices& source, const Features& case_features, Scenario& scenario);
 
   Choices& choices;
   const Features& features;
   Sizes sizes;
 
   // Whether the user lets the operator be drawn.
-  bool allows(std::string_view op) const { return ops_.empty() || std::ranges::find(ops_, op) != ops_.end(); }
+  bool allows(std::string_view op) const { return features.ops.empty() || std::ranges::contains(features.ops, op); }
   // Whether a result is small enough, in rank, size and magnitude.
   bool fits(const Operand& result) const;
   // In bytes, over all values and runs so far.
@@ -134,7 +134,6 @@ class Builder {
   void declare(ValueId value, bool with_sizes);
   void add_odd_outputs(std::vector<ValueId>& outputs);
 
-  std::span<const std::string> ops_;
   Scenario& scenario_;
   Model& model_;
   IdVector<ValueId, Entry> entries_;

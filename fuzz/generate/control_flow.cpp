@@ -249,7 +249,7 @@ std::optional<Operand> stacked(Builder& builder, const Operand& value, const Tri
   for (const Extent& dim : value.dims) {
     if (dim.symbol >= first_inner_symbol) return std::nullopt;
     // With no iteration, ONNX leaves these sizes open unless the body declares them.
-    if (trips.min == 0 && !dim.is_fixed() && builder.features.ort) return std::nullopt;
+    if (trips.min == 0 && !dim.is_fixed() && builder.features.own_kernels) return std::nullopt;
     result.dims.push_back(trips.min == 0 ? builder.sizes.derived(0, std::max(dim.max, 1)) : dim);
   }
   return builder.fits(result) ? std::optional(result) : std::nullopt;

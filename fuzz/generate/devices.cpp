@@ -187,7 +187,7 @@ void draw_switches(Choices& choices, const Features& features, const GeneratorOp
     using enum CpuDevices;
     options.cpu_devices = choices.one_of({allowed, allowed, disabled, disabled, only});
   }
-  if (features.ort) return;
+  if (features.traits.falls_back != Support::yes) return;
   options.fallback = !choices.one_in(6);
   options.fold = !choices.one_in(features.has(Family::ssd) ? 3 : 8);
   if (!options.bounds.empty()) options.out_of_bounds = choices.one_of({OutOfBounds::error, OutOfBounds::cpu});
@@ -203,7 +203,7 @@ void draw_devices(Choices& choices, const Features& features, const GeneratorOpt
   draw_switches(choices, features, options, scenario.options);
   scenario.heuristic = options.heuristic ? *options.heuristic : draw_heuristic(choices, features);
   scenario.devices = std::vector(options.fixed_devices);  // GCC 15 warns falsely about the copy assignment
-  if (!scenario.devices.empty()) return;
+  if (!scenario.devices.empty() || features.traits.fake_devices == Support::no) return;
 
   // Many partitioners know one accelerator only, and see all others as the CPU.
   const auto [least, most] = options.devices;

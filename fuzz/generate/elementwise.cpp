@@ -6,7 +6,7 @@ namespace fakenpu::generation {
 namespace {
 
 void emit_unary(const Site& site, double magnitude, bool nonnegative, bool rounds = false) {
-  const Operand y{site.x.dtype, site.x.dims, magnitude, nonnegative, rounds && site.builder.features.ort};
+  const Operand y{site.x.dtype, site.x.dims, magnitude, nonnegative, rounds && site.builder.features.own_kernels};
   if (site.builder.fits(y)) site.builder.emit(site.op, {site.x.id}, y);
 }
 
@@ -23,9 +23,9 @@ void add_exp(const Site& site) {
   Builder& builder = site.builder;
   const bool small = site.x.magnitude <= 8 && !site.x.carried;
   // Whole numbers are too large for it, but for those of a list of operators that holds nothing else.
-  if (!small && !builder.features.ort) return;
+  if (!small && !builder.features.own_kernels) return;
   const ValueId x = small ? site.x.id : builder.varying_input(scalar_tensor(DType::float32, 0), 0, -8, 8);
-  builder.emit("Exp", {x}, {DType::float32, small ? site.x.dims : Extents(), 3000, true, builder.features.ort});
+  builder.emit("Exp", {x}, {DType::float32, small ? site.x.dims : Extents(), 3000, true, builder.features.own_kernels});
 }
 
 void add_dropout(const Site& site) {
@@ -115,7 +115,7 @@ void add_product(const Site& site) {
 void add_quotient(const Site& site) {
   Builder& builder = site.builder;
   const bool is_fraction = site.x.dtype == DType::float32;
-  const Operand y{site.x.dtype, site.x.dims, site.x.magnitude * 8, false, is_fraction && builder.features.ort};
+  const Operand y{site.x.dtype, site.x.dims, site.x.magnitude * 8, false, is_fraction && builder.features.own_kernels};
   if (!builder.fits(y)) return;
   builder.emit("Div", {site.x.id, builder.constant(y.dtype, draw_constant_shape(site.choices, y.dims)).id}, y);
 }
@@ -175,7 +175,7 @@ void add_cast(const Site& site) {
 void add_constant(const Site& site) {
   Builder& builder = site.builder;
   const DType dtype = site.x.dtype;
-  const bool whole = builder.features.ort;
+  const bool whole = builder.features.own_kernels;
   const Shape shape = draw_constant_shape(site.choices, site.x.dims);
   const Operand y{dtype, extents_of(shape), filled_magnitude(dtype, whole)};
   if (site.op == "Constant") {

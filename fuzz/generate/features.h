@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 
 #include "fuzz/generate/choices.h"
 #include "fuzz/generate/generator.h"
@@ -35,7 +37,11 @@ inline constexpr int family_count = static_cast<int>(Family::network) + 1;
 // What one case may contain. Most features are off in most cases (swarm testing): a fault that needs three of them
 // is often hidden by a fourth.
 struct Features {
-  bool ort = false;  // whole numbers only, and nothing that ONNX Runtime cannot express
+  const Traits& traits;
+  std::span<const std::string> ops;  // if any, only these operators
+  // The target does not compute as the reference does. So values are whole numbers, which no kernel rounds, and the
+  // case stays clear of what ONNX leaves open.
+  bool own_kernels = false;
   // Nothing but a DAG of one- and two-operand nodes with random support: the problem that a partitioner sees.
   bool plain_dag = false;
   int nodes = 0;

@@ -61,14 +61,15 @@ void draw_misfit(Choices& choices, Scenario& scenario) {
 std::size_t draw_tensor_limit(Builder& builder) {
   Choices& choices = builder.choices;
   const std::size_t largest = std::max<std::size_t>(builder.largest_tensor(), 8);
-  const bool is_tight = !builder.features.ort && !builder.features.plain_dag && choices.one_in(16);
+  const bool is_tight =
+      builder.features.traits.limits == Support::yes && !builder.features.plain_dag && choices.one_in(16);
   if (is_tight) return choices.one_of({largest, largest, largest - 1, largest / 2});
   return std::max(largest, choices.one_of<std::size_t>({4096, 4096, 5000, 16384}));
 }
 
 void draw_model(Choices& choices, const Features& features, const GeneratorOptions& options, Scenario& scenario) {
-  Builder builder(choices, features, options.ops, scenario);
-  if (features.plain_dag && options.ops.empty()) {
+  Builder builder(choices, features, scenario);
+  if (features.plain_dag && features.ops.empty()) {
     for (int left = choices.between(1, 3); left > 0; --left) builder.input(DType::float32, {Extent::fixed(3)});
   } else if (features.nodes == 0) {
     builder.input({});

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fuzz/targets/traits.h"
 #include "scenarios/format/scenario.h"
 #include "sim/ops/operators.h"
 
@@ -21,8 +22,7 @@ struct GeneratorOptions {
   // Those in bodies count too. If absent: 1 to 24, mostly few; up to 40 for a given `heuristic`.
   std::optional<CountRange> nodes;
   CountRange devices{1, 3};
-  // For `ort`: arithmetic that is exact on any kernel, and only what that target can express.
-  TargetKind target = TargetKind::native;
+  TargetKind target = TargetKind::native;  // that the cases name
   bool optimize = false;
   std::optional<std::string> heuristic;  // for every case; if absent, each case draws a built-in one
   std::vector<std::string> ops;          // if given, only these operators
@@ -32,6 +32,8 @@ struct GeneratorOptions {
   // If given, every case has this model and its bounds, with random devices, faults and shapes around it.
   // Its runs supply inputs that must be valid, such as indices.
   std::optional<Scenario> around;
+  // What the cases may need. Campaigns take it from their target; `generate` alone assumes our own runtime.
+  std::optional<Traits> traits;
 };
 
 // Case `index` of a campaign. It depends on nothing but these arguments, on any platform.

@@ -11,6 +11,7 @@
 #include "fuzz/properties/check.h"
 #include "fuzz/properties/reference.h"
 #include "fuzz/targets/native.h"
+#include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/all_operators.h"
@@ -94,11 +95,13 @@ class Digest {
 };
 
 // A deliberate change to what is generated changes this number. A change of compiler or platform must not.
+GeneratorOptions for_target(TargetKind kind) { return {.target = kind, .traits = target_entry(kind).traits()}; }
+
 TEST(Generator, GivesTheSameCasesEverywhere) {
   Digest digest;
   for (std::uint64_t index = 0; index < 400; ++index) {
     digest.add(nth(index));
-    digest.add(nth(index, {.target = TargetKind::ort}));
+    digest.add(nth(index, for_target(TargetKind::ort)));
   }
   EXPECT_EQ(digest.value(), 1911843480136986929U);
 }
@@ -129,10 +132,22 @@ TEST(Generator, MakesEveryRunValidAndFinite) {
 
 TEST(Generator, KeepsToWholeNumbersForOnnxRuntime) {
   for (std::uint64_t index = 0; index < 1000; ++index) {
-    const Scenario scenario = nth(index, {.target = TargetKind::ort});
+    const Scenario scenario = nth(index, for_target(TargetKind::ort));
     ASSERT_EQ(flaw_of(scenario, /*whole=*/true), "") << shown(scenario);
     ASSERT_EQ(scenario.model.opset("ssd"), 0);
     for (const auto& run : scenario.runs) ASSERT_THAT(run.output_capacity, IsEmpty());
+  }
+}
+
+TEST(Generator, DrawsOnlyWhatTheTraitsHave) {
+  for (const Traits& traits : {Traits(), Traits{.operators = {"Add", "Conv", "Relu"}}, Traits{.control_flow = false}}) {
+    for (std::uint64_t index = 0; index < 300; ++index) {
+      const Scenario scenario = nth(index, {.traits = traits});
+      ASSERT_EQ(lack_of(traits, scenario), std::nullopt) << shown(scenario);
+      ASSERT_TRUE(scenario.options.host_cpu && scenario.options.bounds.empty() && scenario.model.opset("ssd") == 0);
+      for (const Profile& device : scenario.devices) ASSERT_TRUE(device.faults.empty() && !device.max_dim);
+      for (const auto& run : scenario.runs) ASSERT_THAT(run.output_capacity, IsEmpty());
+    }
   }
 }
 
@@ -149,7 +164,7 @@ TEST(Generator, MakesAValidCaseOfAnyBytes) {
 
 TEST(Generator, MakesCasesThatFilesHoldExactly) {
   for (std::uint64_t index = 0; index < 500; ++index) {
-    const Scenario scenario = nth(index, {.target = index % 4 == 0 ? TargetKind::ort : TargetKind::native});
+    const Scenario scenario = nth(index, for_target(index % 4 == 0 ? TargetKind::ort : TargetKind::native));
     const std::string text = shown(scenario);
     const Result<Scenario> loaded = parse_scenario(text);
     ASSERT_TRUE(loaded) << loaded.error().message << "\n" << text;

@@ -5,8 +5,13 @@ namespace {
 
 bool is_usable(const Recipe& recipe, const Features& features, bool optimize) {
   if (!features.has(recipe.family) || recipe.use == Use::on_request) return false;
-  if (!features.ort) return true;
+  if (!features.own_kernels) return true;
   return recipe.use == Use::always || (recipe.use == Use::unoptimised && !optimize);
+}
+
+bool is_ruled_out(const Recipe& recipe, const Traits& traits) {
+  return (recipe.family == Family::ssd && traits.ssd_operators == Support::no) ||
+         (recipe.family == Family::control_flow && !traits.control_flow);
 }
 
 }  // namespace
@@ -25,13 +30,13 @@ const std::vector<Recipe>& all_recipes() {
 
 Grower::Grower(Builder& builder, const GeneratorOptions& options) : builder_(builder) {
   const Features& features = builder.features;
-  const bool listed = !options.ops.empty();
+  const bool listed = !features.ops.empty();
   for (const Recipe& recipe : all_recipes()) {
-    const bool offered = listed ? builder.allows(recipe.op) && !(features.ort && recipe.family == Family::ssd)
+    const bool offered = listed ? builder.allows(recipe.op) && !is_ruled_out(recipe, features.traits)
                                 : is_usable(recipe, features, options.optimize);
     if (listed ? offered : recipe.op == "Neg" || recipe.op == "Add") reserve_.push_back(&recipe);
     if (!offered) continue;
-    may_round_ |= features.ort && (recipe.use == Use::native || recipe.use == Use::on_request);
+    may_round_ |= features.own_kernels && (recipe.use == Use::native || recipe.use == Use::on_request);
     const int weight = recipe.weight * (features.plain_dag ? 1 : builder.choices.one_of({0, 1, 1, 2}));
     for (int left = weight; left > 0; --left) menu_.push_back(&recipe);
   }

@@ -34,7 +34,7 @@ void set_window(Builder& builder, const Window& window) {
 
 // The magnitude of a sum of so many weighted inputs and a bias.
 double weighted(const Site& site, int terms) {
-  return (site.x.magnitude * terms + 1) * filled_magnitude(DType::float32, site.builder.features.ort);
+  return (site.x.magnitude * terms + 1) * filled_magnitude(DType::float32, site.builder.features.own_kernels);
 }
 
 ValueId optional_bias(const Site& site, int size) {
@@ -62,7 +62,7 @@ void add_conv(const Site& site) {
 void add_pool(const Site& site) {
   Builder& builder = site.builder;
   Operand y = site.x;
-  y.rounded = site.op == "AveragePool" && builder.features.ort;
+  y.rounded = site.op == "AveragePool" && builder.features.own_kernels;
   const Window window = slide_window(site, y);
   if (!builder.fits(y)) return;
   builder.emit(site.op, {site.x.id}, y);
@@ -72,7 +72,7 @@ void add_pool(const Site& site) {
 
 void add_global_pool(const Site& site) {
   Operand y = site.x;
-  y.rounded = site.op == "GlobalAveragePool" && site.builder.features.ort;
+  y.rounded = site.op == "GlobalAveragePool" && site.builder.features.own_kernels;
   y.dims[2] = y.dims[3] = Extent::fixed(1);
   site.builder.emit(site.op, {site.x.id}, y);
 }
@@ -95,7 +95,7 @@ void add_batch_normalisation(const Site& site) {
   Builder& builder = site.builder;
   if (!site.x.dims[1].is_fixed()) return;
   const Shape channels{site.x.dims[1].min};
-  const Operand y{DType::float32, site.x.dims, weighted(site, 1) + 1024, false, builder.features.ort};
+  const Operand y{DType::float32, site.x.dims, weighted(site, 1) + 1024, false, builder.features.own_kernels};
   if (!builder.fits(y)) return;
   const auto weights = [&] { return builder.constant(DType::float32, channels).id; };
   const Tensor variance = filled_tensor(DType::float32, channels, site.choices.seed(), Fill::positive, /*whole=*/true);
@@ -106,7 +106,7 @@ void add_layer_normalisation(const Site& site) {
   Builder& builder = site.builder;
   if (!site.x.dims.back().is_fixed() || builder.features.opset < 17) return;
   const int size = site.x.dims.back().min;
-  const Operand y{DType::float32, site.x.dims, 1024, false, builder.features.ort};
+  const Operand y{DType::float32, site.x.dims, 1024, false, builder.features.own_kernels};
   builder.emit(site.op, {site.x.id, builder.constant(DType::float32, {size}).id, optional_bias(site, size)}, y);
 }
 

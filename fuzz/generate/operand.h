@@ -33,7 +33,7 @@ struct Operand {
   Extents dims;
   double magnitude = 1;  // no element is further from zero
   bool nonnegative = false;
-  bool rounded = false;  // ONNX Runtime's kernels and ours may differ in the last bits
+  bool rounded = false;  // other kernels and the reference's may differ in the last bits
   bool carried = false;  // depends on the state of a Loop, so `magnitude` holds for the first iteration only
   ValueId id;
 

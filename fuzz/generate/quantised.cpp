@@ -7,7 +7,8 @@ namespace {
 
 // Scales are powers of two, so dividing by one is exact. They are whole where all values must be.
 double draw_scale(const Site& site) {
-  return site.builder.features.ort ? site.choices.one_of({1.0, 2.0}) : site.choices.one_of({0.03125, 0.0625, 0.5});
+  return site.builder.features.own_kernels ? site.choices.one_of({1.0, 2.0})
+                                           : site.choices.one_of({0.03125, 0.0625, 0.5});
 }
 
 ValueId zero_point(const Site& site, DType dtype) {
@@ -78,7 +79,7 @@ void add_group(const Site& site) {
   const Operand y = emit_core(site, *x, end - builder.node_count() - 1);
   mostly_seal(site, y);
   // A scale under which few elements saturate.
-  double scale = builder.features.ort ? 1 : 0.03125;
+  double scale = builder.features.own_kernels ? 1 : 0.03125;
   while (scale * 1024 < y.magnitude) scale *= 2;
   const Operand result = quantise(site, y, scale);
   if (builder.node_count() < end && site.choices.one_in(3)) dequantise(site, result);

@@ -29,7 +29,7 @@ struct Site {
 enum class Use : std::uint8_t {
   always,
   unoptimised,  // an optimiser may fuse it into something that rounds differently
-  native,       // kernels round it differently, or ONNX Runtime lacks it
+  native,       // other kernels than the reference's round it differently, or may lack it
   on_request,
 };
 

@@ -5,8 +5,8 @@
 namespace fakenpu::generation {
 namespace {
 
-// ONNX Runtime's kernels have ways of their own with empty tensors.
-bool is_risky(const Site& site) { return site.builder.features.ort && elements_min(site.x.dims) == 0; }
+// Kernels differ in what they make of an empty tensor.
+bool is_risky(const Site& site) { return site.builder.features.own_kernels && elements_min(site.x.dims) == 0; }
 
 void add_reduction(const Site& site) {
   Builder& builder = site.builder;
@@ -17,7 +17,7 @@ void add_reduction(const Site& site) {
   const bool all_axes = choices.one_in(5);
   const bool keeps_dims = choices.one_in(2);
   const std::size_t chosen = choices.below(x.rank());
-  Operand y{x.dtype, {}, x.magnitude, x.nonnegative, site.op == "ReduceMean" && builder.features.ort};
+  Operand y{x.dtype, {}, x.magnitude, x.nonnegative, site.op == "ReduceMean" && builder.features.own_kernels};
   Indices axes;
   for (std::size_t axis = 0; axis < x.rank(); ++axis) {
     const Extent& dim = x.dims[axis];
@@ -54,7 +54,7 @@ std::optional<Operand> right_matrix(const Site& site) {
 void add_matmul(const Site& site) {
   if (site.x.dims.back().max > 16 || is_risky(site)) return;
   const std::optional<Operand> right = right_matrix(site);
-  if (!right || (site.builder.features.ort && right->dims[1].min == 0)) return;
+  if (!right || (site.builder.features.own_kernels && right->dims[1].min == 0)) return;
   Operand y{site.x.dtype, site.x.dims, site.x.magnitude * right->magnitude * std::max(site.x.dims.back().max, 1)};
   y.dims.back() = right->dims[1];
   if (site.builder.fits(y)) site.builder.emit("MatMul", {site.x.id, right->id}, y);

@@ -2,39 +2,73 @@
 
 #include <fmt/format.h>
 
+#include "fuzz/properties/expectations.h"
 #include "fuzz/properties/properties.h"
+#include "sim/base/enum_names.h"
 
 namespace fakenpu {
 namespace {
 
+// What a check reads, beyond statuses and outputs.
+enum class Needs : std::uint8_t { nothing, steps, log, planner };
+
 struct Property {
   std::string_view name;
+  Needs needs;
   Judgement (*judge)(const Evidence&);
-  bool needs_records;
 };
 
-// Causes come before their consequences: a bad plan explains a failed run better than the reverse.
+// A property can have several checks. Causes come before their consequences: a bad plan explains a failed run better
+// than the reverse.
 constexpr Property properties[] = {
-    {"cpu-mode", cpu_mode, true},
-    {"valid-plan", valid_plan, true},
-    {"bounds", bounds_hold, true},
-    {"driver-contract", driver_contract, true},
-    {"same-results", same_results, false},
-    {"expected-status", expected_status, false},
-    {"no-needless-fallback", no_needless_fallback, true},
-    {"offloaded", offloaded, true},
-    {"bounded-work", bounded_work, true},
-    {"no-leak", no_leak, true},
+    {"cpu-mode", Needs::log, calls_avoid_unusable_devices},
+    {"cpu-mode", Needs::steps, steps_avoid_unusable_devices},
+    {"valid-plan", Needs::nothing, plan_is_accepted},
+    {"valid-plan", Needs::planner, planner::valid_plan},
+    {"valid-plan", Needs::steps, steps_are_valid},
+    {"bounds", Needs::planner, planner::facts_hold},
+    {"bounds", Needs::log, bounds_guard_devices},
+    {"driver-contract", Needs::log, driver_contract},
+    {"driver-contract", Needs::planner, planner::trace_matches_log},
+    {"same-results", Needs::nothing, same_results},
+    {"expected-status", Needs::nothing, expected_status},
+    {"no-needless-fallback", Needs::log, no_needless_fallback},
+    {"offloaded", Needs::log, groups_are_taken},
+    {"offloaded", Needs::planner, planner::offloaded},
+    {"bounded-work", Needs::log, bounded_work},
+    {"no-leak", Needs::log, no_leak},
+    {"no-leak", Needs::planner, planner::frees_temporaries},
 };
+
+bool is_met(Needs needs, const Evidence& evidence) {
+  if (needs == Needs::steps) return !evidence.observation.steps.empty();
+  if (needs == Needs::log) return evidence.log.has_value();
+  return needs == Needs::nothing || evidence.planning != nullptr;
+}
+
+std::vector<std::string> unjudged_properties(const Evidence& evidence, bool compared, bool prepared_again) {
+  std::vector<std::string> names;
+  const bool has_steps = evidence.planning != nullptr || !evidence.observation.steps.empty();
+  if (!has_steps) names.emplace_back("valid-plan");
+  if (!compared) names.emplace_back("same-results");
+  if (!prepared_again || !has_steps) names.emplace_back("deterministic");
+  if (evidence.log) return names;
+  if (!has_steps || evidence.traits.cpu_switches != Support::yes) names.emplace_back("cpu-mode");
+  for (const Property& property : properties) {
+    if (property.needs == Needs::log && property.name != "cpu-mode") names.emplace_back(property.name);
+  }
+  return names;
+}
 
 std::optional<Error> bad_input_in(const Evidence& evidence, const CheckOptions& options) {
   const Scenario& scenario = evidence.scenario;
   const bool limits_are_meant = !options.from_file || scenario.finding;
-  const std::optional<Error>& error = evidence.observation.prepare_error;
-  if (blames_the_scenario(evidence) && scenario.expect.status != error->status) {
+  if (const std::optional<Error>& error = evidence.bad_scenario) {
+    const bool is_expected =
+        scenario.expect.status == error->status || scenario.expect.status == evidence.observation.prepare_error->status;
     const bool is_own_limit =
         error->status == Status::limit_exceeded && scenario.options.max_tensor_bytes < limits::tensor_bytes;
-    return is_own_limit && limits_are_meant ? std::nullopt : error;
+    return is_expected || (is_own_limit && limits_are_meant) ? std::nullopt : error;
   }
   for (std::size_t run = 0; run < evidence.truths.size() && !limits_are_meant; ++run) {
     const std::optional<Error>& failure = evidence.observation.runs[run].error;
@@ -49,47 +83,81 @@ std::optional<Error> bad_input_in(const Evidence& evidence, const CheckOptions& 
   return std::nullopt;
 }
 
+std::vector<std::string> unfired_faults(const Scenario& scenario, const Log& log) {
+  std::vector<std::string> unfired;
+  for (std::size_t device = 0; device < scenario.devices.size(); ++device) {
+    const Profile& profile = scenario.devices[device];
+    for (std::size_t i = 0; i < profile.faults.size(); ++i) {
+      const auto is_it = [&](const LogEntry& call) {
+        return call.device == DeviceId(device) && call.fault && call.fault_index == i;
+      };
+      if (std::ranges::any_of(log.entries, is_it)) continue;
+      const Fault& fault = profile.faults[i];
+      unfired.push_back(fmt::format("{} at {}{}{} on \"{}\"", name_of(fault.kind), name_of(fault.at),
+                                    fault.call ? fmt::format(" call {}", *fault.call) : "",
+                                    fault.op.empty() ? "" : " of " + fault.op, profile.name));
+    }
+  }
+  return unfired;
+}
+
 }  // namespace
 
 Finding broken_formatted(std::string_view rule, fmt::string_view format, fmt::format_args arguments) {
   return {.message = fmt::vformat(format, arguments), .rule = std::string(rule)};
 }
 
-Verdict check(const Scenario& scenario, Target& target, const Operators& operators, const CheckOptions& options) {
-  Observation observation =
-      scenario.model_error ? Observation{.prepare_error = scenario.model_error} : target.observe(scenario);
+Verdict judge(const Scenario& scenario, Target& target, const Operators& operators, const CheckOptions& options,
+              const std::optional<Experiment>& experiment) {
+  if (auto error = options.from_file ? unreachable_expectation(scenario) : std::nullopt)
+    return {.bad_input = std::move(error)};
+  Observation observation = observe(target, scenario, experiment);
   if (observation.skipped) return {.skipped = std::move(observation.skipped)};
 
-  Verdict verdict{.grouping = std::move(observation.grouping)};
+  Verdict verdict{.grouping = std::move(observation.grouping), .statuses = {status_of(observation.prepare_error)}};
+  for (const RunResult& run : observation.runs) verdict.statuses.push_back(status_of(run.error));
   const auto note = [&](std::string_view property, Judgement finding) {
-    if (!finding || std::ranges::contains(verdict.findings, property, &Finding::property)) return;
-    finding->property = property;
-    verdict.findings.push_back(std::move(*finding));
+    if (!finding) return;
+    if (finding->property.empty()) finding->property = property;
+    if (finding->rule == beyond_target_rule) {
+      verdict.skipped = std::move(finding->message);
+    } else if (!std::ranges::contains(verdict.findings, finding->property, &Finding::property)) {
+      verdict.findings.push_back(std::move(*finding));
+    }
   };
   for (const Finding& finding : observation.findings) note(finding.property, finding);
+  // What the target itself has found explains why it could not prepare.
+  if (observation.prepare_error && !verdict.findings.empty()) return verdict;
+  if (Judgement invalid = valid_observation(scenario, observation)) {
+    if (verdict.findings.empty()) note("valid-observation", std::move(invalid));
+    return verdict;
+  }
 
-  const Evidence evidence(scenario, observation, operators);
-  // What the target itself has found may be the cause of all else.
-  const auto is_the_cause = [&](const Finding& own) { return observation.prepare_error || !own.known_fault.empty(); };
-  if (std::ranges::none_of(verdict.findings, is_the_cause)) {
-    for (const Property& property : properties) {
-      if (evidence.records || !property.needs_records) note(property.name, property.judge(evidence));
-    }
+  const Evidence evidence(scenario, observation, target, operators, experiment);
+  for (const Property& property : properties) {
+    if (is_met(property.needs, evidence)) note(property.name, property.judge(evidence));
   }
-  if (options.deterministic && verdict.findings.empty() && !blames_the_scenario(evidence)) {
-    note("deterministic", deterministic(evidence, target));
-    note("same-results", folded_model_agrees(evidence, operators));
-  }
+  const bool prepares_again = options.deterministic && verdict.findings.empty() && !evidence.bad_scenario;
+  if (prepares_again) note("deterministic", deterministic(evidence));
+  if (prepares_again && evidence.planning != nullptr) note("same-results", planner::folded_model_agrees(evidence));
+
+  if (verdict.findings.empty()) verdict.bad_input = bad_input_in(evidence, options);
+  if (!verdict.bad_input && !verdict.skipped) judge_expectations(evidence, options, verdict);
+  if (!verdict.findings.empty()) verdict.skipped.reset();
+  if (options.from_file && observation.log) verdict.unfired_faults = unfired_faults(scenario, *observation.log);
+  verdict.coverage = coverage_of(evidence);
+  verdict.checked = work_checked(evidence);
+  verdict.checked.unjudged = unjudged_properties(evidence, verdict.checked.compared, prepares_again);
+  return verdict;
+}
+
+Verdict check(const Scenario& scenario, Target& target, const Operators& operators, const CheckOptions& options) {
+  Verdict verdict = judge(scenario, target, operators, options);
   for (Finding& finding : verdict.findings) {
     if (finding.known_fault.empty()) finding.known_fault = target.known_fault(scenario, finding);
   }
-
-  if (verdict.findings.empty()) verdict.bad_input = bad_input_in(evidence, options);
-  const bool is_known =
-      std::ranges::any_of(verdict.findings, [](const Finding& found) { return !found.known_fault.empty(); });
-  if (!verdict.bad_input && !is_known)
-    verdict.findings.append_range(unmet_expectations(scenario, observation, options.outputs_only));
-  verdict.coverage = coverage_of(evidence);
+  if (std::ranges::any_of(verdict.findings, [](const Finding& found) { return !found.known_fault.empty(); }))
+    std::erase_if(verdict.findings, [](const Finding& found) { return found.property == "expect"; });
   return verdict;
 }
 

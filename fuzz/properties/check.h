@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,11 +16,20 @@ namespace fakenpu {
 struct CheckOptions {
   // `deterministic` prepares the scenario twice more, so campaigns check it on a share of their cases.
   bool deterministic = true;
-  // Of the expectations, check `outputs` alone: the scenario was written for another target.
+  // The scenario was written for another target, so of its expectations only success and outputs apply.
   bool outputs_only = false;
-  // A person wrote the scenario, so a run that hits a limit is bad input unless `expect` names that status.
-  // Generated cases hit limits on purpose, as do the findings saved from them.
+  // A person wrote the scenario, so prepare and each run must succeed unless `expect` names another status.
+  // Generated cases fail on purpose, as do the findings saved from them.
   bool from_file = false;
+};
+
+// What stands behind a verdict.
+struct CheckedWork {
+  bool offloaded = false;                          // a device under test executed a step
+  bool compared = false;                           // the values of an output were compared
+  bool shows_offload = false;                      // the target tells where nodes run, so `offloaded` can be known
+  std::map<std::string, std::uint64_t> operators;  // the nodes that such devices executed
+  std::vector<std::string> unjudged;               // properties that the observation could not show
 };
 
 struct Verdict {
@@ -28,6 +39,10 @@ struct Verdict {
   std::vector<Finding> findings;  // at most one per property, the most telling first; then unmet expectations
   Coverage coverage;
   std::vector<std::string> grouping;  // as in Observation
+  std::vector<Status> statuses;       // of prepare, and of each run that took place
+  CheckedWork checked;
+  std::vector<std::string> unchecked;       // the keys of expectations that do not apply to this target
+  std::vector<std::string> unfired_faults;  // with `from_file`: injected faults that never took effect
 
   bool passed() const { return !skipped && !bad_input && findings.empty(); }
 };
@@ -35,5 +50,9 @@ struct Verdict {
 // The one path for fuzzing, replay, shrinking and tests: runs the scenario on the target, in this process, and judges
 // what happened by every property and by the scenario's expectations.
 Verdict check(const Scenario& scenario, Target& target, const Operators& operators, const CheckOptions& options = {});
+
+// The part of `check` that judges one observation, and asks nothing about known faults.
+Verdict judge(const Scenario& scenario, Target& target, const Operators& operators, const CheckOptions& options,
+              const std::optional<Experiment>& experiment = {});
 
 }  // namespace fakenpu

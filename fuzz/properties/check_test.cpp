@@ -32,7 +32,7 @@ devices:
   return *scenario;
 }
 
-using Tamper = std::function<void(Observation&, Internals&, Planning&)>;
+using Tamper = std::function<void(Observation&, Log&, Planning&)>;
 
 class TamperedTarget : public Target {
  public:
@@ -40,10 +40,11 @@ class TamperedTarget : public Target {
       : tamper_(std::move(tamper)), instead_(std::move(instead)) {}
 
   std::string name() const override { return "tampered"; }
+  const Traits& traits() const override { return native_traits(); }
   Observation observe(const Scenario& scenario) override {
     Observation observation = make_native_target(operators)->observe(instead_.value_or(scenario));
     Planning planning = *observation.internals->planning;
-    tamper_(observation, *observation.internals, planning);
+    tamper_(observation, *observation.log, planning);
     observation.internals->planning = std::make_shared<const Planning>(std::move(planning));
     return observation;
   }
@@ -124,15 +125,13 @@ TEST(Properties, ExpectedStatusFails) {
               ElementsAre("expected-status/run: device_failed"));
   EXPECT_THAT(broken_by_running(three_steps(), three_steps("", "options: {bounds: 'x[3]'}")),
               Contains("expected-status/missed out_of_bounds"));
-  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) {
-                internals.journal.calls.back().fault = FaultKind::bad_reply;
-              }),
+  EXPECT_THAT(broken_by([](auto&, Log& log, auto&) { log.entries.back().fault = FaultKind::bad_reply; }),
               ElementsAre("expected-status/device failure ignored"));
 }
 
 TEST(Properties, NoNeedlessFallbackFails) {
-  const auto hide_faults = [](auto&, Internals& internals, auto&) {
-    for (Call& call : internals.journal.calls) call.fault.reset();
+  const auto hide_faults = [](auto&, Log& log, auto&) {
+    for (LogEntry& call : log.entries) call.fault.reset();
   };
   EXPECT_THAT(broken_by(hide_faults, three_steps(failing)), ElementsAre("no-needless-fallback/no cause"));
   EXPECT_THAT(broken_by_running(three_steps(failing), three_steps(failing, "options: {fallback: false}")),
@@ -164,27 +163,37 @@ TEST(Properties, BoundsFails) {
   EXPECT_THAT(broken_by(narrow), ElementsAre("bounds/inferred shape"));
 }
 
+TEST(Properties, ThePlannersIdeaOfAConstantIsNotTakenOnTrust) {
+  const auto bake_input = [](auto&, auto&, Planning& planning) {
+    Step& first = planning.plan.steps[StepId(0)];
+    planning.program.facts[first.inputs[0]] = Facts::of_constant(Tensor::of_numbers(DType::float32, {2}, {0, 0}));
+    std::swap(first.inputs, first.constants);
+  };
+  EXPECT_THAT(broken_by(bake_input), ElementsAre("valid-plan/inputs", "bounds/inferred constant"));
+}
+
 TEST(Properties, DriverContractFails) {
-  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) {
-                internals.journal.record_breach("work after death: a call");
-              }),
-              ElementsAre("driver-contract/work after death"));
+  EXPECT_THAT(
+      broken_by([](auto&, Log& log, auto&) {
+        log.entries.push_back({.kind = EntryKind::breach, .device = DeviceId(0), .cause = "work after death: a call"});
+      }),
+      ElementsAre("driver-contract/work after death"));
   EXPECT_THAT(broken_by([](Observation& seen, auto&, auto&) { seen.runs[0].trace.pop_back(); }),
               ElementsAre("driver-contract/trace"));
 }
 
 TEST(Properties, BoundedWorkFails) {
-  const auto repeat = [](Phase phase, DriverStatus status, int times) {
-    return [=](auto&, Internals& internals, auto&) {
-      Call call = *std::ranges::find(internals.journal.calls, phase, &Call::phase);
-      call.status = status;
-      internals.journal.calls.insert(internals.journal.calls.end(), times, call);
-      internals.runs[0].end_call += times;
+  const auto repeat = [](EntryKind kind, DriverStatus status, int times) {
+    return [=](auto&, Log& log, auto&) {
+      LogEntry call = *std::ranges::find(log.entries, kind, &LogEntry::kind);
+      call.reply = status;
+      log.entries.insert(log.entries.end(), times, call);
+      log.ends[1] += times;
     };
   };
-  EXPECT_THAT(broken_by(repeat(Phase::compile, DriverStatus::ok, 1)), Contains("bounded-work/compiled twice"));
-  EXPECT_THAT(broken_by(repeat(Phase::execute, DriverStatus::ok, 1)), Contains("bounded-work/executed again"));
-  EXPECT_THAT(broken_by(repeat(Phase::execute, DriverStatus::too_small, 99)), Contains("bounded-work/retries"));
+  EXPECT_THAT(broken_by(repeat(EntryKind::compile, DriverStatus::ok, 1)), Contains("bounded-work/compiled twice"));
+  EXPECT_THAT(broken_by(repeat(EntryKind::execute, DriverStatus::ok, 1)), Contains("bounded-work/executed again"));
+  EXPECT_THAT(broken_by(repeat(EntryKind::execute, DriverStatus::too_small, 99)), Contains("bounded-work/retries"));
 }
 
 TEST(Properties, DeterministicFails) {
@@ -195,12 +204,17 @@ TEST(Properties, DeterministicFails) {
               ElementsAre("deterministic/renaming"));
 }
 
+TEST(Properties, AHeuristicThatFailsLaterIsNotCalledNonDeterministic) {
+  EXPECT_THAT(broken_by_heuristic([calls = 0](const Problem&) mutable {
+                return calls++ == 0 ? Grouping() : throw std::logic_error("gone");
+              }),
+              ElementsAre("no-crash/exception"));
+}
+
 TEST(Properties, NoLeakFails) {
-  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) { ++internals.journal.executables_alive; }),
-              ElementsAre("no-leak/executable"));
-  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) { ++internals.runs[0].buffers_left; }),
-              ElementsAre("no-leak/buffer"));
-  EXPECT_THAT(broken_by([](auto&, Internals& internals, auto&) { ++internals.journal.calls.back().buffers_alive; }),
+  const auto leak = [](auto&, Log& log, auto&) { log.entries.push_back({.kind = EntryKind::release, .cause = "1"}); };
+  EXPECT_THAT(broken_by(leak), ElementsAre("no-leak/left over"));
+  EXPECT_THAT(broken_by([](auto&, Log& log, auto&) { ++log.entries.back().buffers_alive; }),
               ElementsAre("no-leak/temporary"));
 }
 
@@ -233,6 +247,35 @@ TEST(Expectations, AnExceededLimitIsBadInputUnlessItIsExpected) {
   EXPECT_EQ(replayed(scenario).bad_input.value().status, Status::limit_exceeded);
   scenario.runs[0].expect.status = Status::limit_exceeded;
   EXPECT_TRUE(replayed(scenario).passed());
+}
+
+TEST(Expectations, AFileMustNameEachFailureUnlessItIsAFinding) {
+  Scenario scenario = three_steps(failing, "options: {fallback: false}");
+  EXPECT_THAT(replayed(scenario).findings.at(0).message, testing::HasSubstr("expect: {status: device_failed}"));
+  scenario.finding = FindingNote{"same-results"};
+  EXPECT_TRUE(replayed(scenario).passed());
+  EXPECT_THAT(rules_of(replayed(three_steps("", "options: {host_cpu: false}"))),
+              ElementsAre("expect/status:unsupported"));
+}
+
+TEST(Expectations, OneBehindAnExpectedFailureIsBadInput) {
+  EXPECT_TRUE(replayed(three_steps("", "options: {host_cpu: false}\nexpect: {status: unsupported, steps: {npu: 2}}"))
+                  .bad_input);
+  EXPECT_TRUE(replayed(three_steps(failing,
+                                   "options: {fallback: false}\nruns: [{inputs: {x: {shape: [2], seed: 1}}, "
+                                   "expect: {status: device_failed, outputs: {y: {shape: [2]}}}}]"))
+                  .bad_input);
+}
+
+TEST(Check, SaysWhatItChecked) {
+  const Verdict verdict =
+      replayed(three_steps(", faults: [{at: execute, kind: error, op: Abs}, {at: execute, kind: error, call: 9}]"));
+  EXPECT_TRUE(verdict.checked.offloaded && verdict.checked.compared);
+  EXPECT_THAT(verdict.checked.operators, ElementsAre(testing::Pair("Relu", 1)));
+  EXPECT_THAT(verdict.checked.unjudged, IsEmpty());
+  EXPECT_THAT(verdict.unfired_faults, ElementsAre("error at execute call 9 on \"npu\""));
+  EXPECT_FALSE(replayed(three_steps(failing)).checked.offloaded);
+  EXPECT_FALSE(replayed(three_steps(failing, "options: {fallback: false}")).checked.compared);
 }
 
 TEST(Check, MarksWhatOccurredUnderItsName) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "fuzz/properties/labels.h"
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/id_table.h"
@@ -98,12 +99,16 @@ class Marker {
     mark_status(evidence_.observation.prepare_error);
     for (const RunResult& result : evidence_.observation.runs) mark_status(result.error);
     mark(Mark::several_steps, evidence_.observation.steps.size() > 1);
-    if (evidence_.records && !evidence_.records->internals.planning->error) {
-      mark_program(*evidence_.records);
-      mark_plan(*evidence_.records);
-      for (const Call& call : evidence_.records->calls) mark_call(*evidence_.records, call);
-      for (std::size_t run = 0; run < evidence_.truths.size(); ++run) mark_run(*evidence_.records, run);
+    mark_steps();
+    const Planning* planning = evidence_.planning;
+    if (planning != nullptr && !planning->error) {
+      mark_program(planning->program);
+      mark_plan(*planning);
     }
+    if (evidence_.log) {
+      for (const LogEntry& entry : evidence_.log->entries) mark_call(*evidence_.log, entry);
+    }
+    for (std::size_t run = 0; run < evidence_.truths.size(); ++run) mark_run(run);
     for (const std::string& name : evidence_.observation.marks) mark_listed(0, mark_names(), name);
     for_each_pair([&](std::size_t a, std::size_t b, std::size_t bit) { marks_[bit] = marks_[a] && marks_[b]; });
     return marks_;
@@ -124,8 +129,26 @@ class Marker {
     if (error) mark_listed<Status>(first_status, marked_statuses, error->status);
   }
 
-  void mark_program(const Records& records) {
-    const Program& program = records.program;
+  void mark_steps() {
+    const std::string* accelerator = nullptr;
+    const auto nodes = scenario_.model.graphs.size() > 1 ? std::optional(NodesByLabel(scenario_.model)) : std::nullopt;
+    for (const PlacedStep& step : evidence_.observation.steps) {
+      const bool on_host = step.device == host_name;
+      mark(Mark::several_accelerators, !on_host && accelerator != nullptr && *accelerator != step.device);
+      if (!on_host) accelerator = &step.device;
+      for (std::size_t i = 0; nodes && i < step.nodes.size(); ++i) {
+        const NodeId node = nodes->find(step.nodes[i]);
+        if (!node || !scenario_.model.nodes[node].is_control_flow()) continue;
+        mark(!on_host                               ? Mark::whole_control_flow
+             : scenario_.model.nodes[node].is("If") ? Mark::steered_if
+                                                    : Mark::steered_loop);
+      }
+    }
+    for (const DeviceId device : IdRange<DeviceId>(scenario_.devices.size() + 1))
+      mark(Mark::cpu_modes, !is_usable(scenario_, device) && !evidence_.observation.steps.empty());
+  }
+
+  void mark_program(const Program& program) {
     for (const NodeId node : program.folded) {
       mark(Mark::folded_node);
       mark(Mark::ssd_folding,
@@ -138,18 +161,15 @@ class Marker {
     mark(Mark::copied_dequantize, program.model.nodes.size() > scenario_.model.nodes.size());
     for (const ValueId output : program.model.main().outputs)
       mark(Mark::constant_output, program.facts[output].constant);
-    for (const DeviceId device : records.devices())
-      mark(Mark::cpu_modes, !records.is_usable(device) && !records.plan.steps.empty());
   }
 
-  void mark_plan(const Records& records) {
-    const Model& model = records.program.model;
-    const auto is_dynamic = [&](ValueId value) { return !records.program.facts[value].is_fixed(); };
+  void mark_plan(const Planning& planning) {
+    const Model& model = planning.program.model;
+    const auto is_dynamic = [&](ValueId value) { return !planning.program.facts[value].is_fixed(); };
     IdTable<ValueId, bool> is_taken(model.values.size());
     IdTable<ValueId, bool> follows_dynamic_input(model.values.size());
     for (const ValueId input : model.main().inputs) follows_dynamic_input[input] = is_dynamic(input);
-    DeviceId accelerator;
-    for (const Step& step : records.plan.steps) {
+    for (const Step& step : planning.plan.steps) {
       const bool follows =
           std::ranges::any_of(step.inputs, [&](ValueId value) { return bool(follows_dynamic_input[value]); });
       for (const ValueId output : step.outputs) follows_dynamic_input[output] = follows;
@@ -157,18 +177,14 @@ class Marker {
         mark(Mark::shared_constant, is_taken[constant]);
         is_taken[constant] = true;
       }
-      if (step.device == records.host) continue;
-      mark(Mark::several_accelerators, accelerator && accelerator != step.device);
-      accelerator = step.device;
+      if (step.device == evidence_.log->host) continue;
       const Shapes shapes = scenario_.devices[step.device.index()].shapes;
       mark(Mark::dynamic_preprocessing, shapes == Shapes::fixed && follows);
       mark(Mark::shape_bounds, shapes == Shapes::bounded && !scenario_.options.bounds.empty() &&
                                    std::ranges::any_of(step.inputs, is_dynamic));
-      if (model.graphs.size() == 1) continue;
-      for (const NodeId node : step.nodes) mark(Mark::whole_control_flow, model.nodes[node].is_control_flow());
     }
-    for (const GraphId graph : records.plan.stages.ids()) {
-      for (const Stage& stage : records.plan.stages[graph]) {
+    for (const GraphId graph : planning.plan.stages.ids()) {
+      for (const Stage& stage : planning.plan.stages[graph]) {
         if (!stage.steered) continue;
         mark(model.nodes[stage.steered].is("If") ? Mark::steered_if : Mark::steered_loop);
         mark(Mark::nested_control_flow, graph != main_graph);
@@ -176,25 +192,28 @@ class Marker {
     }
   }
 
-  void mark_call(const Records& records, const Call& call) {
-    const StepId step = records.step_of(call);
+  void mark_call(const LogIndex& log, const LogEntry& call) {
+    const StepId step = log.step_of(call);
     if (call.fault && call.fault != FaultKind::corrupt) {
       mark(Mark::faults);
-      mark_listed<std::pair<Phase, FaultKind>>(first_fault, marked_faults, {call.phase, *call.fault});
-      mark(Mark::fault_in_body, step && records.plan.steps[step].graph != main_graph);
+      mark_listed<std::pair<Phase, FaultKind>>(first_fault, marked_faults,
+                                               {static_cast<Phase>(call.kind), *call.fault});
+      const NodeId first = step ? log.steps[step].nodes[0] : NodeId();
+      mark(Mark::fault_in_body, log.is_original(first) && !std::ranges::contains(scenario_.model.main().nodes, first));
     }
-    mark(Mark::shape_refused, call.status == DriverStatus::shape_refused);
-    if (call.status == DriverStatus::too_small && !call.fault && call.device != records.host) {
+    mark(Mark::shape_refused, call.reply == DriverStatus::shape_refused);
+    if (call.reply == DriverStatus::too_small && !call.fault && call.device != log.host) {
       const ShapeReports reports = scenario_.devices[call.device.index()].shape_reports;
       mark(Mark::retry_exact, reports == ShapeReports::exact);
       mark(Mark::retry_one_at_a_time, reports == ShapeReports::one_at_a_time);
       mark(Mark::retry_blind, reports == ShapeReports::none);
+      mark(Mark::dynamic_temporaries, evidence_.planning == nullptr);
     }
     mark(Mark::compile_fallback,
-         step && records.compiled_on(step) && records.compiled_on(step) != records.plan.steps[step].device);
+         step && log.steps[step].compiled_on && log.steps[step].compiled_on != log.steps[step].planned);
   }
 
-  void mark_run(const Records& records, std::size_t run) {
+  void mark_run(std::size_t run) {
     const Truth& truth = evidence_.truths[run];
     const Model& model = scenario_.model;
     mark(Mark::shape_bounds, truth.outside_bounds.has_value());
@@ -210,22 +229,24 @@ class Marker {
         continue;
       mark(Mark::no_iterations, !truth.reference.values[model.graphs[bodies(node)[0]].inputs[0]]);
     }
-    for (const Call& call : records.run_calls(run)) {
-      const StepId step = records.step_of(call);
-      if (step && call.phase == Phase::execute && call.status == DriverStatus::ok)
-        mark_execution(records, truth, step, call.device);
+    if (!evidence_.log) return;
+    for (const LogEntry& call : evidence_.log->of_run(run)) {
+      const StepId step = evidence_.log->step_of(call);
+      if (step && call.kind == EntryKind::execute && call.reply == DriverStatus::ok)
+        mark_execution(truth, evidence_.log->steps[step], call.device);
     }
   }
 
-  void mark_execution(const Records& records, const Truth& truth, StepId step, DeviceId device) {
-    const Graph& main = records.program.model.main();
-    const bool moved = device != records.compiled_on(step);
+  void mark_execution(const Truth& truth, const LoggedStep& step, DeviceId device) {
+    const Planning* planning = evidence_.planning;
+    const Graph& main = (planning != nullptr ? planning->program.model : scenario_.model).main();
+    const bool moved = device != step.compiled_on;
     mark(Mark::run_fallback, moved);
-    mark(Mark::fallback_to_device, moved && device != records.host);
-    for (const ValueId input : records.plan.steps[step].inputs) {
-      if (std::ranges::contains(main.inputs, input)) continue;
-      const bool is_dynamic = !records.program.facts[input].is_fixed();
-      const Tensor& tensor = truth.reference.values[records.original(input)];
+    mark(Mark::fallback_to_device, moved && device != evidence_.log->host);
+    for (const ValueId input : step.inputs) {
+      if (!evidence_.original(input) || std::ranges::contains(main.inputs, input)) continue;
+      const bool is_dynamic = planning != nullptr && !planning->program.facts[input].is_fixed();
+      const Tensor& tensor = truth.reference.values[evidence_.original(input)];
       mark(Mark::dynamic_temporaries, is_dynamic);
       mark(Mark::dynamic_fallback, is_dynamic && moved);
       mark(Mark::empty_temporary, tensor && tensor.size() == 0);
@@ -253,14 +274,6 @@ std::span<const std::string> mark_names() {
     return all;
   }();
   return names;
-}
-
-std::vector<Status> failures_in(const Coverage& coverage) {
-  std::vector<Status> statuses;
-  for (std::size_t i = 0; i < std::size(marked_statuses); ++i) {
-    if (coverage[first_status + i]) statuses.push_back(marked_statuses[i]);
-  }
-  return statuses;
 }
 
 Coverage coverage_of(const Evidence& evidence) { return Marker(evidence).run(); }

@@ -4,9 +4,6 @@
 #include <cstddef>
 #include <span>
 #include <string>
-#include <vector>
-
-#include "sim/base/result.h"
 
 namespace fakenpu {
 
@@ -14,8 +11,5 @@ namespace fakenpu {
 using Coverage = std::bitset<128>;
 
 std::span<const std::string> mark_names();
-
-// The failures that prepare or a run ended with, of those that have a mark.
-std::vector<Status> failures_in(const Coverage& coverage);
 
 }  // namespace fakenpu

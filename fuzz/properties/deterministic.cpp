@@ -36,16 +36,20 @@ bool same_plan(const Observation& a, const Observation& b) {
 
 }  // namespace
 
-Judgement deterministic(const Evidence& evidence, Target& target) {
+Judgement deterministic(const Evidence& evidence) {
   Scenario prepare_only = evidence.scenario;
   prepare_only.runs.clear();
-  if (!same_plan(evidence.observation, target.observe(prepare_only)))
-    return broken("second prepare", "a second prepare gives another plan");
-  if (!evidence.records) return std::nullopt;
+  const auto prepare_again = [&](std::string_view rule, std::string_view message) -> Judgement {
+    const Observation again = observe(evidence.target, prepare_only, evidence.experiment);
+    // A heuristic that ended or threw this time has a fault of its own.
+    if (!again.findings.empty()) return again.findings[0];
+    if (again.skipped || same_plan(evidence.observation, again)) return std::nullopt;
+    return broken(rule, "{}", message);
+  };
+  if (auto finding = prepare_again("second prepare", "a second prepare gives another plan")) return finding;
+  if (evidence.planning == nullptr) return std::nullopt;
   rename_all(prepare_only);
-  if (!same_plan(evidence.observation, target.observe(prepare_only)))
-    return broken("renaming", "renaming the values changes the plan");
-  return std::nullopt;
+  return prepare_again("renaming", "renaming the values changes the plan");
 }
 
 }  // namespace fakenpu

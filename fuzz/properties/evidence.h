@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
+#include "fuzz/properties/log_index.h"
 #include "fuzz/properties/reference.h"
 #include "fuzz/targets/target.h"
 
@@ -17,56 +17,36 @@ struct Truth {
   std::optional<std::string> outside_bounds;  // which input is
   bool goes_to_host = false;                  // it is outside the bounds, and `out_of_bounds: cpu` applies
 
-  bool should_run() const { return !reference.misfit && (!outside_bounds || goes_to_host); }
   bool runs_as_planned() const { return !reference.misfit && !outside_bounds; }
 };
 
-// What the fakes recorded, indexed for the properties. It takes from the runtime only the plan under judgement.
-class Records {
- public:
-  Records(const Scenario& scenario, const Internals& internals);
-
-  const Internals& internals;
-  const Program& program;
-  const Plan& plan;
-  const std::vector<Call>& calls;
-  const DeviceId host;
-
-  const DeviceInfo& device(DeviceId id) const;
-  IdRange<DeviceId> devices() const { return IdRange<DeviceId>(host.index() + 1); }
-  bool is_usable(DeviceId id) const;
-  bool claimed(DeviceId id, std::span<const NodeId> nodes) const;
-  // The cheapest usable device that claimed them all, or "none".
-  DeviceId best_claimant(std::span<const NodeId> nodes) const;
-  // Usable claimants of the step other than `first`, in the order in which it would fall back to them.
-  std::vector<DeviceId> fallbacks(StepId step, DeviceId first) const;
-
-  // The step that a compile or execute call was about; "none" if its nodes are no step of the plan.
-  StepId step_of(const Call& call) const;
-  // Where the step last compiled during prepare; "none" if it never did.
-  DeviceId compiled_on(StepId step) const { return compiled_on_[step]; }
-  std::span<const Call> prepare_calls() const { return std::span(calls).first(internals.prepare_calls); }
-  std::span<const Call> run_calls(std::size_t run) const;
-
-  // The value of the original model that a value of the program is, or is a copy of.
-  ValueId original(ValueId value) const;
-  std::string describe_step(StepId step) const;
-
- private:
-  const Scenario& scenario_;
-  std::vector<bool> claimed_;  // by device and node
-  std::vector<StepId> step_of_call_;
-  IdVector<StepId, DeviceId> compiled_on_;
-};
-
-// All that a property may look at.
+// All that a property may look at. The observation must be a valid one.
 struct Evidence {
-  Evidence(const Scenario& judged, const Observation& observed, const Operators& operators);
+  Evidence(const Scenario& judged, const Observation& observed, Target& tested, const Operators& kernels,
+           const std::optional<Experiment>& varied);
+
+  // The same scenario with no devices, and with or without the optimiser. It is run on first use.
+  const Observation& control(bool optimize) const;
+  // The runtime may have rewritten the graph, so that a name need not mean what it does in the scenario.
+  bool is_rewritten() const { return scenario.optimize && traits.optimises; }
+  std::size_t tensor_bytes_max() const;
+  // The value of the scenario's model that this one is, or is a copy of; "none" if that cannot be told.
+  ValueId original(ValueId value) const;
 
   const Scenario& scenario;
   const Observation& observation;
-  std::vector<Truth> truths;       // one per run that took place
-  std::optional<Records> records;  // for our own runtime only
+  Target& target;
+  const Traits& traits;
+  const Operators& operators;
+  const std::optional<Experiment>& experiment;  // under which the target was observed
+  std::vector<Truth> truths;                    // one per run that took place
+  std::optional<LogIndex> log;                  // if the fakes kept one
+  const Planning* planning;                     // for our own runtime only
+  // Why no runtime could have prepared the scenario, if this one did not: a bad model, bad bounds or a limit.
+  std::optional<Error> bad_scenario;
+
+ private:
+  mutable std::optional<Observation> controls_[2];
 };
 
 using Judgement = std::optional<Finding>;

@@ -1,3 +1,5 @@
+#include "fuzz/properties/expectations.h"
+
 #include <fmt/format.h>
 
 #include "fuzz/properties/compare.h"
@@ -27,13 +29,14 @@ class Misses {
     }
   }
 
-  // Returns whether it is met. Whoever expects a plan or outputs, and names no status, expects `ok`.
+  // Returns whether it is met.
   bool check_status(std::string_view key, std::string_view what, std::optional<Status> expected, bool implies_ok,
                     const std::optional<Error>& error) {
     const Status actual = status_of(error);
     if (expected.value_or(implies_ok ? Status::ok : actual) == actual) return true;
-    add(broken(fmt::format("{}:{}", key, name_of(actual)), "{} is {}, expected {}", what, describe(error),
-               name_of(expected.value_or(Status::ok))));
+    add(broken(fmt::format("{}:{}", key, name_of(actual)), "{} is {}, expected {}{}", what, describe(error),
+               name_of(expected.value_or(Status::ok)),
+               expected ? "" : fmt::format("; if that is meant, write `expect: {{status: {}}}`", name_of(actual))));
     return false;
   }
 
@@ -73,12 +76,12 @@ class Misses {
     }
   }
 
- private:
   void add(Finding finding) {
     finding.property = "expect";
     findings.push_back(std::move(finding));
   }
 
+ private:
   // The copies of a shared DequantizeLinear have one name, so any of them may meet the expectation.
   void check_placement(const std::string& node, const std::string& device, const Observation& observation) {
     const std::string* actual = nullptr;
@@ -95,39 +98,134 @@ class Misses {
   }
 };
 
+bool is_failure(std::optional<Status> status) { return status.value_or(Status::ok) != Status::ok; }
+
+bool expects_a_session(const Scenario& scenario) {
+  const PrepareExpectation& expect = scenario.expect;
+  return !expect.placement.empty() || !expect.steps.empty() || !expect.folded.empty() ||
+         std::ranges::any_of(scenario.runs, [](const Run& run) { return run.expect != RunExpectation(); });
+}
+
+// Plans, fallbacks and failures depend on the devices and the runtime that the file was written for.
+std::vector<std::string> keys_of_own_setup(const Scenario& scenario) {
+  std::vector<std::string> keys;
+  const auto add = [&](const char* key, bool is_there) {
+    if (is_there && !std::ranges::contains(keys, key)) keys.emplace_back(key);
+  };
+  add("status", is_failure(scenario.expect.status));
+  add("message", !scenario.expect.message.empty());
+  add("placement", !scenario.expect.placement.empty());
+  add("steps", !scenario.expect.steps.empty());
+  add("folded", !scenario.expect.folded.empty());
+  for (const Run& run : scenario.runs) {
+    add("runs.status", is_failure(run.expect.status));
+    add("runs.message", !run.expect.message.empty());
+    add("runs.fallbacks", run.expect.fallbacks.has_value());
+  }
+  return keys;
+}
+
+// The trait with which our own runtime would have avoided this failure, if the target lacks it.
+std::optional<std::string_view> lack_behind(const Evidence& evidence, Status status) {
+  const Scenario& scenario = evidence.scenario;
+  if (status == Status::unsupported && evidence.traits.steers_on_cpu && !scenario.options.host_cpu &&
+      scenario.model.graphs.size() > 1)
+    return "needs its CPU for If and Loop";
+  const bool device_failed =
+      evidence.log && std::ranges::any_of(evidence.log->entries, [&](const LogEntry& entry) {
+        return entry.kind == EntryKind::failure && entry.status == status && status != Status::invalid_input;
+      });
+  if (device_failed && scenario.options.fallback && evidence.traits.falls_back == Support::no) return "has no fallback";
+  return std::nullopt;
+}
+
+bool expects_offload(const PrepareExpectation& expect) {
+  return std::ranges::any_of(
+             expect.placement,
+             [](const auto& placed) { return placed.second != host_name && placed.second != "control"; }) ||
+         std::ranges::any_of(expect.steps,
+                             [](const auto& steps) { return steps.first != host_name && steps.second > 0; });
+}
+
 }  // namespace
 
-std::vector<Finding> unmet_expectations(const Scenario& scenario, const Observation& observation, bool outputs_only) {
-  const PrepareExpectation& expect = scenario.expect;
-  Misses misses;
-  if (outputs_only) {
-    // Whether another target may fail here is for `expected-status` to say.
-    for (std::size_t i = 0; i < observation.runs.size(); ++i) {
-      if (observation.runs[i].error) continue;
-      for (const ExpectedOutput& output : scenario.runs[i].expect.outputs) {
-        misses.check_output(scenario.model, fmt::format("run {}", i + 1), output, observation.runs[i]);
-      }
-    }
-    return misses.findings;
+std::optional<Error> unreachable_expectation(const Scenario& scenario) {
+  if (is_failure(scenario.expect.status) && expects_a_session(scenario)) {
+    return Error{
+        Status::invalid_input,
+        fmt::format(
+            "prepare is expected to end with {}, so what is expected of its plan or of a run can never be checked",
+            name_of(*scenario.expect.status))};
   }
+  for (std::size_t i = 0; i < scenario.runs.size(); ++i) {
+    const RunExpectation& due = scenario.runs[i].expect;
+    // After `output_too_small` the shapes are still there to see.
+    const auto is_lost = [&](const ExpectedOutput& output) {
+      return output.values || due.status != Status::output_too_small;
+    };
+    if (!is_failure(due.status) || std::ranges::none_of(due.outputs, is_lost)) continue;
+    return Error{Status::invalid_input,
+                 fmt::format("run {} is expected to end with {}, so its outputs can never be checked", i + 1,
+                             name_of(*due.status))};
+  }
+  return std::nullopt;
+}
 
-  const bool expects_a_session =
-      !expect.placement.empty() || !expect.steps.empty() || !expect.folded.empty() ||
-      std::ranges::any_of(scenario.runs, [](const Run& run) { return run.expect != RunExpectation(); });
-  if (misses.check_status("status", "prepare", expect.status, expects_a_session, observation.prepare_error))
+void judge_expectations(const Evidence& evidence, const CheckOptions& options, Verdict& verdict) {
+  const Scenario& scenario = evidence.scenario;
+  const Observation& observation = evidence.observation;
+  const bool has_own_devices = evidence.traits.fake_devices == Support::no;
+  const bool is_own_setup = !options.outputs_only && !has_own_devices;
+  const bool must_succeed = options.from_file && !scenario.finding;
+  if (!is_own_setup) verdict.unchecked = keys_of_own_setup(scenario);
+
+  Misses misses;
+  const auto status_is_met = [&](std::string_view key, const std::string& what, std::optional<Status> expected,
+                                 bool implies_ok, bool has_outputs, const std::optional<Error>& error) {
+    if (!is_own_setup && is_failure(expected)) return !error || error->status == expected;
+    const bool is_missed = error && (expected ? !is_failure(expected) : implies_ok);
+    if (const auto lack =
+            is_missed && (has_outputs || !is_own_setup) ? lack_behind(evidence, error->status) : std::nullopt) {
+      verdict.skipped =
+          fmt::format("{} must succeed, but {} {}: {}", what, evidence.target.name(), *lack, error->message);
+      return false;
+    }
+    return misses.check_status(key, what, expected, implies_ok, error);
+  };
+
+  const PrepareExpectation& expect = scenario.expect;
+  const bool expects_outputs =
+      std::ranges::any_of(scenario.runs, [](const Run& run) { return !run.expect.outputs.empty(); });
+  if (status_is_met("status", "prepare", expect.status,
+                    expects_a_session(scenario) || (must_succeed && expect.message.empty()), expects_outputs,
+                    observation.prepare_error) &&
+      is_own_setup)
     misses.check_prepare(expect, observation);
 
-  for (std::size_t i = 0; i < observation.runs.size(); ++i) {
+  for (std::size_t i = 0; i < observation.runs.size() && !is_failure(expect.status); ++i) {
     const RunExpectation& due = scenario.runs[i].expect;
-    if (due == RunExpectation()) continue;
+    if (due == RunExpectation() && !must_succeed) continue;
     const RunResult& result = observation.runs[i];
     const std::string run = fmt::format("run {}", i + 1);
-    if (!misses.check_status("runs.status", run, due.status, due.message.empty(), result.error)) continue;
-    misses.check_message("runs.message", run, due.message, result.error);
-    if (due.fallbacks) misses.check_count("runs.fallbacks", "fallbacks in " + run, result.fallbacks, *due.fallbacks);
+    if (!status_is_met("runs.status", run, due.status, due.message.empty(), !due.outputs.empty(), result.error))
+      continue;
+    if (is_own_setup) misses.check_message("runs.message", run, due.message, result.error);
+    if (is_own_setup && due.fallbacks)
+      misses.check_count("runs.fallbacks", "fallbacks in " + run, result.fallbacks, *due.fallbacks);
     for (const ExpectedOutput& output : due.outputs) misses.check_output(scenario.model, run, output, result);
   }
-  return misses.findings;
+
+  // A user's device stands in for the file's. If it takes nothing, the file has not tested it.
+  const auto is_on_device = [](const PlacedStep& step) { return step.device != host_name; };
+  if (has_own_devices && options.from_file && !observation.prepare_error &&
+      std::ranges::none_of(observation.steps, is_on_device)) {
+    if (!options.outputs_only && expects_offload(expect)) {
+      misses.add(broken("placement:none", "the file expects work on a device, but the provider took no node"));
+    } else if (!verdict.skipped) {
+      verdict.skipped = "the provider took no node, so it was not tested";
+    }
+  }
+  verdict.findings.append_range(misses.findings);
 }
 
 }  // namespace fakenpu

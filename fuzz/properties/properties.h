@@ -5,34 +5,52 @@
 #include "fuzz/properties/check.h"
 #include "fuzz/properties/evidence.h"
 
-// One function per property; docs/properties.md says what each demands. Each gives the first breach that it sees,
-// with the rule and the message, and `check` adds the property's name.
+// docs/properties.md says what each property demands. Each function gives the first breach that it sees, with the
+// rule and the message, and `check` adds the property's name.
 namespace fakenpu {
 
+// Comes first: the others rely on it.
+Judgement valid_observation(const Scenario& scenario, const Observation& observation);
+
 // For any target.
+Judgement plan_is_accepted(const Evidence& evidence);
 Judgement same_results(const Evidence& evidence);
 Judgement expected_status(const Evidence& evidence);
-Judgement deterministic(const Evidence& evidence, Target& target);
+Judgement deterministic(const Evidence& evidence);
 
-// Part of `same-results`: the program, saved as a model, computes what the original does.
-Judgement folded_model_agrees(const Evidence& evidence, const Operators& operators);
+// For a target that reports its steps.
+Judgement steps_are_valid(const Evidence& evidence);
+Judgement steps_avoid_unusable_devices(const Evidence& evidence);
 
-// These need `Evidence::records`.
-Judgement valid_plan(const Evidence& evidence);
-Judgement offloaded(const Evidence& evidence);
-Judgement no_needless_fallback(const Evidence& evidence);
-Judgement cpu_mode(const Evidence& evidence);
-Judgement bounds_hold(const Evidence& evidence);
+// These read the log.
+Judgement calls_avoid_unusable_devices(const Evidence& evidence);
+Judgement groups_are_taken(const Evidence& evidence);
+Judgement bounds_guard_devices(const Evidence& evidence);
 Judgement driver_contract(const Evidence& evidence);
+Judgement no_needless_fallback(const Evidence& evidence);
 Judgement bounded_work(const Evidence& evidence);
 Judgement no_leak(const Evidence& evidence);
 
-// Prepare failed for a bad model, bad bounds or a limit, which is no fault of the target.
-bool blames_the_scenario(const Evidence& evidence);
+// These need the insides of our own planner too.
+namespace planner {
+Judgement valid_plan(const Evidence& evidence);
+Judgement offloaded(const Evidence& evidence);
+Judgement facts_hold(const Evidence& evidence);
+Judgement trace_matches_log(const Evidence& evidence);
+Judgement frees_temporaries(const Evidence& evidence);
+Judgement folded_model_agrees(const Evidence& evidence);
+}  // namespace planner
 
-std::vector<Finding> unmet_expectations(const Scenario& scenario, const Observation& observation, bool outputs_only);
+// The rule of a finding that is none: the case lies in a gap of the target's CPU, and its message is a reason to skip.
+inline constexpr std::string_view beyond_target_rule = "beyond the target";
+
+// Whether `same_results` compared the values of any output.
+bool compared_values(const Evidence& evidence);
 
 Coverage coverage_of(const Evidence& evidence);
+
+// All but the properties that were not judged.
+CheckedWork work_checked(const Evidence& evidence);
 
 [[gnu::cold]] Finding broken_formatted(std::string_view rule, fmt::string_view format, fmt::format_args arguments);
 

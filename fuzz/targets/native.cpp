@@ -61,6 +61,10 @@ RunResult run_once(Session& session, const Run& run, const Options& options, Jou
   return result;
 }
 
+void log_leak(Journal& journal, int count, std::string_view what) {
+  if (count != 0) journal.record({.kind = EntryKind::release, .cause = fmt::format("{} {}", count, what)});
+}
+
 class NativeTarget final : public Target {
  public:
   NativeTarget(const Operators& operators, std::vector<NamedHeuristic> heuristics,
@@ -68,6 +72,7 @@ class NativeTarget final : public Target {
       : operators_(operators), heuristics_(std::move(heuristics)), substitute_(std::move(substitute)) {}
 
   std::string name() const override { return "native"; }
+  const Traits& traits() const override { return native_traits(); }
 
   Observation observe(const Scenario& scenario) override {
     Observation observation;
@@ -79,8 +84,10 @@ class NativeTarget final : public Target {
                                      scenario.heuristic)};
     }
     try {
-      observation.internals = std::make_unique<Internals>();
-      prepare_and_run(scenario, std::move(*heuristic), observation);
+      Journal journal;
+      prepare_and_run(scenario, std::move(*heuristic), journal, observation);
+      log_leak(journal, journal.executables_alive, "compiled steps outlive the session");
+      observation.log = std::move(journal.log);
     } catch (const HeuristicFailure& failure) {
       return {.prepare_error = Error{Status::invalid_plan, failure.what()}, .findings = {failure.finding}};
     }
@@ -88,10 +95,9 @@ class NativeTarget final : public Target {
   }
 
  private:
-  void prepare_and_run(const Scenario& scenario, Heuristic heuristic, Observation& observation) const {
-    Internals& internals = *observation.internals;
-    Journal& journal = internals.journal;
-    journal.calls.reserve(32);
+  void prepare_and_run(const Scenario& scenario, Heuristic heuristic, Journal& journal,
+                       Observation& observation) const {
+    journal.log.entries.reserve(32);
     Journal callers_memory;  // apart, so that the caller's buffers do not count as the runtime's
     FakeDevices devices(scenario.devices, operators_, scenario.options, journal);
     for (std::size_t i = 0; substitute_ && i < scenario.devices.size(); ++i) {
@@ -104,21 +110,22 @@ class NativeTarget final : public Target {
     Prepared prepared =
         prepare(scenario.model, {devices.drivers(), &operators_, std::move(heuristic), scenario.options, allocate});
     describe_plan(prepared, devices.drivers(), observation);
-    internals.planning = prepared.planning;
-    internals.placement = std::move(prepared.placement);
-    internals.prepare_trace = std::move(prepared.trace);
-    internals.prepare_calls = journal.calls.size();
+    observation.internals =
+        std::make_unique<Internals>(prepared.planning, std::move(prepared.placement), std::move(prepared.trace));
+    const Model& planned = prepared.planning->program.model;
+    for (std::size_t copy = scenario.model.nodes.size(); copy < planned.nodes.size(); ++copy)
+      journal.log.added_nodes.emplace_back(std::string(label(planned, NodeId(copy))),
+                                           qualified_op(planned.nodes[NodeId(copy)]));
+    journal.end_phase();
     if (!prepared.session) {
       observation.prepare_error = prepared.session.error();
       return;
     }
     observation.runs.reserve(scenario.runs.size());
-    internals.runs.reserve(scenario.runs.size());
     for (const Run& run : scenario.runs) {
-      const std::size_t first_call = journal.calls.size();
       observation.runs.push_back(run_once(**prepared.session, run, scenario.options, callers_memory));
-      internals.runs.push_back(
-          {first_call, journal.calls.size(), journal.buffers_alive + callers_memory.buffers_alive});
+      log_leak(journal, journal.buffers_alive + callers_memory.buffers_alive, "buffers outlive a run");
+      journal.end_phase();
     }
   }
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "drivers_fake/journal.h"
+#include "drivers_fake/log.h"
+#include "fuzz/targets/traits.h"
 #include "scenarios/format/scenario.h"
 #include "sim/execute/session.h"
 
@@ -32,25 +33,16 @@ struct Tolerance {
 struct PlacedStep {
   std::string device;
   std::vector<std::string> nodes;  // labels
+  std::vector<std::string> ops;    // of each node; needed only for nodes that the runtime added
 
-  bool operator==(const PlacedStep&) const = default;
+  bool operator==(const PlacedStep& other) const { return device == other.device && nodes == other.nodes; }
 };
 
-// How a run of our own runtime looked from the fakes' side.
-struct RunRecord {
-  std::size_t first_call = 0;  // its calls in the journal
-  std::size_t end_call = 0;
-  int buffers_left = 0;  // still allocated once the result was dropped
-};
-
-// The inner workings of our own runtime. Most properties need them, and hold only where they are given.
+// The insides of our own runtime, for the checks of its planner.
 struct Internals {
   std::shared_ptr<const Planning> planning;
   IdVector<StepId, DeviceId> placement;  // after compile fallback
   Trace prepare_trace;
-  Journal journal;
-  std::size_t prepare_calls = 0;  // the first so many in the journal
-  std::vector<RunRecord> runs;
 };
 
 // What a target did with a scenario.
@@ -60,11 +52,19 @@ struct Observation {
   std::vector<PlacedStep> steps;  // in run order, after compile fallback
   std::vector<std::string> folded;
   std::vector<RunResult> runs;         // one per run of the scenario, if prepare succeeded
-  std::optional<Tolerance> tolerance;  // for floats; nothing means bit for bit
+  std::optional<Tolerance> tolerance;  // for floats; nothing leaves it to the target's `rounding`
   std::vector<Finding> findings;       // what only this target can see, from records of its own
   std::vector<std::string> grouping;   // what a user's heuristic returned, as in FindingNote
   std::vector<std::string> marks;      // coverage marks that only this target can see, by name
   std::unique_ptr<Internals> internals;
+  std::optional<Log> log;                     // if the scenario's devices ran as fakes
+  std::optional<std::string> dropped_claims;  // the runtime's reason, if it ignored what a device asked for
+};
+
+// How to run a scenario again without a suspect.
+struct Experiment {
+  bool without_devices = false;           // on the runtime's own CPU alone
+  std::vector<std::string> switched_off;  // passes of its optimiser, by the target's own names
 };
 
 // A runtime under test. It may crash or hang: campaigns run it in worker processes.
@@ -72,12 +72,26 @@ class Target {
  public:
   virtual ~Target() = default;
 
-  // For reports: "native", or "ort 1.24.2".
+  // For reports: the runtime and, if it has one, its version.
   virtual std::string name() const = 0;
   virtual Observation observe(const Scenario& scenario) = 0;
 
   // The id of the listed upstream fault that explains a finding, a crash too. Empty if none does.
   virtual std::string known_fault(const Scenario& /*scenario*/, const Finding& /*finding*/) const { return {}; }
+
+  virtual const Traits& traits() const {
+    static const Traits unstated;
+    return unstated;
+  }
+  // By default this only takes the devices out of the scenario.
+  virtual Observation observe_with(const Scenario& scenario, const Experiment& experiment);
+  // What a failure is about, free of names and numbers, so that shrinking keeps to one. By default its status.
+  virtual std::string kind_of_failure(const Error& error) const;
+
+  std::optional<Tolerance> users_tolerance;  // replaces that of each observation
 };
+
+// What the target does with the scenario, or a skip if its traits rule the scenario out.
+Observation observe(Target& target, const Scenario& scenario, const std::optional<Experiment>& experiment = {});
 
 }  // namespace fakenpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
 #include "sim/base/text.h"
 #include "sim/onnx/read/all_operators.h"
@@ -17,6 +18,7 @@ class DriverTarget final : public Target {
       : profile_(std::move(profile)), native_(make_native_target(operators, {}, std::move(driver))) {}
 
   std::string name() const override { return native_->name(); }
+  const Traits& traits() const override { return native_->traits(); }
 
   Observation observe(const Scenario& scenario) override {
     if (!std::ranges::contains(scenario.devices, profile_)) return {.skipped = "it does not have the driver's device"};
@@ -28,7 +30,12 @@ class DriverTarget final : public Target {
   std::unique_ptr<Target> native_;
 };
 
-FuzzResult fuzz(const std::function<std::unique_ptr<Target>(const Operators&)>& make, const FuzzOptions& options) {
+FuzzResult fuzz(const std::function<std::unique_ptr<Target>(const Operators&)>& make, TargetKind kind,
+                FuzzOptions options) {
+  GeneratorOptions& generator = options.generator;
+  if (generator.target == TargetKind::native) generator.target = kind;
+  // The user asks for the cases of another target.
+  if (generator.target != kind && !generator.traits) generator.traits = target_entry(generator.target).traits();
   const auto operators = make_all_operators();
   const auto make_target = [&](TargetKind) -> Result<std::unique_ptr<Target>> { return make(*operators); };
   // One worker, since ctest runs tests side by side.
@@ -62,7 +69,8 @@ FuzzResult::operator ::testing::AssertionResult() const {
 
 FuzzResult fuzz_heuristic(const std::string& name, const Heuristic& heuristic, FuzzOptions options) {
   options.generator.heuristic = name;
-  return fuzz([&](const Operators& operators) { return make_native_target(operators, {{name, heuristic}}); }, options);
+  return fuzz([&](const Operators& operators) { return make_native_target(operators, {{name, heuristic}}); },
+              TargetKind::native, options);
 }
 
 FuzzResult fuzz_driver(const std::function<std::unique_ptr<Driver>()>& make, FuzzOptions options,
@@ -73,11 +81,11 @@ FuzzResult fuzz_driver(const std::function<std::unique_ptr<Driver>()>& make, Fuz
   const auto make_target = [&](const Operators& operators) {
     return std::make_unique<DriverTarget>(operators, profile, SubstituteDriver{profile.name, make, tolerance});
   };
-  return fuzz(make_target, options);
+  return fuzz(make_target, TargetKind::custom, options);
 }
 
 FuzzResult fuzz_target(const std::function<std::unique_ptr<Target>()>& make, const FuzzOptions& options) {
-  return fuzz([&](const Operators&) { return make(); }, options);
+  return fuzz([&](const Operators&) { return make(); }, TargetKind::custom, options);
 }
 
 }  // namespace fakenpu

@@ -4,6 +4,7 @@
 
 #include "fuzz/properties/check.h"
 #include "fuzz/shrink/shrinker.h"
+#include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
 #include "sim/onnx/read/all_operators.h"
 
@@ -22,6 +23,7 @@ rc::Seq<Scenario> simpler(const Scenario& scenario) {
 }  // namespace
 
 rc::Gen<Scenario> scenarios(GeneratorOptions options) {
+  if (!options.traits) options.traits = target_entry(options.target).traits();
   return [options = std::move(options)](rc::Random random, int /*size*/) {
     return rc::shrinkable::shrinkRecur(generate(random.next(), 0, options, operators()), simpler);
   };

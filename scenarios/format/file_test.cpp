@@ -97,7 +97,9 @@ TEST(ScenarioFile, EveryCommittedFileReadsBackExactly) {
 
 TEST(ScenarioFile, GeneratedCasesReadBackExactly) {
   for (std::uint64_t index = 0; index < 500 && !HasFailure(); ++index) {
-    const GeneratorOptions options{.target = index % 4 == 0 ? TargetKind::ort : TargetKind::native};
+    GeneratorOptions options;
+    if (index % 4 == 0)
+      options = {.target = TargetKind::ort, .traits = Traits{.rounding = Rounding::float32, .device_memory = true}};
     Scenario scenario = generate(1, index, options, BuiltinOperators());
     // Reading numbers values and nodes afresh, so the models are compared as ONNX.
     Scenario back = must(parse_scenario(must(to_yaml(scenario))));

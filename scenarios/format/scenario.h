@@ -15,9 +15,10 @@
 // A fuzz case, a regression test and a bug report. docs/scenarios.md gives the meaning of each key.
 namespace fakenpu {
 
-enum class TargetKind : std::uint8_t { native, ort };
+// `custom` is a target that a user has built into a program of their own.
+enum class TargetKind : std::uint8_t { native, ort, custom };
 
-constexpr auto enum_names(TargetKind) { return std::to_array<std::string_view>({"native", "ort"}); }
+constexpr auto enum_names(TargetKind) { return std::to_array<std::string_view>({"native", "ort", "custom"}); }
 
 struct Input {
   std::string name;
@@ -81,7 +82,7 @@ struct Scenario {
   Options options;
   // A built-in's name, or that of a user's heuristic. A scenario never replays on another than it names.
   std::string heuristic = "fewest-steps";
-  bool optimize = false;  // ONNX Runtime's graph optimisation
+  bool optimize = false;  // the target's graph optimisation, if it has one
   PrepareExpectation expect;
   std::vector<Run> runs;  // the reader supplies one on seeded inputs if the file has no `runs`
   std::optional<FindingNote> finding;

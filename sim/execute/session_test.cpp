@@ -48,6 +48,8 @@ struct Bench {
         {{{"x", Tensor::of_numbers(DType::float32, {size}, std::vector<double>(size, 1))}}, std::move(buffers)});
   }
 
+  std::ptrdiff_t logged(EntryKind kind) const { return std::ranges::count(journal.log.entries, kind, &LogEntry::kind); }
+
   Journal journal;
   std::vector<Profile> profiles;
   FakeDevices devices;
@@ -118,7 +120,7 @@ struct RunOnce : rc::state::Command<Memory, Bench> {
     RC_ASSERT(status_of(result) == due.status);
     RC_ASSERT(result.fallbacks == due.fallbacks);
     RC_ASSERT(result.error || is_right(result, size));
-    RC_ASSERT(bench.journal.breaches.empty());
+    RC_ASSERT(bench.logged(EntryKind::breach) == 0);
   }
 
   void show(std::ostream& out) const override {
@@ -195,9 +197,9 @@ TEST(Session, ConcurrentRunsShareWhatTheyLearn) {
       }
     }
     EXPECT_EQ(wrong, 0);
-    EXPECT_EQ(bench.journal.breaches, std::vector<std::string>());
+    EXPECT_EQ(bench.logged(EntryKind::breach), 0);
     // Each step on its device and on the host, and with bounds the whole model on the host.
-    EXPECT_EQ(std::ranges::count(bench.journal.calls, Phase::compile, &Call::phase), *bounds != 0 ? 5 : 4);
+    EXPECT_EQ(bench.logged(EntryKind::compile), *bounds != 0 ? 5 : 4);
     bench.session.reset();
     EXPECT_EQ(bench.journal.executables_alive, 0);
   }

@@ -21,12 +21,12 @@ class MemoryFile {
 
   std::string path() const { return "/proc/self/fd/" + std::to_string(file_); }
 
-  // What has been written through copies of the descriptor since the last call. The next write starts over.
+  // Returns the contents, and empties the file.
   std::string take() const {
-    std::string text(checked(::lseek(file_, 0, SEEK_CUR)), '\0');
+    std::string text(checked(::lseek(file_, 0, SEEK_END)), '\0');
     if (text.empty()) return text;
     checked(::pread(file_, text.data(), text.size(), 0));
-    checked(::lseek(file_, 0, SEEK_SET));
+    checked(::ftruncate(file_, 0));
     return text;
   }
 

@@ -7,15 +7,14 @@
 #include <system_error>
 
 #include "drivers_fake/profile/load.h"
-#include "fuzz/targets/ort/audit.h"
 #include "fuzz/targets/ort/known_faults.h"
-#include "fuzz/targets/ort/marks.h"
 #include "fuzz/targets/ort/steps.h"
-#include "fuzz/targets/ort/tolerance.h"
+#include "fuzz/targets/ort/trial.h"
 #include "fuzz/targets/ort/triggers.h"
 #include "sim/base/child.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"
+#include "sim/partition/heuristics/builtin.h"
 
 namespace fakenpu {
 namespace {
@@ -38,8 +37,8 @@ Scenario smallest_scenario() {
 
 class OrtTarget final : public Target {
  public:
-  OrtTarget(const OrtLibrary& library, OrtHandle<OrtEnv> env, std::optional<Tolerance> tolerance)
-      : name_("ort " + library.version), harness_(*library.api, std::move(env)), tolerance_(tolerance) {}
+  OrtTarget(const OrtLibrary& library, OrtHandle<OrtEnv> env)
+      : name_("ort " + library.version), harness_(*library.api, std::move(env)) {}
 
   Result<> use_fakes() {
     FAKENPU_LET(path, plugin_path());
@@ -51,33 +50,34 @@ class OrtTarget final : public Target {
   Result<> use_provider(const std::string& library, const KeyValues& options) {
     FAKENPU_LET(device, harness_.users_device(library));
     users_provider_ = {device, options};
-    FAKENPU_LET(trial, harness_.attempt(smallest_scenario(), {.providers = {*users_provider_}}));
-    if (!trial.creation.error) return {};
-    return fail(Status::invalid_input, "{}: the provider does not start: {}", library, *trial.creation.error);
+    traits_.rounding = Rounding::float16;
+    traits_.bounds = BoundsCheck::unstated;
+    traits_.fake_devices = Support::no;
+    traits_.device_memory = false;
+    FAKENPU_LET(seen, harness_.observe(smallest_scenario(), {.providers = {*users_provider_}}));
+    if (!seen.prepare_error) return {};
+    return fail(Status::invalid_input, "{}: the provider does not start: {}", library, seen.prepare_error->message);
   }
 
   std::string name() const override { return name_; }
+  const Traits& traits() const override { return traits_; }
+  Observation observe(const Scenario& scenario) override { return run(scenario, {}); }
+  Observation observe_with(const Scenario& scenario, const Experiment& experiment) override {
+    return run(scenario, experiment);
+  }
 
-  Observation observe(const Scenario& scenario) override {
-    const bool with_fakes = !users_provider_;
-    if (auto reason = why_inexpressible(scenario, with_fakes)) return {.skipped = std::move(reason)};
-    const std::vector<const Profile*> fakes = with_fakes ? devices_in_order(scenario) : std::vector<const Profile*>();
-    const Trial trial =
-        with_fakes ? attempt_with(fakes, scenario) : attempt_with({*users_provider_}, scenario, nullptr);
-
-    std::map<bool, Trial> alone;
-    const auto control = [&](bool optimize) -> const Trial& {
-      if (!alone.contains(optimize)) alone[optimize] = must(harness_.attempt(scenario, {.optimize = optimize}));
-      return alone[optimize];
-    };
-    const AuditCase judged{scenario, trial, fakes, with_fakes, control};
-    Observation observation = audit(judged);
-    if (observation.skipped) return observation;
-    observation.marks = marks_of(judged);
-    observation.steps = in_run_order(scenario.model, by_device(trial.assignment, fakes));
-    observation.tolerance = tolerance_ ? *tolerance_ : stated_tolerance(scenario, with_fakes, observation.runs);
-    for (Finding& finding : observation.findings) finding.known_fault = known_fault(scenario, finding);
-    return observation;
+  std::string kind_of_failure(const Error& error) const override {
+    const std::string& message = error.message;
+    for (const char* phrase : {"not acyclic", "Conflicting with a registered kernel", "Missing Input", "Shape mismatch",
+                               "is not a graph input, initializer, or output of a previous node",
+                               "Could not find OrtValue", "ShapeInferenceError", "Type Error"}) {
+      if (message.contains(phrase)) return phrase;
+    }
+    // A failed assertion begins with the path of its source file.
+    const std::size_t end = std::min(message.find(".cc:"), message.find(".h:"));
+    if (end == std::string::npos) return Target::kind_of_failure(error);
+    const std::size_t start = message.find_last_of("/ ", end) + 1;
+    return message.substr(start, end - start);
   }
 
   std::string known_fault(const Scenario& scenario, const Finding& finding) const override {
@@ -94,45 +94,61 @@ class OrtTarget final : public Target {
  private:
   // A crash has no message to know it by, but the one listed fault that crashes needs a second device memory.
   bool crashes_with_one_memory(const Scenario& scenario) const {
-    must(harness_.attempt(smallest_scenario(), {}));  // the first session is slow, so have it here and not twice
+    must(harness_.observe(smallest_scenario(), {}));  // the first session is slow, so have it here and not twice
     const Scenario harmless = with_one_device_memory(scenario);
-    const auto status = try_in_child([&] { attempt_with(devices_in_order(harmless), harmless); });
+    const auto status = try_in_child([&] { run(harmless, {}); });
     if (!status) throw std::system_error(errno, std::generic_category(), "cannot start a process");
     return *status != 0;
   }
 
-  Trial attempt_with(std::vector<ProviderUse> providers, const Scenario& scenario, const MemoryFile* trace) const {
-    return must(
-        harness_.attempt(scenario, {std::move(providers), scenario.options.host_cpu, scenario.optimize, trace}));
-  }
-
-  Trial attempt_with(const std::vector<const Profile*>& fakes, const Scenario& scenario) const {
-    trace_.take();                                  // what a child left there
-    constexpr std::size_t option_bytes_max = 8192;  // ONNX Runtime's limit
+  Observation run(const Scenario& scenario, const Experiment& experiment) const {
+    SessionSetup setup{.host_cpu = scenario.options.host_cpu || experiment.without_devices,
+                       .optimize = scenario.optimize,
+                       .disabled_optimizers = experiment.switched_off};
     std::deque<MemoryFile> long_profiles;
-    std::vector<ProviderUse> providers;
-    for (std::size_t i = 0; i < fakes.size(); ++i) {
-      providers.push_back({must(harness_.fake_device(provider_name(i), plugin_)), plugin_options(scenario)});
-      const std::string profile = to_yaml(*fakes[i]);
-      providers.back().options.emplace_back(
-          "profile", profile.size() < option_bytes_max ? profile : long_profiles.emplace_back(profile).path());
-      providers.back().options.emplace_back("trace", trace_.path());
+    if (users_provider_ && !experiment.without_devices) setup.providers = {*users_provider_};
+    if (!users_provider_ && !experiment.without_devices) {
+      if (auto obstacle = obstacle_to_fakes(scenario)) return {.skipped = std::move(obstacle)};
+      add_fakes(scenario, setup, long_profiles);
     }
-    return attempt_with(std::move(providers), scenario, &trace_);
+    Observation seen = must(harness_.observe(scenario, setup));
+    for (PlacedStep& part : seen.steps) {
+      const auto fake = setup.device_of_provider.find(part.device);
+      if (fake != setup.device_of_provider.end()) {
+        part.device = scenario.devices[fake->second.index()].name;
+      } else if (part.device == cpu_provider) {
+        part.device = host_name;
+      }
+    }
+    seen.steps = in_run_order(scenario.model, std::move(seen.steps));
+    return seen;
   }
 
-  static std::vector<PlacedStep> by_device(std::vector<PlacedStep> parts, const std::vector<const Profile*>& fakes) {
-    std::map<std::string, std::string_view> device_of{{std::string(cpu_provider), host_name}};
-    for (std::size_t i = 0; i < fakes.size(); ++i) device_of[provider_name(i)] = fakes[i]->name;
-    for (PlacedStep& part : parts) {
-      if (const auto found = device_of.find(part.device); found != device_of.end()) part.device = found->second;
+  static std::optional<std::string> obstacle_to_fakes(const Scenario& scenario) {
+    if (scenario.options.bounds.size() >= option_bytes_max)
+      return "the bounds are too long for an option of a provider";
+    if (builtin_heuristic(scenario.heuristic)) return std::nullopt;
+    return "the plugin has only the built-in heuristics, not \"" + scenario.heuristic + '"';
+  }
+
+  void add_fakes(const Scenario& scenario, SessionSetup& setup, std::deque<MemoryFile>& long_profiles) const {
+    trace_.take();  // what a child left there
+    setup.trace = &trace_;
+    for (const Profile* fake : devices_in_order(scenario)) {
+      const std::string name = provider_name(setup.providers.size());
+      const std::string profile = to_yaml(*fake);
+      KeyValues options = plugin_options(scenario);
+      options.emplace_back("profile",
+                           profile.size() < option_bytes_max ? profile : long_profiles.emplace_back(profile).path());
+      options.emplace_back("trace", trace_.path());
+      setup.providers.push_back({must(harness_.fake_device(name, plugin_)), std::move(options)});
+      setup.device_of_provider[name] = DeviceId(static_cast<std::size_t>(fake - scenario.devices.data()));
     }
-    return parts;
   }
 
   std::string name_;
   OrtHarness harness_;
-  std::optional<Tolerance> tolerance_;
+  Traits traits_ = ort_traits();
   std::string plugin_;
   MemoryFile trace_;
   std::optional<ProviderUse> users_provider_;
@@ -140,10 +156,28 @@ class OrtTarget final : public Target {
 
 }  // namespace
 
-Result<std::unique_ptr<Target>> make_ort_target(const OrtTargetOptions& options) {
+Traits ort_traits() {
+  using enum Support;
+  return {.rounding = Rounding::float32,
+          .bounds = BoundsCheck::by_devices,
+          .ssd_operators = no,
+          .fake_devices = yes,
+          .cpu_switches = yes,
+          .falls_back = no,
+          .caller_buffers = no,
+          .limits = no,
+          .exact_statuses = true,
+          .device_memory = true,
+          .optimises = true,
+          .orders_steps = false,
+          .steers_on_cpu = true,
+          .has_cpu_gaps = true};
+}
+
+Result<std::unique_ptr<Target>> make_ort_target(const TargetOptions& options) {
   FAKENPU_LET(library, load_ort_library(options.library));
   FAKENPU_LET(env, make_ort_env(*library.api));
-  auto target = std::make_unique<OrtTarget>(library, std::move(env), options.tolerance);
+  auto target = std::make_unique<OrtTarget>(library, std::move(env));
   FAKENPU_TRY(options.provider_library.empty()
                   ? target->use_fakes()
                   : target->use_provider(options.provider_library, options.provider_options));

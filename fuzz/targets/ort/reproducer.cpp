@@ -5,7 +5,7 @@
 
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/setup.h"
-#include "fuzz/targets/ort/tolerance.h"
+#include "fuzz/targets/tolerance.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
@@ -69,7 +69,7 @@ std::string provider_entry(const std::string& name, const KeyValues& options) {
   return fmt::format("    ({}, {{{}}}),\n", literal(name), fmt::join(entries, ", "));
 }
 
-std::string provider_entries(const Scenario& scenario, const OrtTargetOptions& options) {
+std::string provider_entries(const Scenario& scenario, const TargetOptions& options) {
   if (!options.provider_library.empty()) return provider_entry("Provider1", options.provider_options);
   std::string entries;
   std::size_t position = 0;
@@ -109,14 +109,14 @@ Result<std::string> run_entries(const Scenario& scenario, const std::string& ste
   return entries;
 }
 
-Result<std::string> library_path(const OrtTargetOptions& options) {
+Result<std::string> library_path(const TargetOptions& options) {
   if (options.provider_library.empty()) return plugin_path();
   return absolute_path(options.provider_library).value_or(options.provider_library);
 }
 
 }  // namespace
 
-Result<> export_reproducer(const Scenario& scenario, const Finding& finding, const OrtTargetOptions& options,
+Result<> export_reproducer(const Scenario& scenario, const Finding& finding, const TargetOptions& options,
                            const std::string& stem) {
   FAKENPU_LET(library, library_path(options));
   FAKENPU_LET(runs, run_entries(scenario, stem));

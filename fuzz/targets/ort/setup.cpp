@@ -17,35 +17,6 @@
 #include "sim/partition/heuristics/builtin.h"
 
 namespace fakenpu {
-namespace {
-
-bool has_loop(const Model& model) {
-  return std::ranges::any_of(model.nodes, [](const Node& node) { return node.is("Loop"); });
-}
-
-}  // namespace
-
-std::optional<std::string> why_inexpressible(const Scenario& scenario, bool with_fakes) {
-  const Options& options = scenario.options;
-  if (std::ranges::any_of(scenario.model.nodes, [](const Node& node) { return node.domain == "ssd"; })) {
-    return "ONNX Runtime has no ssd operators";
-  }
-  if (with_fakes && !builtin_heuristic(scenario.heuristic)) {
-    return fmt::format("the plugin has only the built-in heuristics, not \"{}\"", scenario.heuristic);
-  }
-  if (options.out_of_bounds == OutOfBounds::cpu && !options.bounds.empty()) {
-    return "ONNX Runtime cannot send a run to the CPU, as `out_of_bounds: cpu` asks";
-  }
-  const bool limits_loops = options.max_loop_iterations != limits::loop_iterations;
-  for (const Run& run : scenario.runs) {
-    if (!run.output_capacity.empty()) return "ONNX Runtime takes no output buffer of unknown shape (output_capacity)";
-    if ((limits_loops || run.expect.status == Status::timeout) && has_loop(scenario.model)) {
-      return "ONNX Runtime has no limit on the iterations of a Loop";
-    }
-    if (run.expect.status == Status::limit_exceeded) return "ONNX Runtime has no limit on the size of a tensor";
-  }
-  return std::nullopt;
-}
 
 std::vector<const Profile*> devices_in_order(const Scenario& scenario) {
   std::vector<const Profile*> devices;

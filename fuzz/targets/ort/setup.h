@@ -12,10 +12,10 @@ namespace fakenpu {
 
 inline constexpr std::string_view cpu_provider = "CPUExecutionProvider";
 
-using KeyValues = std::vector<std::pair<std::string, std::string>>;
+// The longest option that every supported version takes.
+inline constexpr std::size_t option_bytes_max = 4096;
 
-// Why it cannot be, if that shows beforehand.
-std::optional<std::string> why_inexpressible(const Scenario& scenario, bool with_fakes);
+using KeyValues = std::vector<std::pair<std::string, std::string>>;
 
 // The devices that `cpu_devices` allows, cheapest first: ONNX Runtime asks providers in the order given.
 std::vector<const Profile*> devices_in_order(const Scenario& scenario);

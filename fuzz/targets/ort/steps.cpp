@@ -65,6 +65,7 @@ std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep>
   const auto append = [&](PartId part) {
     if (on_host(part) && !steps.empty() && steps.back().device == host_name) {
       steps.back().nodes.append_range(parts[part.index()].nodes);
+      steps.back().ops.append_range(parts[part.index()].ops);
     } else {
       steps.push_back(parts[part.index()]);
     }

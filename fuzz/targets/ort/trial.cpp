@@ -1,24 +1,37 @@
 #include "fuzz/targets/ort/trial.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <span>
 
+#include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 
 namespace fakenpu {
 namespace {
 
-void keep_log(void* log, OrtLoggingLevel /*level*/, const char* /*category*/, const char* /*id*/,
-              const char* /*location*/, const char* message) noexcept {
-  static std::mutex mutex;  // a user's provider may log from threads of its own
-  const std::scoped_lock lock(mutex);
-  static_cast<std::vector<std::string>*>(log)->emplace_back(message);
+// ONNX Runtime only logs that it drops a provider's claims. Providers log to the same place, also about GetCapability.
+void note_dropped_claims(void* note, OrtLoggingLevel /*level*/, const char* /*category*/, const char* /*id*/,
+                         const char* location, const char* message) noexcept {
+  if (!std::string_view(location).contains("ep_plugin_provider_interfaces.cc")) return;
+  const std::string_view text = message;
+  if (text.contains("GetCapability") || text.starts_with("Failed to create OrtGraph"))
+    *static_cast<std::optional<std::string>*>(note) = text;
 }
 
-Result<std::vector<Record>> new_records(const MemoryFile* trace, bool with_refusals = false) {
-  return parse_records(trace != nullptr ? trace->take() : "", with_refusals);
+// ONNX Runtime's codes say little, so the status is the one that a fake gave it, or else goes by the message.
+Error error_of(const std::string& message, const Log& log, Status otherwise) {
+  const auto own = std::span(log.entries).subspan(log.ends.size() > 1 ? log.ends[log.ends.size() - 2] : 0);
+  const auto failure = std::ranges::find(own, EntryKind::failure, &LogEntry::kind);
+  const Status status = failure != own.end()                                                  ? failure->status
+                        : message.contains("fallback to CPU EP has been explicitly disabled") ? Status::unsupported
+                        : message.contains("not acyclic")                                     ? Status::invalid_plan
+                                                                                              : otherwise;
+  // The plugin's own messages begin with the status, which reports give again.
+  const std::string prefix = std::string(name_of(status)) + ": ";
+  return {status, message.starts_with(prefix) ? message.substr(prefix.size()) : message};
 }
 
 }  // namespace
@@ -68,46 +81,50 @@ bool OrtHarness::has_device_memory(const OrtEpDevice* device) const {
   return type != OrtMemoryInfoDeviceType_CPU;
 }
 
-Result<Trial> OrtHarness::attempt(const Scenario& scenario, const SessionSetup& setup) const {
-  Trial trial;
-  auto session = create_session(scenario, setup, trial.log);
-  // Refusals matter only to explain why there is no session.
-  FAKENPU_LET(created, new_records(setup.trace, !session));
-  trial.creation.records = std::move(created);
-  if (!session) {
-    trial.creation.error = session.error().message;
-    return trial;
-  }
+Result<Observation> OrtHarness::observe(const Scenario& scenario, const SessionSetup& setup) const {
+  Observation seen;
+  LogReader reader(scenario.model, setup.device_of_provider);
+  const auto read_trace = [&] { return reader.read(setup.trace != nullptr ? setup.trace->take() : ""); };
+  const auto end_phase = [&] {
+    return read_trace().transform([&] { reader.log.ends.push_back(reader.log.entries.size()); });
+  };
 
-  FAKENPU_LET(assigned, assignment(session->get()));
-  trial.assignment = std::move(assigned);
-  for (const Run& request : scenario.runs) {
-    auto outputs = run(session->get(), scenario.model, request);
-    FAKENPU_LET(records, new_records(setup.trace));
-    trial.runs.push_back({.records = std::move(records)});
-    if (outputs) {
-      trial.runs.back().outputs = std::move(*outputs);
-    } else {
-      trial.runs.back().error = outputs.error().message;
+  auto session = create_session(scenario, setup, seen.dropped_claims);
+  FAKENPU_TRY(end_phase());
+  if (session) {
+    FAKENPU_LET(assigned, assignment(session->get()));
+    seen.steps = std::move(assigned);
+    for (const Run& request : scenario.runs) {
+      auto outputs = run(session->get(), scenario.model, request);
+      FAKENPU_TRY(end_phase());
+      seen.runs.push_back(outputs ? RunResult{.outputs = std::move(*outputs)}
+                                  : RunResult{error_of(outputs.error().message, reader.log, Status::invalid_input)});
     }
+    session->reset();
+    FAKENPU_TRY(read_trace());
+  } else {
+    seen.prepare_error = error_of(session.error().message, reader.log, Status::compile_failed);
   }
-  session->reset();
-  FAKENPU_LET(released, new_records(setup.trace));
-  trial.last_records = std::move(released);
-  return trial;
+  if (setup.trace != nullptr) seen.log = std::move(reader.log);
+  return seen;
 }
 
 Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenario, const SessionSetup& setup,
-                                                         std::vector<std::string>& log) const {
+                                                         std::optional<std::string>& dropped_claims) const {
   FAKENPU_LET(owned, make_plain_session_options(api_));
   OrtSessionOptions* options = owned.get();
   FAKENPU_TRY(ort_check(api_, api_.EnableMemPattern(options)));
-  FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, keep_log, &log)));
+  FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, note_dropped_claims, &dropped_claims)));
   FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
   FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.record_ep_graph_assignment_info", "1")));
   if (!setup.host_cpu)
     FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
   if (setup.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
+  if (!setup.disabled_optimizers.empty()) {
+    const std::string names = fmt::format("{}", fmt::join(setup.disabled_optimizers, ","));
+    FAKENPU_TRY(ort_check(
+        api_, api_.AddSessionConfigEntry(options, "optimization.disable_specified_optimizers", names.c_str())));
+  }
   for (const ProviderUse& provider : setup.providers) {
     std::vector<const char*> keys;
     std::vector<const char*> values;
@@ -139,6 +156,10 @@ Result<std::vector<PlacedStep>> OrtHarness::assignment(const OrtSession* session
     for (const OrtEpAssignedNode* node : std::span(nodes, node_count)) {
       FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetName(node, &name)));
       steps.back().nodes.emplace_back(name);
+      const char* domain = nullptr;
+      FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetDomain(node, &domain)));
+      FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetOperatorType(node, &name)));
+      steps.back().ops.push_back(qualified_op({.op = name, .domain = domain}));
     }
   }
   return steps;

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "drivers_fake/onnxruntime/records/record.h"
+#include "drivers_fake/hosted/log_lines.h"
 #include "fuzz/targets/ort/setup.h"
 #include "sim/onnx/runtime/ort_api.h"
 #include "support/process/memory_file.h"
@@ -21,23 +22,9 @@ struct SessionSetup {
   std::vector<ProviderUse> providers;
   bool host_cpu = true;
   bool optimize = false;
+  std::vector<std::string> disabled_optimizers;
   const MemoryFile* trace = nullptr;  // the file that the fakes write
-};
-
-// Creating the session, or one run.
-struct Attempt {
-  std::optional<std::string> error;  // ONNX Runtime's message
-  std::vector<Record> records;       // what the fakes wrote meanwhile
-  std::vector<Tensor> outputs;
-};
-
-// One session from its creation to its release.
-struct Trial {
-  Attempt creation;
-  std::vector<PlacedStep> assignment;  // as ONNX Runtime reports it: by provider name, in no order
-  std::vector<Attempt> runs;
-  std::vector<Record> last_records;  // written on release
-  std::vector<std::string> log;      // warnings and errors
+  std::map<std::string, DeviceId> device_of_provider;
 };
 
 // A loaded ONNX Runtime and its environment.
@@ -51,13 +38,14 @@ class OrtHarness {
   Result<const OrtEpDevice*> users_device(const std::string& library) const;
   bool has_device_memory(const OrtEpDevice* device) const;
 
-  // An error here is ours; those of ONNX Runtime are in the trial.
-  Result<Trial> attempt(const Scenario& scenario, const SessionSetup& setup) const;
+  // One session from its creation to its release. Its steps are as ONNX Runtime reports them: by provider name, in no
+  // order. An error here is ours; those of ONNX Runtime are in the observation.
+  Result<Observation> observe(const Scenario& scenario, const SessionSetup& setup) const;
 
  private:
   std::vector<const OrtEpDevice*> devices() const;
   Result<OrtHandle<OrtSession>> create_session(const Scenario& scenario, const SessionSetup& setup,
-                                               std::vector<std::string>& log) const;
+                                               std::optional<std::string>& dropped_claims) const;
   Result<std::vector<PlacedStep>> assignment(const OrtSession* session) const;
   Result<std::vector<Tensor>> run(OrtSession* session, const Model& model, const Run& request) const;
 

@@ -2,6 +2,7 @@
 //   groups (the default)  puts every Neg into one group, whatever lies between them
 //   inexact               is off by a twentieth
 //   crash, hang           in GetCapability, once it sees a Neg
+//   chatty                is right, but logs a warning about GetCapability, as real providers do
 //   none
 #include <unistd.h>
 
@@ -68,7 +69,8 @@ struct Kernel : OrtNodeComputeInfo {
 };
 
 struct Provider : OrtEp {
-  Provider(const Host& runtime, std::string chosen) : OrtEp{ORT_API_VERSION}, host(runtime), fault(std::move(chosen)) {
+  Provider(const Host& runtime, const OrtLogger* log, std::string chosen)
+      : OrtEp{ORT_API_VERSION}, host(runtime), logger(log), fault(std::move(chosen)) {
     GetName = [](const OrtEp*) noexcept { return "Faulty"; };
     GetCapability = [](OrtEp* base, const OrtGraph* graph, OrtEpGraphSupportInfo* support) noexcept {
       const auto& self = *static_cast<Provider*>(base);
@@ -97,6 +99,10 @@ struct Provider : OrtEp {
     std::vector nodes(std::from_range, host.list(graph, host.api.Graph_GetNumNodes, host.api.Graph_GetNodes));
     std::erase_if(nodes, [&](const OrtNode* node) { return !takes(node); });
     if (nodes.empty()) return;
+    if (fault == "chatty") {
+      host.check(host.api.Logger_LogMessage(logger, ORT_LOGGING_LEVEL_WARNING, "GetCapability made several partitions",
+                                            __FILE__, __LINE__, "claim"));
+    }
     if (fault == "crash") std::abort();
     while (fault == "hang") ::pause();
     const std::size_t group_size = fault == "groups" ? nodes.size() : 1;
@@ -106,6 +112,7 @@ struct Provider : OrtEp {
   }
 
   const Host& host;
+  const OrtLogger* logger;
   std::string fault;
 };
 
@@ -120,9 +127,9 @@ struct Factory : OrtEpFactory {
       return static_cast<Factory*>(base)->host.ep_api.CreateEpDevice(base, hardware[0], nullptr, nullptr, devices);
     };
     CreateEp = [](OrtEpFactory* base, const OrtHardwareDevice* const*, const OrtKeyValuePairs* const*, std::size_t,
-                  const OrtSessionOptions* options, const OrtLogger*, OrtEp** provider) noexcept {
+                  const OrtSessionOptions* options, const OrtLogger* logger, OrtEp** provider) noexcept {
       const auto& self = *static_cast<Factory*>(base);
-      return self.host.guard([&] { *provider = new Provider(self.host, self.fault_in(options)); });
+      return self.host.guard([&] { *provider = new Provider(self.host, logger, self.fault_in(options)); });
     };
     ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept { delete static_cast<Provider*>(provider); };
     CreateDataTransfer = [](OrtEpFactory*, OrtDataTransferImpl** transfer) noexcept -> OrtStatus* {
@@ -135,7 +142,7 @@ struct Factory : OrtEpFactory {
     const auto config = host.create(host.api.ReleaseKeyValuePairs, host.api.GetSessionOptionsConfigEntries, options);
     const char* given = host.api.GetKeyValue(config.get(), "ep.faulty.fault");
     const std::string fault = given != nullptr ? given : "groups";
-    if (std::ranges::contains(std::array{"groups", "inexact", "crash", "hang", "none"}, fault)) return fault;
+    if (std::ranges::contains(std::array{"groups", "inexact", "crash", "hang", "chatty", "none"}, fault)) return fault;
     throw CallbackFailure(ORT_INVALID_ARGUMENT, "no such fault: " + fault);
   }
 

@@ -61,13 +61,14 @@ class OrtTargetTest : public testing::TestWithParam<std::string> {
   std::unique_ptr<Target> target() const {
     auto made = make_ort_target(options);
     if (!made) throw std::runtime_error(made.error().message);
+    (*made)->users_tolerance = options.tolerance;
     return std::move(*made);
   }
   std::string judge(std::string_view graph, std::string_view rest) const {
     return outcome(check(scenario_of(graph, rest), *target(), *operators));
   }
 
-  OrtTargetOptions options;
+  TargetOptions options;
   std::unique_ptr<Operators> operators = make_all_operators();
 };
 
@@ -188,32 +189,30 @@ TEST_P(OrtTargetTest, QuantisedGroupsThatShareADequantiserAreTakenOrRefusedWhole
             "");
 }
 
-TEST_P(OrtTargetTest, ComparesOnlyShapesWhereRoundingIsAmplified) {
-  const auto absolute = [&](const std::string& weight, const std::string& last) {
-    const std::string graph =
-        "(float[1,1] x) => (float[1,1] y) <float[1,1] w = {" + weight + "}> { t = MatMul(x, w) y = " + last + "(t) }";
-    return target()->observe(scenario_of(graph, "devices: []")).tolerance->absolute;
-  };
-  EXPECT_EQ(absolute("0.1", "Floor"), HUGE_VAL);
-  EXPECT_LT(absolute("0.5", "Floor"), 1);
-  EXPECT_LT(absolute("0.1", "Relu"), 1);
+TEST_P(OrtTargetTest, AProfileOfAnyLengthReachesThePlugin) {
+  for (const std::size_t length : {3900, 4050, 4070, 4100, 8170, 20000}) {
+    const std::string device = "{name: npu, ops: [Neg], description: " + std::string(length, 'a') + "}";
+    EXPECT_EQ(judge(chain, "devices: [" + device + "]\nexpect: {placement: {a: npu}}"), "") << length;
+  }
 }
 
 TEST_P(OrtTargetTest, SkipsWhatItCannotExpress) {
   EXPECT_THAT(judge(chain, "devices: []\nruns: [{inputs: {x: {shape: [2], seed: 1}}, output_capacity: {y: 4}}]"),
-              HasSubstr("skipped: ONNX Runtime takes no output buffer"));
+              HasSubstr("has no output buffers"));
   EXPECT_THAT(judge(chain,
                     "devices: [{name: npu, ops: '*', faults: [{at: execute, kind: error}]}]\n"
                     "runs: [{inputs: {x: {shape: [2], seed: 1}}, expect: {outputs: {y: {shape: [2]}}}}]"),
-              HasSubstr("skipped: it expects outputs, but ONNX Runtime has no fallback"));
+              HasSubstr("has no fallback"));
 }
 
 TEST_P(OrtTargetTest, JudgesAUsersProvider) {
   options.provider_library = FAULTY_PROVIDER;
-  EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("valid-plan: ONNX Runtime dropped the provider's claims"));
+  EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("valid-plan: the runtime dropped a device's claims"));
   options.provider_options = {{"fault", "none"}};
   EXPECT_EQ(judge(chain, "devices: []"), "");
   EXPECT_THAT(target()->observe(scenario_of(chain, "devices: []")).steps, Contains(PlacedStep{"Faulty", {"a"}}));
+  options.provider_options = {{"fault", "chatty"}};
+  EXPECT_EQ(judge(chain, "devices: []"), "");
   options.provider_options = {{"fault", "inexact"}};
   EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("same-results"));
   options.tolerance = Tolerance{.relative = 0.2};

@@ -4,7 +4,7 @@
 #include "sim/ops/traits.h"
 
 // Judges a plan from the operands of its nodes alone, without the planner's captures, problems or validator.
-namespace fakenpu {
+namespace fakenpu::planner {
 namespace {
 
 using Values = SmallVector<ValueId, 16>;
@@ -45,14 +45,30 @@ ValueIds needs_of(const Model& model, const Node& node) {
 
 class PlanChecker {
  public:
-  explicit PlanChecker(const Records& records)
-      : records_(records), model_(records.program.model), placed_(model_.nodes.size()), values_(model_.values.size()) {}
+  explicit PlanChecker(const Evidence& evidence)
+      : log_(*evidence.log),
+        plan_(evidence.planning->plan),
+        model_(evidence.planning->program.model),
+        placed_(model_.nodes.size()),
+        values_(model_.values.size()) {
+    // Constant are the initializers that no input overrides, and what the plan says it folded. `facts_hold` tests that.
+    const Model& given = evidence.scenario.model;
+    for (const Graph& graph : given.graphs) {
+      for (const ValueId value : graph.initializers) values_[value].constant = true;
+      for (const ValueId value : graph.inputs) values_[value].constant = false;
+    }
+    for (const NodeId node : evidence.planning->program.folded) {
+      for (const ValueId output : model_.nodes[node].outputs) {
+        if (output) values_[output].constant = true;
+      }
+    }
+  }
 
   Judgement run() {
     for (const ValueId input : model_.main().inputs) values_[input].available = true;
     if (auto finding = walk(main_graph)) return finding;
-    if (steps_seen_ != records_.plan.steps.size()) return broken("unreachable step", "a step is in no stage");
-    for (const StepId step : records_.plan.steps.ids()) {
+    if (steps_seen_ != plan_.steps.size()) return broken("unreachable step", "a step is in no stage");
+    for (const StepId step : plan_.steps.ids()) {
       if (auto finding = check_outputs(step)) return finding;
     }
     return std::nullopt;
@@ -60,6 +76,7 @@ class PlanChecker {
 
  private:
   struct Use {
+    bool constant = false;
     bool available = false;
     bool read = false;
     bool needed_elsewhere = false;  // outside the step that makes it
@@ -67,10 +84,10 @@ class PlanChecker {
   };
 
   const std::string& name(ValueId value) const { return model_.values[value].name; }
-  bool is_constant(ValueId value) const { return records_.program.facts[value].constant; }
+  bool is_constant(ValueId value) const { return values_[value].constant; }
 
   Judgement walk(GraphId graph) {
-    for (const Stage& stage : records_.plan.stages[graph]) {
+    for (const Stage& stage : plan_.stages[graph]) {
       if (auto finding = stage.step ? walk_step(stage.step) : walk_steered(stage.steered)) return finding;
     }
     for (const NodeId node : model_.graphs[graph].nodes) {
@@ -116,14 +133,14 @@ class PlanChecker {
   }
 
   Judgement walk_step(StepId id) {
-    const Step& step = records_.plan.steps[id];
+    const Step& step = plan_.steps[id];
     ++steps_seen_;
     Values inputs;
     Values constants;
     for (const NodeId node : step.nodes) {
-      if (!records_.claimed(step.device, {&node, 1})) {
+      if (!log_.claimed(step.device, {&node, 1})) {
         return broken("unclaimed node", "{} is on \"{}\", which did not claim it", describe(model_, node),
-                      records_.device(step.device).name);
+                      log_.device(step.device).name);
       }
       if (auto finding = place(node, id, inputs, constants)) return finding;
     }
@@ -132,7 +149,7 @@ class PlanChecker {
   }
 
   Judgement check_outputs(StepId id) const {
-    const Step& step = records_.plan.steps[id];
+    const Step& step = plan_.steps[id];
     Values outputs;
     for (const NodeId node : step.nodes) {
       bool is_live = false;
@@ -142,7 +159,7 @@ class PlanChecker {
       }
       if (!is_live) return broken("dead node", "{} is in a step, but nothing needs it", describe(model_, node));
     }
-    if (outputs.empty()) return broken("empty step", "{} has no outputs", records_.describe_step(id));
+    if (outputs.empty()) return broken("empty step", "{} has no outputs", log_.describe_step(id));
     return same_boundary(id, "outputs", step.outputs, outputs);
   }
 
@@ -152,14 +169,15 @@ class PlanChecker {
     const Values listed = sorted(planned);
     const auto [extra, missing] = std::ranges::mismatch(listed, needed);
     if (missing != needed.end() && (extra == listed.end() || *missing < *extra)) {
-      return broken(side, "the {} of {} lack \"{}\"", side, records_.describe_step(step), name(*missing));
+      return broken(side, "the {} of {} lack \"{}\"", side, log_.describe_step(step), name(*missing));
     }
     if (extra != listed.end())
-      return broken(side, "the {} of {} needlessly have \"{}\"", side, records_.describe_step(step), name(*extra));
+      return broken(side, "the {} of {} needlessly have \"{}\"", side, log_.describe_step(step), name(*extra));
     return std::nullopt;
   }
 
-  const Records& records_;
+  const LogIndex& log_;
+  const Plan& plan_;
   const Model& model_;
   IdTable<NodeId, bool> placed_;
   IdTable<ValueId, Use> values_;
@@ -178,15 +196,15 @@ bool is_only_quantised(const Model& model, const Graph& graph, const Node& node)
   });
 }
 
-Judgement quantised_groups_are_whole(const Model& original, const Records& records) {
+Judgement quantised_groups_are_whole(const Model& original, const Planning& planning) {
   constexpr std::size_t nodes_max = 20'000;  // the search is quadratic
   const auto is_quantiser = [](const Node& node) { return node.op == "QuantizeLinear"; };
   if (original.nodes.size() > nodes_max || std::ranges::none_of(original.nodes, is_quantiser)) return std::nullopt;
-  const Model& model = records.program.model;
+  const Model& model = planning.program.model;
   const IdVector<ValueId, NodeId> source = producers(original);
   const IdVector<ValueId, NodeId> producer = producers(model);
 
-  for (const Step& step : records.plan.steps) {
+  for (const Step& step : planning.plan.steps) {
     const Graph& graph = original.graphs[step.graph];
     for (const NodeId id : step.nodes) {
       if (id.index() >= original.nodes.size()) continue;
@@ -215,51 +233,48 @@ Judgement quantised_groups_are_whole(const Model& original, const Records& recor
 }  // namespace
 
 Judgement valid_plan(const Evidence& evidence) {
-  const Records& records = *evidence.records;
-  if (const std::optional<Error>& error = records.internals.planning->error) {
-    return error->status == Status::invalid_plan ? Judgement(broken(kind_of(error->message), "{}", error->message))
-                                                 : std::nullopt;
-  }
-  if (auto finding = PlanChecker(records).run()) return finding;
-  return quantised_groups_are_whole(evidence.scenario.model, records);
+  if (evidence.planning->error) return std::nullopt;
+  if (auto finding = PlanChecker(evidence).run()) return finding;
+  return quantised_groups_are_whole(evidence.scenario.model, *evidence.planning);
 }
 
 Judgement offloaded(const Evidence& evidence) {
-  const Records& records = *evidence.records;
-  const Model& model = records.program.model;
-  if (records.internals.planning->error || !records.plan.offloads_all) return std::nullopt;
+  const LogIndex& log = *evidence.log;
+  const Planning& planning = *evidence.planning;
+  const Model& model = planning.program.model;
+  if (planning.error || !planning.plan.offloads_all) return std::nullopt;
 
   IdTable<NodeId, std::span<const NodeId>> group_of(model.nodes.size());
-  for (const std::vector<NodeId>& group : records.program.quantised_groups) {
+  for (const std::vector<NodeId>& group : planning.program.quantised_groups) {
     for (const NodeId node : group) group_of[node] = group;
   }
   std::size_t nodes_placed = 0;
-  for (const Step& step : records.plan.steps) {
+  for (const Step& step : planning.plan.steps) {
     nodes_placed += step.nodes.size();
     for (const NodeId& node : step.nodes) {
-      const DeviceId best = records.best_claimant(group_of[node].empty() ? std::span(&node, 1) : group_of[node]);
+      const DeviceId best = log.best_claimant(group_of[node].empty() ? std::span(&node, 1) : group_of[node]);
       if (!best || best == step.device) continue;
       return broken("not the best device", "{} is on \"{}\", though \"{}\" claims it and is better",
-                    describe(model, node), records.device(step.device).name, records.device(best).name);
+                    describe(model, node), log.device(step.device).name, log.device(best).name);
     }
   }
-  for (const std::vector<Stage>& stages : records.plan.stages) {
+  for (const std::vector<Stage>& stages : planning.plan.stages) {
     for (const Stage& stage : stages) {
-      const DeviceId best = stage.steered ? records.best_claimant({&stage.steered, 1}) : DeviceId();
-      if (!best || best == records.host) continue;
+      const DeviceId best = stage.steered ? log.best_claimant({&stage.steered, 1}) : DeviceId();
+      if (!best || best == log.host) continue;
       return broken("steered", "{} is steered, though \"{}\" takes it whole", describe(model, stage.steered),
-                    records.device(best).name);
+                    log.device(best).name);
     }
   }
-  for (const DeviceId device : records.devices()) {
-    const auto asks_all = [&](const Call& call) {
-      return call.device == device && call.phase == Phase::query && call.nodes_asked >= nodes_placed;
+  for (const DeviceId device : log.devices()) {
+    const auto asks_all = [&](const LogEntry& call) {
+      return call.device == device && call.kind == EntryKind::query && call.nodes_asked >= nodes_placed;
     };
-    if (records.is_usable(device) && std::ranges::none_of(records.prepare_calls(), asks_all)) {
-      return broken("not asked", "\"{}\" was not asked about every node", records.device(device).name);
+    if (is_usable(evidence.scenario, device) && std::ranges::none_of(log.of_prepare(), asks_all)) {
+      return broken("not asked", "\"{}\" was not asked about every node", log.device(device).name);
     }
   }
   return std::nullopt;
 }
 
-}  // namespace fakenpu
+}  // namespace fakenpu::planner

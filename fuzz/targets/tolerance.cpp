@@ -1,4 +1,4 @@
-#include "fuzz/targets/ort/tolerance.h"
+#include "fuzz/targets/tolerance.h"
 
 #include <algorithm>
 #include <array>

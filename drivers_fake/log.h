@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "drivers_fake/profile/profile.h"
+
+// What the fakes saw of one session, whichever runtime drove them.
+namespace fakenpu {
+
+enum class EntryKind : std::uint8_t {
+  query,
+  compile,
+  execute,
+  retry,    // a hosted fake enlarged its buffers
+  failure,  // a hosted fake gave an error to its runtime
+  breach,   // the runtime broke the driver contract; the cause reads "kind: details"
+  release,  // a session or a run is over; it has a cause if something outlived it
+};
+
+constexpr auto enum_names(EntryKind) {
+  return std::to_array<std::string_view>({"query", "compile", "execute", "retry", "failure", "breach", "release"});
+}
+
+constexpr EntryKind kind_of(Phase phase) { return static_cast<EntryKind>(phase); }
+
+struct RefusedNode {
+  NodeId node;
+  std::string rule;
+  std::string reason;
+
+  bool operator==(const RefusedNode&) const = default;
+};
+
+struct LogEntry {
+  EntryKind kind = EntryKind::query;
+  DeviceId device;
+  std::optional<int> step;  // counts the device's compile calls from 0
+  DriverStatus reply = DriverStatus::ok;
+  std::optional<FaultKind> fault;  // the one that took effect
+  std::size_t fault_index = 0;     // its position in the profile
+  Status status = Status::ok;      // of a failure
+  std::string cause;
+  double duration = 0;           // simulated
+  std::vector<NodeId> nodes;     // query: those claimed; compile: those of the step
+  std::vector<ValueId> inputs;   // compile; "none" for a value that the model does not have
+  std::vector<ValueId> outputs;  // likewise
+  // Of a query to a hosted fake: the steps that it asked for, and the nodes that it refused.
+  std::vector<std::vector<NodeId>> groups;
+  std::vector<RefusedNode> refusals;
+  // Of a call from our own runtime: how many nodes a query was about, and how many buffers the runtime held.
+  std::size_t nodes_asked = 0;
+  int buffers_alive = 0;
+
+  bool is_call() const { return kind <= EntryKind::execute; }
+  bool succeeded() const { return reply == DriverStatus::ok && fault != FaultKind::bad_reply; }
+  bool operator==(const LogEntry&) const = default;
+};
+
+// A node that the runtime made or copied, or whose label is not unique.
+struct AddedNode {
+  std::string label;
+  std::string op;
+};
+
+// Devices count as in the scenario, with the host CPU last. Nodes count as in its model, and then the added ones.
+struct Log {
+  std::vector<LogEntry> entries;
+  std::vector<std::size_t> ends;  // the number of entries after prepare, and after each run
+  std::vector<AddedNode> added_nodes;
+  // The fakes were plugins of another runtime. They then form their own steps, and the host CPU is not among them.
+  bool is_hosted = false;
+};
+
+}  // namespace fakenpu

@@ -1,1 +1,0 @@
-fakenpu_library(ort_records USES fakenpu_profile PRIVATE fakenpu_yaml nlohmann_json::nlohmann_json)

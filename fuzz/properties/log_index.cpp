@@ -1,0 +1,119 @@
+#include "fuzz/properties/log_index.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace fakenpu {
+
+bool is_usable(const Scenario& scenario, DeviceId device) {
+  const Options& options = scenario.options;
+  if (device.index() == scenario.devices.size()) return options.host_cpu;
+  if (options.cpu_devices == CpuDevices::allowed) return true;
+  return (scenario.devices[device.index()].kind == DeviceKind::cpu) == (options.cpu_devices == CpuDevices::only);
+}
+
+LogIndex::LogIndex(const Scenario& scenario, const Log& log, const Plan* plan, Support falls_back)
+    : entries(log.entries),
+      is_hosted(log.is_hosted),
+      knows_all_steps(plan != nullptr || log.is_hosted),
+      host(scenario.devices.size()),
+      scenario_(scenario),
+      log_(log),
+      may_fall_back_(scenario.options.fallback && falls_back != Support::no),
+      node_count_(scenario.model.nodes.size() + log.added_nodes.size()),
+      claimed_((host.index() + 1) * node_count_),
+      step_of_entry_(entries.size()),
+      last_step_from_(node_count_) {
+  if (plan != nullptr) {
+    for (const Step& step : plan->steps) add_step({step.nodes, step.inputs, step.outputs, step.device});
+  }
+  std::vector<std::vector<StepId>> compiled(host.index() + 1);  // by device and the number of its call
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const LogEntry& entry = entries[i];
+    const bool in_prepare = i < log.ends[0];
+    if (entry.kind == EntryKind::query && in_prepare) {
+      for (const NodeId node : entry.nodes) claimed_[entry.device.index() * node_count_ + node.index()] = true;
+      for (const std::vector<NodeId>& group : entry.groups) add_step({.nodes = group, .planned = entry.device});
+    }
+    if (!entry.is_call() || !entry.step) continue;
+    std::vector<StepId>& numbered = compiled[entry.device.index()];
+    const auto number = static_cast<std::size_t>(*entry.step);
+    numbered.resize(std::max(numbered.size(), number + 1));
+    if (entry.kind == EntryKind::compile) numbered[number] = step_compiled_by(entry, in_prepare);
+    step_of_entry_[i] = numbered[number];
+  }
+}
+
+void LogIndex::add_step(const LoggedStep& step) {
+  const StepId added = steps.add(step);
+  same_start_before_.add(step.nodes.empty() ? StepId() : std::exchange(last_step_from_[step.nodes[0]], added));
+}
+
+StepId LogIndex::step_compiled_by(const LogEntry& call, bool in_prepare) {
+  if (call.nodes.empty() || call.nodes[0].index() >= node_count_) return {};
+  StepId found;
+  for (StepId step = last_step_from_[call.nodes[0]]; step; step = same_start_before_[step]) {
+    const bool is_awaited = !steps[step].was_tried && steps[step].planned == call.device;
+    if (std::ranges::equal(steps[step].nodes, call.nodes) && (!found || is_awaited)) found = step;
+  }
+  if (!in_prepare || (!found && knows_all_steps)) return found;
+  if (!found) {
+    found = StepId(steps.size());
+    add_step({.nodes = call.nodes, .planned = call.device});
+  }
+  LoggedStep& step = steps[found];
+  step.inputs = call.inputs;
+  step.outputs = call.outputs;
+  step.was_tried = true;
+  if (call.succeeded()) step.compiled_on = call.device;
+  return found;
+}
+
+const DeviceInfo& LogIndex::device(DeviceId id) const {
+  static const DeviceInfo host_info{.name = std::string(host_name), .kind = DeviceKind::cpu, .cost = {.compute = 1}};
+  return id == host ? host_info : scenario_.devices[id.index()];
+}
+
+bool LogIndex::claimed(DeviceId id, std::span<const NodeId> nodes) const {
+  return std::ranges::all_of(nodes, [&](NodeId node) { return claimed_[id.index() * node_count_ + node.index()]; });
+}
+
+DeviceId LogIndex::best_claimant(std::span<const NodeId> nodes) const {
+  DeviceId best;
+  for (const DeviceId id : devices()) {
+    if (is_usable(scenario_, id) && claimed(id, nodes) &&
+        (!best || device(id).cost.compute < device(best).cost.compute))
+      best = id;
+  }
+  return best;
+}
+
+std::vector<DeviceId> LogIndex::fallbacks(StepId step, DeviceId first) const {
+  std::vector<DeviceId> others;
+  for (const DeviceId id : devices()) {
+    if (may_fall_back_ && id != first && is_usable(scenario_, id) && claimed(id, steps[step].nodes))
+      others.push_back(id);
+  }
+  std::ranges::sort(others, {}, [&](DeviceId id) { return std::tuple(id == host, device(id).cost.compute, id); });
+  return others;
+}
+
+std::string_view LogIndex::label_of(NodeId node) const {
+  const Model& model = scenario_.model;
+  return is_original(node) ? label(model, node) : log_.added_nodes[node.index() - model.nodes.size()].label;
+}
+
+std::string LogIndex::op_of(NodeId node) const {
+  const Model& model = scenario_.model;
+  return is_original(node) ? qualified_op(model.nodes[node]) : log_.added_nodes[node.index() - model.nodes.size()].op;
+}
+
+std::string LogIndex::describe_step(StepId step) const {
+  const std::span<const NodeId> nodes = steps[step].nodes;
+  if (nodes.empty()) return fmt::format("step {} (empty)", step.index());
+  return fmt::format("step {} (\"{}\"{})", step.index(), label_of(nodes[0]),
+                     nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "");
+}
+
+}  // namespace fakenpu

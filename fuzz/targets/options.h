@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fuzz/targets/native.h"
+
+namespace fakenpu {
+
+// What a command line can say about the runtime under test. Each target reads the members that concern it.
+struct TargetOptions {
+  std::string library;           // the runtime's shared library; empty for the default one
+  std::string provider_library;  // a user's plugin for it, which takes the place of every scenario's devices
+  std::vector<std::pair<std::string, std::string>> provider_options;
+  std::optional<Tolerance> tolerance;
+  std::vector<NamedHeuristic> heuristics;                // a user's own
+  std::function<std::unique_ptr<Target>()> make_custom;  // a user's own target
+};
+
+}  // namespace fakenpu

@@ -1,0 +1,1 @@
+fakenpu_library(registry USES fakenpu_targets PRIVATE fakenpu_ort_target)
