@@ -18,7 +18,8 @@ DeviceId device_named(const Scenario& scenario, std::string_view name) {
   return DeviceId(static_cast<std::size_t>(found - scenario.devices.begin()));
 }
 
-// Runtimes copy a DequantizeLinear for each reader, and take it or a QuantizeLinear with the operator between them.
+// Runtimes copy a DequantizeLinear for each reader and may fold some copies, so its label says little. They take it,
+// and a QuantizeLinear, with the operator between them.
 bool is_quantiser(const Node& node) { return node.op.ends_with("uantizeLinear"); }
 
 // Only what the profile says by name. Its rules on types and shapes depend on what the runtime has inferred.
@@ -57,7 +58,7 @@ Judgement steps_fit_the_model(const Evidence& evidence) {
   for (const NodeId node : step_of.ids()) {
     for (const ValueId input : model.nodes[node].inputs) {
       const std::size_t source = input && producer[input] ? step_of[producer[input]] : unplaced;
-      if (source == unplaced || source <= step_of[node]) continue;
+      if (source == unplaced || source <= step_of[node] || is_quantiser(model.nodes[producer[input]])) continue;
       return broken("order", "{} is in step {}, but reads \"{}\" from step {}", describe(model, node), step_of[node],
                     model.values[input].name, source);
     }
