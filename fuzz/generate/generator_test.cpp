@@ -94,9 +94,9 @@ class Digest {
   std::uint64_t value_ = 0xcbf29ce484222325;
 };
 
-// A deliberate change to what is generated changes this number. A change of compiler or platform must not.
 GeneratorOptions for_target(TargetKind kind) { return {.target = kind, .traits = target_entry(kind).traits()}; }
 
+// A deliberate change to what is generated changes this number. A change of compiler or platform must not.
 TEST(Generator, GivesTheSameCasesEverywhere) {
   Digest digest;
   for (std::uint64_t index = 0; index < 400; ++index) {

@@ -76,6 +76,7 @@ bool Causes::has_unclaimed_node() const {
 Statuses Causes::of_model() const {
   const Reference& reference = truth_->reference;
   const bool fails = !reference.failures.empty();
+  const bool must_go_to_host = truth_->goes_to_host && evidence_.traits.falls_back == Support::yes;
   const bool has_buffers = !evidence_.scenario.runs[run_].output_capacity.empty();
   const bool is_uncertain = fails || std::ranges::contains(reference.random, true);
   const auto is_too_large = [&](const Tensor& tensor) { return tensor.bytes().size() > evidence_.tensor_bytes_max(); };
@@ -84,7 +85,7 @@ Statuses Causes::of_model() const {
       only(Status::invalid_input, fails) | only(Status::timeout, fails) | only(Status::unsupported, fails);
   statuses |= only(Status::limit_exceeded, fails || any_value(reference, is_too_large));
   statuses |= only(Status::output_too_small, has_buffers && (is_uncertain || short_buffer(evidence_, run_) != nullptr));
-  statuses |= only(Status::out_of_bounds, truth_->outside_bounds && !truth_->goes_to_host);
+  statuses |= only(Status::out_of_bounds, truth_->outside_bounds && !must_go_to_host);
   // Planning afresh for the host CPU also looks at branches that this run does not take.
   return statuses |
          only(Status::invalid_model, truth_->goes_to_host && (fails || evidence_.scenario.model.graphs.size() > 1));

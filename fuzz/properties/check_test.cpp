@@ -252,6 +252,8 @@ TEST(Expectations, AnExceededLimitIsBadInputUnlessItIsExpected) {
 TEST(Expectations, AFileMustNameEachFailureUnlessItIsAFinding) {
   Scenario scenario = three_steps(failing, "options: {fallback: false}");
   EXPECT_THAT(replayed(scenario).findings.at(0).message, testing::HasSubstr("expect: {status: device_failed}"));
+  scenario.finding = FindingNote{"expect"};
+  EXPECT_FALSE(replayed(scenario).passed());
   scenario.finding = FindingNote{"same-results"};
   EXPECT_TRUE(replayed(scenario).passed());
   EXPECT_THAT(rules_of(replayed(three_steps("", "options: {host_cpu: false}"))),

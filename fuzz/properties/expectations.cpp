@@ -55,8 +55,10 @@ class Misses {
                what, actual, expected));
   }
 
-  void check_output(const Model& model, const std::string& run, const ExpectedOutput& expected,
-                    const RunResult& result) {
+  void check_output(const Evidence& evidence, std::size_t index, const ExpectedOutput& expected) {
+    const Model& model = evidence.scenario.model;
+    const RunResult& result = evidence.observation.runs[index];
+    const std::string run = fmt::format("run {}", index + 1);
     const auto rule = [&](const char* miss) { return fmt::format("runs.outputs.{}:{}", expected.name, miss); };
     const std::vector<ValueId>& outputs = model.main().outputs;
     const auto is_it = [&](ValueId output) { return model.values[output].name == expected.name; };
@@ -71,7 +73,16 @@ class Misses {
                         to_string(actual.shape()), to_string(expected.shape)));
     }
     if (!expected.values) return;
-    if (const auto difference = first_difference(actual, expected.values, written_values)) {
+    // Half precision cannot meet the written digits. If the reference does, `same-results` judges the rest.
+    const Tensor& reference = evidence.truths[index].reference.values[outputs[position]];
+    const std::optional<Tolerance>& given = evidence.observation.tolerance;
+    if (!given && evidence.traits.rounding == Rounding::float16 && is_float(actual.dtype()) &&
+        reference.shape() == expected.shape && reference &&
+        !first_difference(reference, expected.values, written_values))
+      return;
+    const Tolerance allowed{written_values.relative + given.value_or(Tolerance()).relative,
+                            written_values.absolute + given.value_or(Tolerance()).absolute};
+    if (const auto difference = first_difference(actual, expected.values, allowed)) {
       add(broken(rule("values"), "{}: output \"{}\": {}", run, expected.name, *difference));
     }
   }
@@ -176,7 +187,7 @@ void judge_expectations(const Evidence& evidence, const CheckOptions& options, V
   const Observation& observation = evidence.observation;
   const bool has_own_devices = evidence.traits.fake_devices == Support::no;
   const bool is_own_setup = !options.outputs_only && !has_own_devices;
-  const bool must_succeed = options.from_file && !scenario.finding;
+  const bool must_succeed = options.from_file && (!scenario.finding || scenario.finding->property == "expect");
   if (!is_own_setup) verdict.unchecked = keys_of_own_setup(scenario);
 
   Misses misses;
@@ -212,7 +223,7 @@ void judge_expectations(const Evidence& evidence, const CheckOptions& options, V
     if (is_own_setup) misses.check_message("runs.message", run, due.message, result.error);
     if (is_own_setup && due.fallbacks)
       misses.check_count("runs.fallbacks", "fallbacks in " + run, result.fallbacks, *due.fallbacks);
-    for (const ExpectedOutput& output : due.outputs) misses.check_output(scenario.model, run, output, result);
+    for (const ExpectedOutput& output : due.outputs) misses.check_output(evidence, i, output);
   }
 
   // A user's device stands in for the file's. If it takes nothing, the file has not tested it.

@@ -153,6 +153,19 @@ TEST_F(OtherRuntime, AnObservationThatLacksAnOutputOrHasAStrangeDevice) {
   EXPECT_EQ(findings(), "valid-observation: outputs");
 }
 
+TEST_F(OtherRuntime, ExpectedValuesAllowForTheUsersToleranceAndForHalfPrecision) {
+  scenario.runs[0].expect.outputs = {{"y", {3}, result.outputs[0]}};
+  result.outputs[0] = Tensor::of_numbers(DType::float32, {3}, {1, 2, 3.0005});
+  EXPECT_EQ(findings(), "same-results: values, expect: runs.outputs.y:values");
+  users_tolerance = Tolerance{.absolute = 0.001};
+  EXPECT_EQ(findings(), "");
+  users_tolerance.reset();
+  stated.rounding = Rounding::float16;
+  EXPECT_EQ(findings(), "");
+  scenario.runs[0].expect.outputs[0].values = Tensor::of_numbers(DType::float32, {3}, {1, 2, 4});
+  EXPECT_EQ(findings(), "expect: runs.outputs.y:values");
+}
+
 TEST_F(OtherRuntime, ExpectationsForAnotherTargetAreListedAndOutputsAreDemanded) {
   scenario.expect.placement = {{"a", "cpu"}};
   scenario.runs[0].expect.outputs = {{"y", {3}}};
