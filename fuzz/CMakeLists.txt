@@ -1,3 +1,5 @@
+add_subdirectory(reference)
+add_subdirectory(rounding)
 add_subdirectory(generate)
 add_subdirectory(targets)
 add_subdirectory(targets/ort)

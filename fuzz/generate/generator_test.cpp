@@ -9,7 +9,7 @@
 #include "drivers_fake/profile/load.h"
 #include "fuzz/generate/choices.h"
 #include "fuzz/properties/check.h"
-#include "fuzz/properties/reference.h"
+#include "fuzz/reference/reference.h"
 #include "fuzz/targets/native.h"
 #include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fuzz/properties/log_index.h"
-#include "fuzz/properties/reference.h"
+#include "fuzz/reference/reference.h"
 #include "fuzz/targets/target.h"
 
 namespace fakenpu {

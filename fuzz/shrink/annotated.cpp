@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "drivers_fake/profile/support.h"
-#include "fuzz/properties/reference.h"
+#include "fuzz/reference/reference.h"
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/operand_types.h"

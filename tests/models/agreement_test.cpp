@@ -7,7 +7,7 @@
 #include <set>
 
 #include "fuzz/generate/generator.h"
-#include "fuzz/properties/reference.h"
+#include "fuzz/reference/reference.h"
 #include "tests/models/random_node.h"
 #include "tests/models/support.h"
 

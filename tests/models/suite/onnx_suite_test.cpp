@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "drivers_fake/profile/load.h"
-#include "fuzz/properties/reference.h"
+#include "fuzz/reference/reference.h"
 #include "scenarios/format/seeded.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/read/reader.h"

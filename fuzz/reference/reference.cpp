@@ -1,4 +1,4 @@
-#include "fuzz/properties/reference.h"
+#include "fuzz/reference/reference.h"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,1 @@
+fakenpu_library(reference USES fakenpu_format)

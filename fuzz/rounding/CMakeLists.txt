@@ -1,0 +1,1 @@
+fakenpu_library(rounding USES fakenpu_reference TESTS_USE fakenpu_onnx_read)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "fuzz/reference/reference.h"
+#include "fuzz/rounding/floats.h"
+#include "fuzz/rounding/precision.h"
+
+namespace fakenpu::rounding {
+
+// The outputs of one run of the reference with made-up rounding errors. Narrow floats are held as float32.
+struct Sample {
+  std::vector<Tensor> outputs;  // absent where the errors made a node fail
+  bool rounds = false;          // some node had room to round
+  bool left_range = false;      // a number overflowed a narrow format, or was flushed to zero
+};
+
+// Runs a model as correct kernels other than the reference's might. Its arguments must outlive it.
+class Sampler {
+ public:
+  Sampler(const Scenario& scenario, std::size_t run, const Reference& reference, const Operators& operators,
+          Precisions precisions);
+
+  // The reference's values, but with narrow floats computed in float32. Samples scatter around them.
+  const Reference& centre() const { return widened_ ? *widened_ : reference_; }
+
+  Sample draw(std::size_t number) const;
+
+ private:
+  class Kernels;
+
+  Format format_of(NodeId node) const;
+
+  const Scenario& scenario_;
+  const std::vector<Input>& inputs_;
+  const Reference& reference_;
+  const Operators& operators_;
+  Precisions precisions_;
+  std::optional<Reference> widened_;
+  IdVector<NodeId, bool> in_main_graph_;
+  IdVector<NodeId, bool> last_quantised_layer_;
+};
+
+}  // namespace fakenpu::rounding
