@@ -34,7 +34,9 @@ class Network:
     def conv(self, x: str, before: int, after: int, size: int = 1, stride: int = 1, group: int = 1) -> str:
         terms = before // group * size * size
         weight = self.normal((1.5 / terms) ** 0.5, after, before // group, size, size)
-        return self.add("Conv", x, weight, self.normal(0.1, after), strides=[stride] * 2, pads=[size // 2] * 4, group=group)
+        return self.add(
+            "Conv", x, weight, self.normal(0.1, after), strides=[stride] * 2, pads=[size // 2] * 4, group=group
+        )
 
     def relu6(self, x: str) -> str:
         return self.add("Clip", x, self.constant(0), self.constant(6))

@@ -20,14 +20,18 @@ std::string element(const Tensor& tensor, std::size_t i) {
 
 }  // namespace
 
+std::string describe_element(const Tensor& actual, const Tensor& expected, std::size_t i) {
+  return fmt::format("element {} is {}, expected {}", i, element(actual, i), element(expected, i));
+}
+
 std::optional<std::string> first_difference(const Tensor& actual, const Tensor& expected,
                                             const std::optional<Tolerance>& tolerance) {
-  if (actual == expected || (tolerance && std::isinf(tolerance->absolute))) return std::nullopt;
+  if (actual == expected) return std::nullopt;
   const bool floats = is_float(actual.dtype()) || is_float(expected.dtype());
   for (std::size_t i = 0; i < actual.size(); ++i) {
     const bool same = floats ? is_close(actual.number(i), expected.number(i), tolerance.value_or(Tolerance()))
                              : actual.integer(i) == expected.integer(i);
-    if (!same) return fmt::format("element {} is {}, expected {}", i, element(actual, i), element(expected, i));
+    if (!same) return describe_element(actual, expected, i);
   }
   if (tolerance) return std::nullopt;
   return "equal numbers differ in their bits";

@@ -7,9 +7,11 @@
 
 namespace fakenpu {
 
-// The first element that differs, as "element 3 is 1.5, expected 2". The tensors have one shape.
+// "element 3 is 1.5, expected 2"
+std::string describe_element(const Tensor& actual, const Tensor& expected, std::size_t i);
+
+// The first element that differs. The tensors have one shape.
 // Without a tolerance, bits must match. With one, floats may differ by it and NaN equals NaN.
-// An infinite one accepts any values, integers too.
 std::optional<std::string> first_difference(const Tensor& actual, const Tensor& expected,
                                             const std::optional<Tolerance>& tolerance);
 

@@ -44,9 +44,6 @@ Judgement folded_model_agrees(const Evidence& evidence);
 // The rule of a finding that is none: the case lies in a gap of the target's CPU, and its message is a reason to skip.
 inline constexpr std::string_view beyond_target_rule = "beyond the target";
 
-// Whether `same_results` compared the values of any output.
-bool compared_values(const Evidence& evidence);
-
 Coverage coverage_of(const Evidence& evidence);
 
 // All but the properties that were not judged.

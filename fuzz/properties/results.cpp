@@ -1,43 +1,156 @@
+#include <algorithm>
+#include <cmath>
+
 #include "fuzz/properties/compare.h"
+#include "fuzz/properties/precisions.h"
 #include "fuzz/properties/properties.h"
-#include "fuzz/targets/tolerance.h"
+#include "fuzz/rounding/bounds.h"
 #include "sim/base/enum_names.h"
 
+// docs/rounding.md gives these rules in words.
 namespace fakenpu {
 namespace {
 
-std::optional<Tolerance> tolerance_of(const Evidence& evidence) {
-  const Rounding rounding = evidence.traits.rounding;
-  if (evidence.observation.tolerance || rounding == Rounding::exact) return evidence.observation.tolerance;
-  return stated_tolerance(evidence.scenario, rounding == Rounding::float32, evidence.observation.runs);
+using rounding::Comparison;
+
+bool is_wrong(const Comparison& comparison) {
+  return comparison.outcome == Comparison::Outcome::wrong_shape ||
+         comparison.outcome == Comparison::Outcome::wrong_value;
 }
 
-Judgement same_outputs(const Evidence& evidence, std::size_t run) {
-  const Model& model = evidence.scenario.model;
-  const Reference& reference = evidence.truths[run].reference;
-  const RunResult& result = evidence.observation.runs[run];
-  if (result.outputs.size() != model.main().outputs.size()) {
-    return broken("count", "run {} gives {} outputs, expected {}", run + 1, result.outputs.size(),
-                  model.main().outputs.size());
-  }
-  for (std::size_t i = 0; i < result.outputs.size(); ++i) {
-    const ValueId output = model.main().outputs[i];
-    const std::string& name = model.values[output].name;
-    const Tensor& actual = result.outputs[i];
-    const Tensor& expected = reference.values[output];
-    if (!actual) return broken("missing", "run {}: output \"{}\" has no value", run + 1, name);
-    if (!expected || reference.random[output]) continue;
-    if (actual.dtype() != expected.dtype() || actual.shape() != expected.shape()) {
-      return broken("shape", "run {}: output \"{}\" is {}{}, expected {}{}", run + 1, name, name_of(actual.dtype()),
-                    to_string(actual.shape()), name_of(expected.dtype()), to_string(expected.shape()));
+// The outputs of one run, against the reference.
+class RunOutputs {
+ public:
+  RunOutputs(const Evidence& evidence, std::size_t run)
+      : evidence_(evidence),
+        model_(evidence.scenario.model),
+        run_(run),
+        reference_(evidence.truths[run].reference),
+        result_(evidence.observation.runs[run]) {}
+
+  Judgement judge() {
+    if (result_.outputs.size() != model_.main().outputs.size()) {
+      return broken("count", "run {} gives {} outputs, expected {}", run_ + 1, result_.outputs.size(),
+                    model_.main().outputs.size());
     }
-    if (result.error || actual == expected) continue;  // after `output_too_small`, only the shapes are promised
-    if (const auto difference = first_difference(actual, expected, tolerance_of(evidence))) {
-      return broken("values", "run {}: output \"{}\": {}", run + 1, name, *difference);
+    for (std::size_t output = 0; output < result_.outputs.size(); ++output) {
+      if (auto finding = judge_output(output)) return finding;
     }
+    if (maybe_rounded_.empty() || !has_call([](const LogEntry& call) { return call.kind == EntryKind::execute; }))
+      return std::nullopt;
+    if (auto finding = judge_by_measured_kernels()) return finding;
+    return judge_without_corruption();
   }
-  return std::nullopt;
-}
+
+ private:
+  Judgement judge_output(std::size_t output) {
+    const Tensor& actual = result_.outputs[output];
+    const Tensor& due = expected(output);
+    if (!actual) return broken("missing", "{} has no value", place(output));
+    if (!due || reference_.random[model_.main().outputs[output]]) return std::nullopt;
+    const bool same_shape = actual.shape() == due.shape();
+    const bool rounds = evidence_.traits.rounding != Rounding::exact && !result_.error;
+    if (actual.dtype() != due.dtype() || (!same_shape && !rounds)) return wrong_shape(output);
+    if (result_.error) return std::nullopt;  // after `output_too_small`, only the shapes are promised
+
+    const std::optional<Tolerance>& tolerance = evidence_.observation.tolerance;
+    if (!rounds || actual == due || (tolerance && same_shape && is_float(due.dtype()))) {
+      const bool accepts_all =
+          tolerance && is_float(due.dtype()) && std::isinf(tolerance->absolute + tolerance->relative);
+      evidence_.compared_values |= actual.size() > 0 && !accepts_all;
+      const auto difference = first_difference(actual, due, tolerance);
+      return difference ? broken("values", "{}: {}", place(output), *difference) : Judgement();
+    }
+
+    if (!bounds_)
+      bounds_.emplace(evidence_.scenario, run_, reference_, evidence_.operators, stated_precisions(evidence_));
+    const Comparison comparison = bounds_->compare(output, actual);
+    evidence_.compared_values |= comparison.outcome != Comparison::Outcome::unbounded && actual.size() > 0;
+    if (is_wrong(comparison)) return wrong_output(output, comparison, "");
+    if (!tolerance) maybe_rounded_.push_back(output);
+    return std::nullopt;
+  }
+
+  // Tighter bounds, which leave out the nodes that round alike on every device.
+  Judgement judge_by_measured_kernels() const {
+    std::optional<rounding::Precisions> precisions = measured_precisions(evidence_, run_);
+    if (!precisions) return std::nullopt;
+    rounding::OutputBounds tight(evidence_.scenario, run_, reference_, evidence_.operators, *std::move(precisions));
+    for (const std::size_t output : maybe_rounded_) {
+      const Comparison comparison = tight.compare(output, result_.outputs[output]);
+      if (!is_wrong(comparison)) continue;
+      // A runtime may pick other kernels when not every value is an output. Then the measurement does not apply.
+      const Tensor* alone = output_of(evidence_.control(false), output);
+      if (alone != nullptr && !is_wrong(tight.compare(output, *alone)))
+        return wrong_output(output, comparison, rounding::by_same_kernels);
+    }
+    return std::nullopt;
+  }
+
+  // An injected wrong value may be smaller than rounding by the time that it reaches an output.
+  Judgement judge_without_corruption() const {
+    if (!has_call([](const LogEntry& call) { return call.fault == FaultKind::corrupt; })) return std::nullopt;
+    Scenario healthy = evidence_.scenario;
+    for (Profile& device : healthy.devices)
+      std::erase_if(device.faults, [](const Fault& fault) { return fault.kind == FaultKind::corrupt; });
+    const Observation again = observe(evidence_.target, healthy, evidence_.experiment);
+    for (const std::size_t output : maybe_rounded_) {
+      const Tensor& actual = result_.outputs[output];
+      const Tensor* due = output_of(again, output);
+      if (due == nullptr || *due == actual) continue;
+      evidence_.compared_values = true;
+      if (due->shape() != actual.shape()) {
+        return broken("shape", "{} has shape {}, expected {} {}", place(output), to_string(actual.shape()),
+                      to_string(due->shape()), rounding::by_experiment);
+      }
+      return broken("values", "{}: {} {}", place(output), *first_difference(actual, *due, std::nullopt),
+                    rounding::by_experiment);
+    }
+    return std::nullopt;
+  }
+
+  template <class Predicate>
+  bool has_call(Predicate holds) const {
+    return evidence_.log && std::ranges::any_of(evidence_.log->of_run(run_), holds);
+  }
+
+  // The same output in another observation. Null if that has none of the right type.
+  const Tensor* output_of(const Observation& other, std::size_t output) const {
+    if (run_ >= other.runs.size() || other.runs[run_].error || output >= other.runs[run_].outputs.size())
+      return nullptr;
+    const Tensor& tensor = other.runs[run_].outputs[output];
+    return tensor.dtype() == expected(output).dtype() ? &tensor : nullptr;
+  }
+
+  const Tensor& expected(std::size_t output) const { return reference_.values[model_.main().outputs[output]]; }
+
+  std::string place(std::size_t output) const {
+    return "run " + std::to_string(run_ + 1) + ": output \"" + model_.values[model_.main().outputs[output]].name + '"';
+  }
+
+  Finding wrong_shape(std::size_t output) const {
+    const Tensor& actual = result_.outputs[output];
+    return broken("shape", "{} is {}{}, expected {}{}", place(output), name_of(actual.dtype()),
+                  to_string(actual.shape()), name_of(expected(output).dtype()), to_string(expected(output).shape()));
+  }
+
+  Finding wrong_output(std::size_t output, const Comparison& comparison, std::string_view note) const {
+    if (comparison.outcome == Comparison::Outcome::wrong_shape) return wrong_shape(output);
+    Finding finding = broken("values", "{}: {}", place(output),
+                             describe_element(result_.outputs[output], expected(output), comparison.element));
+    if (comparison.bound > 0) finding = broken("values", "{} within {:.2g}", finding.message, comparison.bound);
+    if (!note.empty()) finding.message.append(" ").append(note);
+    return finding;
+  }
+
+  const Evidence& evidence_;
+  const Model& model_;
+  std::size_t run_;
+  const Reference& reference_;
+  const RunResult& result_;
+  std::optional<rounding::OutputBounds> bounds_;  // made once bits differ
+  std::vector<std::size_t> maybe_rounded_;        // outputs that differ from the reference, but within their bounds
+};
 
 }  // namespace
 
@@ -47,22 +160,9 @@ Judgement same_results(const Evidence& evidence) {
     const bool has_outputs =
         status == Status::ok || (status == Status::output_too_small && evidence.traits.caller_buffers == Support::yes);
     if (!has_outputs || evidence.truths[run].reference.misfit) continue;
-    if (auto finding = same_outputs(evidence, run)) return finding;
+    if (auto finding = RunOutputs(evidence, run).judge()) return finding;
   }
   return std::nullopt;
-}
-
-bool compared_values(const Evidence& evidence) {
-  for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
-    const Reference& reference = evidence.truths[run].reference;
-    const auto is_compared = [&](ValueId output) {
-      return reference.values[output].size() > 0 && !reference.random[output];
-    };
-    if (!evidence.observation.runs[run].error && !reference.misfit &&
-        std::ranges::any_of(evidence.scenario.model.main().outputs, is_compared))
-      return true;
-  }
-  return false;
 }
 
 }  // namespace fakenpu

@@ -43,7 +43,7 @@ void count_reported(const Evidence& evidence, CheckedWork& work) {
 }  // namespace
 
 CheckedWork work_checked(const Evidence& evidence) {
-  CheckedWork work{.compared = compared_values(evidence),
+  CheckedWork work{.compared = evidence.compared_values,
                    .shows_offload = evidence.log || !evidence.observation.steps.empty() ||
                                     evidence.traits.fake_devices != Support::unstated};
   evidence.log ? count_logged(*evidence.log, work) : count_reported(evidence, work);

@@ -144,4 +144,17 @@ Tensor OutputBounds::distances(std::size_t output) {
   return result;
 }
 
+std::vector<Tensor> output_distances(const Scenario& scenario, std::size_t run, const Operators& operators,
+                                     Precision precision) {
+  const Model& model = scenario.model;
+  const Reference reference = run_reference(model, scenario.runs[run].inputs, scenario.options, operators);
+  std::vector<Tensor> distances(model.main().outputs.size());
+  if (reference.misfit) return distances;
+  OutputBounds bounds(scenario, run, reference, operators, Precisions(model.nodes.size(), precision));
+  for (std::size_t i = 0; i < distances.size(); ++i) {
+    if (reference.values[model.main().outputs[i]]) distances[i] = bounds.distances(i);
+  }
+  return distances;
+}
+
 }  // namespace fakenpu::rounding

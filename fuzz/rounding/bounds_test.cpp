@@ -72,8 +72,9 @@ TEST(Rounding, ASumThatCancelsKeepsTheErrorOfItsTerms) {
 }
 
 TEST(Rounding, NormalisingEqualValuesLosesDigitsInThatRowOnly) {
-  Example example("(float[2,2] x) => (float[2,2] y) <float[2] c = {1, 1}> { t = Tanh(x)  y = LayerNormalization(t, c) }",
-                  {3, 3, -1, 1});
+  Example example(
+      "(float[2,2] x) => (float[2,2] y) <float[2] c = {1, 1}> { t = Tanh(x)  y = LayerNormalization(t, c) }",
+      {3, 3, -1, 1});
   const double low = example.expected(0).number(2), high = example.expected(0).number(3);
   EXPECT_EQ(example.given({1e-4, 1e-4, low, high}), agrees);
   EXPECT_EQ(example.given({0.1, 0, low, high}), wrong_value);

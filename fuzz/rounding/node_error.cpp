@@ -138,7 +138,8 @@ Result<bool> disturb_by_conditioning(const ComputeCall& call, Arithmetic arithme
   const double unit = error_unit(format);
   const auto shake = [&](std::size_t, double x) { return x * (1 + unit * noise.sign()); };
   std::vector<Tensor> shaken(call.outputs.size());
-  if (!compute_on(call, changed_operands(call, shake), shaken, kernels)) std::ranges::copy(call.outputs, shaken.begin());
+  if (!compute_on(call, changed_operands(call, shake), shaken, kernels))
+    std::ranges::copy(call.outputs, shaken.begin());
 
   for (std::size_t k = 0; k < call.outputs.size(); ++k) {
     Tensor& output = call.outputs[k];

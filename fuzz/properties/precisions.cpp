@@ -1,0 +1,70 @@
+#include "fuzz/properties/precisions.h"
+
+#include <algorithm>
+
+#include "fuzz/properties/labels.h"
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+
+using rounding::Precision;
+using rounding::Precisions;
+
+Precisions stated_precisions(const Evidence& evidence) {
+  const Model& model = evidence.scenario.model;
+  if (evidence.traits.rounding != Rounding::float16) return {model.nodes.size(), Precision::own_type};
+  Precisions precisions(model.nodes.size(), Precision::half);
+  // A rewritten graph may have a node's work elsewhere than its name.
+  if (evidence.is_rewritten()) return precisions;
+  const NodesByLabel nodes(model);
+  // Devices come last, since a copy of a node on the host CPU may run on one.
+  for (const bool on_host : {true, false}) {
+    for (const PlacedStep& step : evidence.observation.steps) {
+      if ((step.device == host_name) != on_host) continue;
+      for (const std::string& name : step.nodes) {
+        if (const NodeId node = nodes.find(name)) precisions[node] = on_host ? Precision::own_type : Precision::half;
+      }
+    }
+  }
+  // Runtimes copy these under new names.
+  for (const NodeId node : model.nodes.ids()) {
+    if (model.nodes[node].op == "DequantizeLinear") precisions[node] = Precision::half;
+  }
+  return precisions;
+}
+
+std::optional<Precisions> measured_precisions(const Evidence& evidence, std::size_t run) {
+  if (evidence.traits.rounding != Rounding::float32 || !evidence.log || evidence.is_rewritten()) return std::nullopt;
+  const auto& expected = evidence.truths[run].reference.values;
+  Scenario probe = evidence.scenario;
+  probe.runs = {evidence.scenario.runs[run]};
+  Model& model = probe.model;
+  std::vector<ValueId>& outputs = model.main().outputs;
+  outputs.clear();
+  for (const NodeId node : model.main().nodes) {
+    for (const ValueId value : model.nodes[node].outputs) {
+      if (!value || !expected[value]) continue;
+      outputs.push_back(value);
+      model.values[value].dtype = expected[value].dtype();
+    }
+  }
+  if (outputs.empty()) return std::nullopt;
+  const Observation seen = observe(evidence.target, probe, Experiment{.without_devices = true});
+  if (seen.runs.empty() || seen.runs[0].error || seen.runs[0].outputs.size() != outputs.size()) return std::nullopt;
+
+  IdVector<ValueId, bool> differs(model.values.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    differs[outputs[i]] = seen.runs[0].outputs[i] != expected[outputs[i]];
+  Precisions precisions(model.nodes.size(), Precision::own_type);
+  for (const NodeId id : model.main().nodes) {
+    const Node& node = model.nodes[id];
+    bool same = node.captures.empty();
+    for_each_read(node, [&](ValueId value) { same = same && !differs[value]; });
+    for (const ValueId value : node.outputs) same = same && (!value || (expected[value] && !differs[value]));
+    if (same) precisions[id] = Precision::same_bits;
+  }
+  if (!std::ranges::contains(precisions, Precision::same_bits)) return std::nullopt;
+  return precisions;
+}
+
+}  // namespace fakenpu
