@@ -1,4 +1,7 @@
-"""`models.py FOLDER` writes three small networks with random weights: a CNN, the same quantised, and a transformer."""
+"""`models.py FOLDER` writes three small networks with random weights: a CNN, the same quantised, and a transformer.
+
+It needs onnx, onnxruntime and, for the latter's quantiser, sympy.
+"""
 
 import sys
 from pathlib import Path

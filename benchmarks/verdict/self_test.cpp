@@ -9,7 +9,7 @@
 #include "benchmarks/verdict/half_target.h"
 #include "fuzz/generate/generator.h"
 #include "fuzz/properties/check.h"
-#include "fuzz/rounding/bounds.h"
+#include "fuzz/properties/compare.h"
 #include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
 #include "scenarios/format/seeded.h"
@@ -71,7 +71,7 @@ void try_case(Scenario scenario, std::uint64_t index, Target& target, const Oper
 
   Scenario corrupt = scenario;
   Fault fault{.at = Phase::execute, .kind = FaultKind::corrupt};
-  if (!has_fakes) fault.call = static_cast<std::int64_t>(index + 1);
+  if (!has_fakes) fault.call = static_cast<std::int64_t>(7919 * index + 1);
   corrupt.devices[has_fakes ? index % corrupt.devices.size() : 0].faults.push_back(fault);
   if (!healthy.checked.offloaded && has_fakes) return;
   if (!outputs_differ(observe(target, scenario), observe(target, corrupt))) return;
@@ -84,8 +84,8 @@ void try_case(Scenario scenario, std::uint64_t index, Target& target, const Oper
     return keep(corrupt, findings.empty() ? "missed" : "known", index);
   }
   ++tally.reported;
-  tally.by_same_kernels += found->message.ends_with(rounding::by_same_kernels) ? 1 : 0;
-  tally.by_experiment += found->message.ends_with(rounding::by_experiment) ? 1 : 0;
+  tally.by_same_kernels += found->message.ends_with(shown_by_same_kernels) ? 1 : 0;
+  tally.by_experiment += found->message.ends_with(shown_by_experiment) ? 1 : 0;
 }
 
 // Whether the verdict passed its test.
@@ -98,7 +98,10 @@ Result<bool> self_test(std::string_view name, std::uint64_t cases, const std::st
   options.traits = target->traits();
   if (subject == "all-ops") {
     for (const std::string_view op : generated_operators()) {
-      if (name == "native" || !op.starts_with("ssd.")) options.ops.emplace_back(op);
+      // The optimiser of ONNX Runtime crashes on some quantised graphs, so the generator leaves them out too.
+      const bool is_left_out =
+          (name != "native" && op.starts_with("ssd.")) || (options.optimize && op.ends_with("uantizeLinear"));
+      if (!is_left_out) options.ops.emplace_back(op);
     }
   } else if (!subject.empty()) {
     FAKENPU_LET(model, load_model(subject));

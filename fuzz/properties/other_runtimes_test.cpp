@@ -154,8 +154,8 @@ TEST_F(OtherRuntime, AnObservationThatLacksAnOutputOrHasAStrangeDevice) {
 }
 
 TEST_F(OtherRuntime, ExpectedValuesAllowForTheUsersToleranceAndForHalfPrecision) {
-  scenario.runs[0].expect.outputs = {{"y", {3}, result.outputs[0]}};
-  result.outputs[0] = Tensor::of_numbers(DType::float32, {3}, {1, 2, 3.0005});
+  scenario.runs[0].inputs[0].tensor = Tensor::of_numbers(DType::float32, {3}, {1, 2, 3.0005});
+  scenario.runs[0].expect.outputs = {{"y", {3}, scenario.runs[0].inputs[0].tensor}};
   EXPECT_EQ(findings(), "same-results: values, expect: runs.outputs.y:values");
   users_tolerance = Tolerance{.absolute = 0.001};
   EXPECT_EQ(findings(), "");

@@ -82,7 +82,7 @@ class RunOutputs {
       // A runtime may pick other kernels when not every value is an output. Then the measurement does not apply.
       const Tensor* alone = output_of(evidence_.control(false), output);
       if (alone != nullptr && !is_wrong(tight.compare(output, *alone)))
-        return wrong_output(output, comparison, rounding::by_same_kernels);
+        return wrong_output(output, comparison, shown_by_same_kernels);
     }
     return std::nullopt;
   }
@@ -101,10 +101,10 @@ class RunOutputs {
       evidence_.compared_values = true;
       if (due->shape() != actual.shape()) {
         return broken("shape", "{} has shape {}, expected {} {}", place(output), to_string(actual.shape()),
-                      to_string(due->shape()), rounding::by_experiment);
+                      to_string(due->shape()), shown_by_experiment);
       }
       return broken("values", "{}: {} {}", place(output), *first_difference(actual, *due, std::nullopt),
-                    rounding::by_experiment);
+                    shown_by_experiment);
     }
     return std::nullopt;
   }

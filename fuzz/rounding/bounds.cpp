@@ -133,28 +133,4 @@ Comparison OutputBounds::compare(std::size_t output, const Tensor& actual) {
   return {wrong_value, element, candidates.allowed(element).reach_from(expected_[output].number(element))};
 }
 
-Tensor OutputBounds::distances(std::size_t output) {
-  while (draw_more()) {
-  }
-  const Tensor& expected = expected_[output];
-  Candidates candidates(*this, output, expected.shape());
-  Tensor result(DType::float64, expected.shape());
-  for (std::size_t i = 0; i < expected.size(); ++i)
-    result.set_number(i, candidates.allowed(i).reach_from(expected.number(i)));
-  return result;
-}
-
-std::vector<Tensor> output_distances(const Scenario& scenario, std::size_t run, const Operators& operators,
-                                     Precision precision) {
-  const Model& model = scenario.model;
-  const Reference reference = run_reference(model, scenario.runs[run].inputs, scenario.options, operators);
-  std::vector<Tensor> distances(model.main().outputs.size());
-  if (reference.misfit) return distances;
-  OutputBounds bounds(scenario, run, reference, operators, Precisions(model.nodes.size(), precision));
-  for (std::size_t i = 0; i < distances.size(); ++i) {
-    if (reference.values[model.main().outputs[i]]) distances[i] = bounds.distances(i);
-  }
-  return distances;
-}
-
 }  // namespace fakenpu::rounding

@@ -1,17 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "fuzz/rounding/sampler.h"
 
 // How far correct kernels can take each element of each output from the reference. docs/rounding.md has the rules.
 namespace fakenpu::rounding {
-
-// The message of a finding ends in one of these if the wrong value is within the bounds of any correct kernel.
-inline constexpr std::string_view by_same_kernels = "(the CPU and the devices round alike here)";
-inline constexpr std::string_view by_experiment = "(as without the injected fault)";
 
 struct Comparison {
   enum class Outcome : std::uint8_t {
@@ -36,9 +31,6 @@ class OutputBounds {
   // Outputs are counted as the model lists them. The reference must have this one, with the type of `actual`.
   Comparison compare(std::size_t output, const Tensor& actual);
 
-  // For each element, the largest |actual - reference| that `compare` accepts, as float64. It may be infinite.
-  Tensor distances(std::size_t output);
-
  private:
   class Candidates;
 
@@ -51,9 +43,5 @@ class OutputBounds {
   std::vector<Sample> samples_;
   std::size_t samples_max_;
 };
-
-// `distances` of each output of a run, if every node has this precision. Absent where the reference has no value.
-std::vector<Tensor> output_distances(const Scenario& scenario, std::size_t run, const Operators& operators,
-                                     Precision precision);
 
 }  // namespace fakenpu::rounding

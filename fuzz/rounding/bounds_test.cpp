@@ -60,9 +60,9 @@ TEST(Rounding, EachElementHasItsOwnScale) {
                   {-10, 10});
   EXPECT_EQ(example.given({std::exp(-10) * (1 + 1e-6), std::exp(10) * (1 - 1e-6)}), agrees);
   EXPECT_EQ(example.given({std::exp(-10) * 1.001, std::exp(10)}), wrong_value);
-  const Tensor distances = example.bounds->distances(0);
-  EXPECT_GT(distances.number(0), std::exp(-10) * 1e-6);
-  EXPECT_LT(distances.number(0), std::exp(-10) * 1e-4);
+  const double bound = example.bounds->compare(0, Tensor::of_numbers(DType::float32, {2}, {1, 1})).bound;
+  EXPECT_GT(bound, std::exp(-10) * 1e-6);
+  EXPECT_LT(bound, std::exp(-10) * 1e-4);
 }
 
 TEST(Rounding, ASumThatCancelsKeepsTheErrorOfItsTerms) {

@@ -4,12 +4,10 @@
 #include <fmt/ranges.h>
 
 #include "drivers_fake/profile/load.h"
-#include "fuzz/rounding/bounds.h"
 #include "fuzz/targets/ort/setup.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
-#include "sim/onnx/read/all_operators.h"
 
 namespace fakenpu {
 namespace {
@@ -42,11 +40,10 @@ placement = [(part.ep_name, [node.name for node in part.get_nodes()])
 print("placement:", placement)
 if CLAIMS_WERE_DROPPED:
     assert any(name != "CPUExecutionProvider" for name, _ in placement), "the provider's claims were dropped"
-for inputs, bounds in zip(RUNS, BOUNDS):
-    for actual, expected, bound in zip(session.run(None, inputs), cpu.run(None, inputs), bounds):
+for inputs in RUNS:
+    for actual, expected in zip(session.run(None, inputs), cpu.run(None, inputs)):
         assert actual.shape == expected.shape, (actual.shape, expected.shape)
-        close = np.isclose(actual.astype(float), expected.astype(float), rtol=RELATIVE, atol=bound, equal_nan=True)
-        assert close.all(), f"Not equal to tolerance: {actual[~close]}, expected {expected[~close]}"
+        np.testing.assert_allclose(actual.astype(float), expected.astype(float), rtol=RELATIVE, atol=ABSOLUTE)
 print("the fault does not show")
 )";
 
@@ -111,30 +108,6 @@ Result<std::string> run_entries(const Scenario& scenario, const std::string& ste
   return entries;
 }
 
-// For each run and output, how far each element may be from the CPU's.
-Result<std::string> bound_entries(const Scenario& scenario, const Finding& finding, const TargetOptions& options,
-                                  const std::string& stem) {
-  const bool is_bounded = !options.tolerance && !finding.message.ends_with(rounding::by_same_kernels) &&
-                          !finding.message.ends_with(rounding::by_experiment);
-  const auto precision = options.provider_library.empty() ? rounding::Precision::own_type : rounding::Precision::half;
-  const std::unique_ptr<Operators> operators = make_all_operators();
-  std::string entries;
-  int count = 0;
-  for (std::size_t run = 0; run < scenario.runs.size(); ++run) {
-    std::vector<std::string> bounds(scenario.model.main().outputs.size(),
-                                    fmt::to_string(options.tolerance.value_or(Tolerance()).absolute));
-    const auto distances =
-        is_bounded ? rounding::output_distances(scenario, run, *operators, precision) : std::vector<Tensor>();
-    for (std::size_t i = 0; i < distances.size(); ++i) {
-      if (rounding::largest_magnitude(distances[i]) == 0) continue;
-      FAKENPU_LET(array, array_of(distances[i], fmt::format("{}.bound{}.bin", stem, ++count)));
-      bounds[i] = array;
-    }
-    entries += fmt::format("    [{}],\n", fmt::join(bounds, ",\n     "));
-  }
-  return entries;
-}
-
 Result<std::string> library_path(const TargetOptions& options) {
   if (options.provider_library.empty()) return plugin_path();
   return absolute_path(options.provider_library).value_or(options.provider_library);
@@ -146,7 +119,8 @@ Result<> export_reproducer(const Scenario& scenario, const Finding& finding, con
                            const std::string& stem) {
   FAKENPU_LET(library, library_path(options));
   FAKENPU_LET(runs, run_entries(scenario, stem));
-  FAKENPU_LET(bounds, bound_entries(scenario, finding, options, stem));
+  const Tolerance tolerance =
+      options.tolerance.value_or(options.provider_library.empty() ? Tolerance{1e-3, 1e-4} : Tolerance{2e-2, 1e-2});
   const std::string data = fmt::format(
       R"("""Shows a fault that fakenpu found. Usage: python THIS_FILE [PROVIDER_LIBRARY]"""
 import sys
@@ -165,14 +139,12 @@ PROVIDERS = [
 RUNS = [
 {}]
 OPTIMIZE, HOST_CPU, CLAIMS_WERE_DROPPED = {}, {}, {}
-RELATIVE = {}
-BOUNDS = [
-{}]
+RELATIVE, ABSOLUTE = {}, {}
 )",
       literal(finding.property + ": " + finding.message), literal(file_name(stem) + ".onnx"), literal(library),
       provider_entries(scenario, options), runs, truth(scenario.optimize), truth(scenario.options.host_cpu),
-      truth(finding.property == "valid-plan" || finding.property == "offloaded"),
-      options.tolerance.value_or(Tolerance()).relative, bounds);
+      truth(finding.property == "valid-plan" || finding.property == "offloaded"), tolerance.relative,
+      tolerance.absolute);
   FAKENPU_TRY(write_file(stem + ".onnx", model_bytes(scenario)));
   return write_file(stem + ".py", data + std::string(program));
 }
