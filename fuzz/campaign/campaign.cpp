@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "fuzz/campaign/early_shrink.h"
+#include "fuzz/campaign/faults_gone.h"
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
 #include "fuzz/campaign/search.h"
@@ -288,7 +289,9 @@ class Campaign {
 }  // namespace
 
 Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harness, const CampaignListener& listener) {
-  return Campaign(options, harness, listener).run();
+  CampaignOptions steered = options;
+  if (!options.known_faults) steered.steered_round = confirmed_common_faults(options.generator.target, harness);
+  return Campaign(steered, harness, listener).run();
 }
 
 }  // namespace fakenpu

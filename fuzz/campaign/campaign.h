@@ -24,8 +24,9 @@ struct CampaignOptions {
   std::optional<double> seconds;
   Shard shard;
   GeneratorOptions generator;
-  bool fail_fast = false;     // end at the first finding
-  bool known_faults = false;  // make findings of them
+  bool fail_fast = false;                  // end at the first finding
+  bool known_faults = false;               // make findings of them
+  std::vector<std::string> steered_round;  // ids of known faults; `run_campaign` fills it in
 };
 
 // One cause, and the case with the lowest index that shows it.

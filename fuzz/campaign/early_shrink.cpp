@@ -4,6 +4,7 @@
 
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shrink_isolated.h"
+#include "fuzz/known_faults/steering.h"
 
 namespace fakenpu {
 
@@ -13,7 +14,11 @@ EarlyShrink::EarlyShrink(const CampaignOptions& options, std::uint64_t index, co
       assumed_(hang(limits_for(0, 0, harness.workers).seconds)),
       worker_(
           [&](process::Link& link) {
-            const Scenario scenario = generate(options.seed, index, options.generator, harness.operators);
+            Scenario scenario = generate(options.seed, index, options.generator, harness.operators);
+            if (!options.steered_round.empty()) {
+              const auto target = harness.make_target(scenario.target).value();
+              scenario = steer_round(options.steered_round, fault_list_of(*target), index, scenario, harness.operators);
+            }
             const CheckOptions checks = options_of_case(index);
             link.send(encode(shrink_isolated(scenario, assumed_, harness, checks, deadline, slowest_seconds)));
           },

@@ -1,6 +1,8 @@
 #include "fuzz/campaign/guarded.h"
 
+#include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/messages.h"
+#include "fuzz/known_faults/blame.h"
 
 namespace fakenpu {
 
@@ -48,6 +50,23 @@ Verdict check_guarded(const Scenario& scenario, Target& target, const CheckOptio
   }
   link.end_case();
   return verdict;
+}
+
+Verdict blame_worker_failure(Finding failure, const Scenario& scenario, Target& target, const CheckOptions& options,
+                             const Harness& harness, process::Link& link) {
+  failure.known_fault = target.known_fault(scenario, failure);
+  Verdict verdict{.findings = {failure}};
+  if (!has_suspect(failure, scenario, fault_list_of(target))) return verdict;
+  const auto judge_again = [&](const Scenario& variant, const Experiment& experiment) {
+    return judge(variant, target, harness.operators, options, experiment);
+  };
+  const auto experiments = [&]() -> Result<std::string> {
+    return encode(WorkerReply(blame(verdict, scenario, fault_list_of(target), harness.operators, judge_again)));
+  };
+  // If their worker fails too, the failure has outlasted the trigger.
+  link.end_case();
+  const Result<std::string> reply = call_in_worker(experiments, limits_for(scenario, harness.workers));
+  return reply ? std::get<Verdict>(decode<WorkerReply>(*reply)) : verdict;
 }
 
 }  // namespace fakenpu

@@ -18,6 +18,10 @@ Error start_error(const Finding& failure);
 Verdict check_guarded(const Scenario& scenario, Target& target, const CheckOptions& options, const Harness& harness,
                       process::Link& link);
 
+// The verdict on a scenario that has ended another worker with this failure. It may be a known fault, and hide others.
+Verdict blame_worker_failure(Finding failure, const Scenario& scenario, Target& target, const CheckOptions& options,
+                             const Harness& harness, process::Link& link);
+
 // The finding for the exception that is being handled.
 Finding exception_finding();
 

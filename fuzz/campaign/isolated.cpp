@@ -19,8 +19,8 @@ namespace {
     if (!target) target = start_target(request.scenario.target, harness, link);
     if (!target) continue;
     if (request.failure) {
-      request.failure->known_fault = target->known_fault(request.scenario, *request.failure);
-      link.send(encode(WorkerReply(Verdict{.findings = {*request.failure}})));
+      link.send(encode(WorkerReply(
+          blame_worker_failure(*request.failure, request.scenario, *target, request.options, harness, link))));
       continue;
     }
     if (const auto first = std::exchange(warm_up, {})) {

@@ -6,6 +6,7 @@
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
 #include "fuzz/campaign/shrink_isolated.h"
+#include "fuzz/known_faults/steering.h"
 #include "sim/base/enum_names.h"
 
 namespace fakenpu {
@@ -46,7 +47,9 @@ class Searcher {
   Scenario generate_case(std::uint64_t index) {
     progress_.stage.store(SearchStage::generating, relaxed);
     link_.begin_case(generator_limits_);
-    return generate(options_.seed, index, generator_, task_.harness.operators);
+    const Operators& operators = task_.harness.operators;
+    return steer_round(options_.steered_round, fault_list_of(target_), index,
+                       generate(options_.seed, index, generator_, operators), operators);
   }
 
   void run_case(std::uint64_t index) {
@@ -59,7 +62,10 @@ class Searcher {
       if (verdict.coverage[mark]) count(progress_.marks[mark]);
     }
     if (verdict.passed()) return count(progress_.passed);
+    report_verdict(index, verdict, std::move(scenario));
+  }
 
+  void report_verdict(std::uint64_t index, const Verdict& verdict, Scenario scenario) {
     if (!verdict.findings.empty()) {
       // One fault often breaks several properties, so a case counts for its most telling one.
       const auto unknown = std::ranges::find(verdict.findings, "", &Finding::known_fault);
@@ -76,8 +82,9 @@ class Searcher {
   void report_failure(Finding failure) {
     const std::uint64_t index = progress_.index;
     Scenario scenario = generate_case(index);
-    failure.known_fault = target_.known_fault(scenario, failure);
-    report(index, failure, std::move(scenario));
+    const Verdict verdict =
+        blame_worker_failure(std::move(failure), scenario, target_, options_of_case(index), task_.harness, link_);
+    report_verdict(index, verdict, std::move(scenario));
   }
 
   void report(std::uint64_t index, const Finding& finding, Scenario scenario) {

@@ -32,7 +32,11 @@ KnownFault read_fault(const yaml::Fields& fields, std::span<const EmbeddedFile> 
   if (trigger == triggers.end()) name.refuse("the target has no such trigger");
   const std::string& id = fields.required("id").text();
   KnownFault fault{id, std::string(text_of(files, id)), *trigger};
-  if (const yaml::Node* optimiser = fields["needs_optimiser"]) fault.needs_optimiser = optimiser->boolean();
+  if (const yaml::Node* passes = fields["switch_off"]) fault.switch_off = passes->texts();
+  if (const yaml::Node* needs = fields["needs_device"]) fault.needs_device = needs->boolean();
+  if (const yaml::Node* common = fields["common"]) fault.is_common = common->boolean();
+  if (trigger->take_away == nullptr && (fault.switch_off.empty() || fault.is_common))
+    name.refuse("the trigger needs an edit that takes it away");
   for (const yaml::Node* item : fields.required("signs").list()) {
     const yaml::Fields sign = item->fields({"property", "message"});
     fault.signs.push_back({sign.required("property").text(), sign.required("message").texts()});
@@ -42,8 +46,13 @@ KnownFault read_fault(const yaml::Fields& fields, std::span<const EmbeddedFile> 
 
 }  // namespace
 
-bool KnownFault::has_trigger_in(const Scenario& other) const {
-  return (other.optimize || !needs_optimiser) && trigger.is_in(other);
+bool FaultList::has_trigger(const KnownFault& fault, const Scenario& scenario) const {
+  if (!fault.switch_off.empty() && !scenario.optimize) return false;
+  if (!users_device) return fault.trigger.is_in(scenario);
+  Scenario as_run = scenario;
+  as_run.devices = {*users_device};
+  as_run.options.cpu_devices = CpuDevices::allowed;
+  return fault.trigger.is_in(as_run);
 }
 
 bool KnownFault::has_sign(const Finding& finding) const {
@@ -53,12 +62,19 @@ bool KnownFault::has_sign(const Finding& finding) const {
   });
 }
 
+const FaultList& fault_list_of(const Target& target) {
+  static const FaultList none;
+  const auto* lister = dynamic_cast<const ListsFaults*>(&target);
+  return lister != nullptr ? lister->fault_list() : none;
+}
+
 std::vector<KnownFault> read_known_faults(std::span<const EmbeddedFile> files, std::span<const Trigger> triggers,
                                           std::string_view version) {
   auto faults = yaml::read_document(text_of(files, "known_faults"), "known_faults.yaml", [&](const yaml::Node& root) {
     std::vector<KnownFault> listed;
     for (const yaml::Node* item : root.list()) {
-      const yaml::Fields fields = item->fields({"id", "since", "fixed_in", "trigger", "needs_optimiser", "signs"});
+      const yaml::Fields fields =
+          item->fields({"id", "since", "fixed_in", "trigger", "switch_off", "needs_device", "common", "signs"});
       KnownFault fault = read_fault(fields, files, triggers);
       const auto has_reached = [&](const yaml::Node* other) {
         return other != nullptr && numbers_of(version) >= numbers_of(other->text());

@@ -1,19 +1,28 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "fuzz/targets/target.h"
+#include "sim/ops/operators.h"
 
-// Faults of a runtime under test that are known already. The target brings the list and the triggers.
+// Faults of a runtime under test that are known already. The target brings the list and the triggers, as
+// docs/known-faults.md describes.
 namespace fakenpu {
 
 // What a scenario must have for a fault to be able to show in it.
 struct Trigger {
   std::string_view name;
   bool (*is_in)(const Scenario&) = nullptr;
+  // Scenarios without the trigger that together give the devices the same work. Null if switching off a pass does.
+  std::vector<Scenario> (*take_away)(const Scenario&, const Operators&) = nullptr;
+  // For campaigns: changes the fakes so that the model can stay. `choice` is a random number. If this is null, or the
+  // device is a user's, campaigns use `take_away`.
+  void (*steer)(Scenario&, std::uint64_t choice) = nullptr;
 };
 
 // One way in which a fault shows: a finding against this property, with all these words in its message.
@@ -26,12 +35,32 @@ struct KnownFault {
   std::string id;
   std::string scenario;  // text for `parse_scenario`. While the fault is there, it gives a finding with this id.
   Trigger trigger;
-  bool needs_optimiser = false;
+  std::vector<std::string> switch_off;  // the passes of the optimiser that have the fault
+  bool needs_device = false;
+  bool is_common = false;  // campaigns steer round it
   std::vector<Sign> signs;
 
-  bool has_trigger_in(const Scenario& other) const;
   bool has_sign(const Finding& finding) const;
 };
+
+// The faults of one target.
+struct FaultList {
+  std::vector<KnownFault> faults;
+  // What is known of a user's device, if one takes the place of every scenario's devices.
+  std::optional<Profile> users_device;
+
+  bool has_trigger(const KnownFault& fault, const Scenario& scenario) const;
+};
+
+// A target with a list derives from this as well as from `Target`.
+class ListsFaults {
+ public:
+  virtual ~ListsFaults() = default;
+  virtual const FaultList& fault_list() const = 0;
+};
+
+// Empty for any other target.
+const FaultList& fault_list_of(const Target& target);
 
 // An element of what `fakenpu_embed` writes.
 struct EmbeddedFile {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "fuzz/known_faults/blame.h"
 #include "fuzz/properties/expectations.h"
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
@@ -156,9 +157,13 @@ Verdict check(const Scenario& scenario, Target& target, const Operators& operato
   for (Finding& finding : verdict.findings) {
     if (finding.known_fault.empty()) finding.known_fault = target.known_fault(scenario, finding);
   }
+  // A target that names its known faults itself cannot show which expectations they made the case miss.
   if (std::ranges::any_of(verdict.findings, [](const Finding& found) { return !found.known_fault.empty(); }))
     std::erase_if(verdict.findings, [](const Finding& found) { return found.property == "expect"; });
-  return verdict;
+  return blame(std::move(verdict), scenario, fault_list_of(target), operators,
+               [&](const Scenario& variant, const Experiment& experiment) {
+                 return judge(variant, target, operators, options, experiment);
+               });
 }
 
 }  // namespace fakenpu

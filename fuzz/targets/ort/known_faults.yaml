@@ -1,34 +1,41 @@
-# Faults of ONNX Runtime itself. docs/findings.md tells their causes. Each has a scenario, known_faults/ID.yaml.
-#
-# A finding is a listed fault if the version is from `since` up to but not including `fixed_in`, the scenario has the
-# `trigger` (see triggers.cpp), and one of the `signs` fits: that property, with every text of `message` in the message.
+# Faults of ONNX Runtime itself. docs/findings.md tells their causes, and docs/known-faults.md the keys.
+# Each has a scenario, known_faults/ID.yaml. The triggers are in triggers.cpp.
 
 - id: two-device-memories
   since: "1.24"
   trigger: two_device_memories
+  needs_device: true
+  common: true
   signs:
     - {property: driver-contract, message: wrong memory}
     - {property: expected-status, message: not in the memory that it claims to be in}
     - {property: no-crash, message: Segmentation fault}
     - {property: no-crash, message: Bus error}
 
+# Before the next, since steering round this one makes devices take the nodes in bodies.
+- id: lost-captures
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: captured_value
+  needs_device: true
+  common: true
+  signs:
+    - {property: driver-contract, message: lost capture}
+    - {property: expected-status, message: lost capture}
+
 - id: fused-name-conflict
   since: "1.24"
   fixed_in: "1.26"
   trigger: control_flow
+  needs_device: true
+  common: true
   signs:
     - {property: expected-status, message: Conflicting with a registered kernel}
-
-- id: lost-captures
-  since: "1.24"
-  fixed_in: "1.31"
-  trigger: control_flow
-  signs:
-    - {property: driver-contract, message: lost capture}
 
 - id: overridden-initializer-ignored
   since: "1.24"
   trigger: overridden_initializer
+  needs_device: true
   signs:
     - {property: same-results, message: output}
     - {property: expected-status, message: fails without cause}
@@ -36,6 +43,7 @@
 - id: size-of-shape-misinferred
   since: "1.24"
   trigger: size_of_shape
+  needs_device: true
   signs:
     - {property: bounds, message: is inside the bounds}
     - {property: expected-status, message: Shape mismatch}
@@ -51,7 +59,7 @@
   since: "1.24"
   fixed_in: "1.31"
   trigger: empty_constant_operand
-  needs_optimiser: true
+  switch_off: [NoopElimination]
   signs:
     - {property: same-results, message: output}
     - {property: expected-status, message: [optimiser, Should be unreachable if CanRemoveNodeAndMergeEdges]}
@@ -62,7 +70,7 @@
   since: "1.24"
   fixed_in: "1.31"
   trigger: large_constant_in_constant_if
-  needs_optimiser: true
+  switch_off: [ConstantFolding]
   signs:
     - {property: same-results, message: output}
     - {property: expected-status, message: HasExternalDataInMemory}
@@ -70,7 +78,7 @@
 - id: inlined-reader-overlooked
   since: "1.24"
   trigger: capturing_constant_if
-  needs_optimiser: true
+  switch_off: [ConstantFolding]
   signs:
     - {property: expected-status, message: [optimiser, "is not a graph input, initializer, or output of a previous node"]}
 
@@ -78,7 +86,7 @@
   since: "1.24"
   fixed_in: "1.31"
   trigger: computed_reshape
-  needs_optimiser: true
+  switch_off: [ReshapeFusion]
   signs:
     - {property: expected-status, message: [optimiser, GetIndexFromName, _new_reshape]}
 
@@ -86,7 +94,7 @@
   since: "1.24"
   fixed_in: "1.31"
   trigger: empty_reshapes
-  needs_optimiser: true
+  switch_off: [ReshapeFusion]
   signs:
     - {property: expected-status, message: _new_reshape}
     - {property: expected-status, message: ShapeInferenceError}
@@ -95,14 +103,14 @@
   since: "1.24"
   fixed_in: "1.26"
   trigger: omitted_output
-  needs_optimiser: true
+  switch_off: [ConstantFolding]
   signs:
     - {property: expected-status, message: [optimiser, IExecutionFrame::GetMLValue]}
 
 - id: pad-axes-transposed
   since: "1.24"
   trigger: transposed_pad_with_axes
-  needs_optimiser: true
+  switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
   signs:
     - {property: expected-status, message: [optimiser, indices element out of data bounds]}
     - {property: same-results, message: output}
@@ -110,7 +118,7 @@
 - id: zero-padding-fused
   since: "1.24"
   trigger: padded_max_pool
-  needs_optimiser: true
+  switch_off: [Pad_Fusion]
   signs:
     - {property: same-results, message: element}
 
@@ -118,7 +126,7 @@
   since: "1.24"
   fixed_in: "1.31"
   trigger: gemm_and_identity_transpose
-  needs_optimiser: true
+  switch_off: [GemmTransposeFusion]
   signs:
     - {property: same-results, message: output}
     - {property: expected-status, message: optimiser}
@@ -126,7 +134,7 @@
 - id: nested-if-output-lost
   since: "1.24"
   trigger: nested_constant_if
-  needs_optimiser: true
+  switch_off: [ConstantFolding]
   signs:
     - {property: same-results, message: has no value}
     - {property: expected-status, message: [optimiser, "but got: (null)"]}
@@ -135,13 +143,13 @@
 - id: nested-if-misordered
   since: "1.24"
   trigger: nested_constant_if
-  needs_optimiser: true
+  switch_off: [ConstantFolding]
   signs:
     - {property: expected-status, message: [optimiser, previous node output in this subgraph]}
 
 - id: cast-before-shape-removed
   since: "1.24"
   trigger: shape_of_cast
-  needs_optimiser: true
+  switch_off: [PreShapeNodeElimination]
   signs:
     - {property: expected-status, message: [optimiser, "is not a graph input, initializer, or output of a previous node"]}

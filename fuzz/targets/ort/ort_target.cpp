@@ -1,17 +1,13 @@
 #include "fuzz/targets/ort/ort_target.h"
 
-#include <cerrno>
 #include <deque>
 #include <map>
 #include <stdexcept>
-#include <system_error>
 
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/steps.h"
 #include "fuzz/targets/ort/trial.h"
-#include "fuzz/targets/ort/triggers.h"
-#include "sim/base/child.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"
 #include "sim/partition/heuristics/builtin.h"
@@ -35,7 +31,7 @@ Scenario smallest_scenario() {
   return scenario;
 }
 
-class OrtTarget final : public Target {
+class OrtTarget final : public Target, public ListsFaults {
  public:
   OrtTarget(const OrtLibrary& library, OrtHandle<OrtEnv> env)
       : name_("ort " + library.version), harness_(*library.api, std::move(env)) {}
@@ -55,6 +51,8 @@ class OrtTarget final : public Target {
     traits_.fake_devices = Support::no;
     traits_.device_memory = false;
     FAKENPU_LET(seen, harness_.observe(smallest_scenario(), {.providers = {*users_provider_}}));
+    // A provider may announce its memory only when its first session is created.
+    fault_list_.users_device = Profile{.device_memory = harness_.has_device_memory(device)};
     if (!seen.prepare_error) return {};
     return fail(Status::invalid_input, "{}: the provider does not start: {}", library, seen.prepare_error->message);
   }
@@ -80,27 +78,9 @@ class OrtTarget final : public Target {
     return message.substr(start, end - start);
   }
 
-  std::string known_fault(const Scenario& scenario, const Finding& finding) const override {
-    if (!users_provider_) {
-      const std::string id = recognise_fault(name_, scenario, finding);
-      return !id.empty() && finding.property == "no-crash" && crashes_with_one_memory(scenario) ? "" : id;
-    }
-    Scenario as_run = scenario;
-    as_run.devices = {Profile{.device_memory = harness_.has_device_memory(users_provider_->device)}};
-    as_run.options.cpu_devices = CpuDevices::allowed;
-    return recognise_fault(name_, as_run, finding);
-  }
+  const FaultList& fault_list() const override { return fault_list_; }
 
  private:
-  // A crash has no message to know it by, but the one listed fault that crashes needs a second device memory.
-  bool crashes_with_one_memory(const Scenario& scenario) const {
-    must(harness_.observe(smallest_scenario(), {}));  // the first session is slow, so have it here and not twice
-    const Scenario harmless = with_one_device_memory(scenario);
-    const auto status = try_in_child([&] { run(harmless, {}); });
-    if (!status) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-    return *status != 0;
-  }
-
   Observation run(const Scenario& scenario, const Experiment& experiment) const {
     SessionSetup setup{.host_cpu = scenario.options.host_cpu || experiment.without_devices,
                        .optimize = scenario.optimize,
@@ -147,6 +127,7 @@ class OrtTarget final : public Target {
   }
 
   std::string name_;
+  FaultList fault_list_{known_faults(name_)};
   OrtHarness harness_;
   Traits traits_ = ort_traits();
   std::string plugin_;

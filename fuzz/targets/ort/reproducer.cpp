@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "drivers_fake/profile/load.h"
+#include "fuzz/targets/ort/reproducer_check.h"
 #include "fuzz/targets/ort/setup.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
@@ -17,81 +18,110 @@ constexpr std::size_t inline_bytes_max = 256;
 // The part that is the same for every finding. `enable_fallback=0` stops Python from hiding a failure on the CPU.
 constexpr std::string_view program = R"(
 
-def create(providers, optimize):
+def create():
     options = ort.SessionOptions()
     level = ort.GraphOptimizationLevel
-    options.graph_optimization_level = level.ORT_ENABLE_ALL if optimize else level.ORT_DISABLE_ALL
+    options.graph_optimization_level = level.ORT_ENABLE_ALL if OPTIMIZE else level.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
-    if providers and not HOST_CPU:
+    if not HOST_CPU:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-    for name, provider_options in providers:
-        before = {device.ep_name for device in ort.get_ep_devices()}
-        ort.register_execution_provider_library(name, LIBRARY)
-        added = [device for device in ort.get_ep_devices() if device.ep_name not in before]
-        added.sort(key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
-        options.add_provider_for_devices(added[:1], provider_options)
+    for device, provider_options in devices:
+        options.add_provider_for_devices([device], provider_options)
     return ort.InferenceSession(str(MODEL), options, enable_fallback=0)
 
 
+def register(name):
+    before = {device.ep_name for device in ort.get_ep_devices()}
+    ort.register_execution_provider_library(name, LIBRARY)
+    added = [device for device in ort.get_ep_devices() if device.ep_name not in before]
+    return min(added, key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
+
+
+def attempt(stage, action):
+    try:
+        return action()
+    except Exception as error:
+        errors[stage] = str(error)
+    finally:
+        calls[stage] = [json.loads(line) for line in TRACE.readlines()]
+
+
+def run(inputs):
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run_with_ort_values(names, inputs)))
+
+
 print("ONNX Runtime", ort.__version__)
-cpu, session = create([], False), create(PROVIDERS, OPTIMIZE)
-placement = [(part.ep_name, [node.name for node in part.get_nodes()])
-             for part in session.get_provider_graph_assignment_info()]
+devices = [(register(name), options) for name, options in PROVIDERS]
+errors, calls = {}, {}  # by stage: "prepare", the number of a run, or "release"
+session = attempt("prepare", create)
+parts = session.get_provider_graph_assignment_info() if session else []
+placement = [(part.ep_name, [node.name for node in part.get_nodes()]) for part in parts]
 print("placement:", placement)
-if CLAIMS_WERE_DROPPED:
-    assert any(name != "CPUExecutionProvider" for name, _ in placement), "the provider's claims were dropped"
-for inputs in RUNS:
-    for actual, expected in zip(session.run(None, inputs), cpu.run(None, inputs)):
-        assert actual.shape == expected.shape, (actual.shape, expected.shape)
-        np.testing.assert_allclose(actual.astype(float), expected.astype(float), rtol=RELATIVE, atol=ABSOLUTE)
-print("the fault does not show")
+outputs = {number: attempt(number, lambda: run(inputs)) for number, inputs in enumerate(RUNS if session else [], 1)}
 )";
 
-// A Python string. Users' text stays text.
-std::string literal(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    const bool is_control = static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
-    quoted += letter == '\n' ? "\\n" : is_control ? fmt::format("\\x{:02x}", letter) : std::string(1, letter);
-  }
-  return quoted + '"';
-}
+// For types that numpy lacks.
+constexpr std::string_view raw_value_function = R"(
+
+def raw_value(shape, onnx_type, data):
+    value = ort.OrtValue.ortvalue_from_shape_and_type(shape, onnx_type)
+    ctypes.memmove(value.data_ptr(), data, len(data))
+    return value
+)";
+
+bool is_in_numpy(DType dtype) { return dtype < DType::complex64; }
 
 std::string_view truth(bool value) { return value ? "True" : "False"; }
 
 std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-std::string provider_entry(const std::string& name, const KeyValues& options) {
-  std::vector<std::string> entries;
-  for (const auto& [key, value] : options) entries.push_back(literal(key) + ": " + literal(value));
-  return fmt::format("    ({}, {{{}}}),\n", literal(name), fmt::join(entries, ", "));
+// `more` is further entries of the options, in Python.
+std::string provider_entry(const std::string& name, const KeyValues& options, std::vector<std::string> more = {}) {
+  for (const auto& [key, value] : options) more.push_back(python_string(key) + ": " + python_string(value));
+  return fmt::format("    ({}, {{{}}}),\n", python_string(name), fmt::join(more, ", "));
 }
 
-std::string provider_entries(const Scenario& scenario, const TargetOptions& options) {
+// The Python for the path of a new file beside the script.
+Result<std::string> spill(const std::string& path, std::string_view content) {
+  FAKENPU_TRY(write_file(path, content));
+  return "HERE / " + python_string(file_name(path));
+}
+
+Result<std::string> provider_entries(const Scenario& scenario, const TargetOptions& options, const std::string& stem) {
   if (!options.provider_library.empty()) return provider_entry("Provider1", options.provider_options);
   std::string entries;
   std::size_t position = 0;
   for (const Profile* device : devices_in_order(scenario)) {
-    KeyValues plugin = plugin_options(scenario);
-    plugin.emplace_back("profile", to_yaml(*device));
-    entries += provider_entry(provider_name(position++), plugin);
+    std::string profile = to_yaml(*device);
+    if (profile.size() < option_bytes_max) {
+      profile = python_string(profile);
+    } else {
+      FAKENPU_LET(path, spill(fmt::format("{}.profile{}.txt", stem, position + 1), profile));
+      profile = "str(" + path + ")";
+    }
+    entries += provider_entry(provider_name(position++), plugin_options(scenario),
+                              {"\"trace\": TRACE.name", "\"profile\": " + profile});
   }
   return entries;
 }
 
-Result<std::string> array_of(const Tensor& tensor, const std::string& spill_path) {
-  const std::string type = literal(name_of(tensor.dtype()));
+Result<std::string> value_of(const Tensor& tensor, const std::string& spill_path) {
+  const std::string shape = to_string(tensor.shape());
+  const std::string_view bytes(reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size());
+  if (bytes.size() > inline_bytes_max || !is_in_numpy(tensor.dtype())) {
+    FAKENPU_LET(path, spill(spill_path, bytes));
+    return fmt::format("raw_value({}, {}, ({}).read_bytes())", shape, static_cast<int>(tensor.dtype()), path);
+  }
   std::vector<std::string> elements;
-  if (tensor.bytes().size() > inline_bytes_max) {
-    FAKENPU_TRY(write_file(spill_path, {reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()}));
-    return fmt::format("np.fromfile(HERE / {}, {}).reshape({})", literal(file_name(spill_path)), type,
-                       to_string(tensor.shape()));
-  }
   for (std::size_t i = 0; i < tensor.size(); ++i) {
-    elements.push_back(is_float(tensor.dtype()) ? fmt::to_string(tensor.number(i)) : fmt::to_string(tensor.integer(i)));
+    // With a point, so that -0.0 keeps its sign.
+    elements.push_back(is_float(tensor.dtype()) ? fmt::format("{:#}", tensor.number(i))
+                                                : fmt::to_string(tensor.integer(i)));
   }
-  return fmt::format("np.array([{}], {}).reshape({})", fmt::join(elements, ", "), type, to_string(tensor.shape()));
+  return fmt::format("value(np.array([{}]).astype({}).reshape({}))", fmt::join(elements, ", "),
+                     python_string(name_of(tensor.dtype())), shape);
 }
 
 Result<std::string> run_entries(const Scenario& scenario, const std::string& stem) {
@@ -100,8 +130,8 @@ Result<std::string> run_entries(const Scenario& scenario, const std::string& ste
   for (const Run& run : scenario.runs) {
     std::vector<std::string> inputs;
     for (const Input& input : run.inputs) {
-      FAKENPU_LET(array, array_of(input.tensor, fmt::format("{}.input{}.bin", stem, ++count)));
-      inputs.push_back(literal(input.name) + ": " + array);
+      FAKENPU_LET(value, value_of(input.tensor, fmt::format("{}.input{}.bin", stem, ++count)));
+      inputs.push_back(python_string(input.name) + ": " + value);
     }
     entries += fmt::format("    {{{}}},\n", fmt::join(inputs, ",\n     "));
   }
@@ -117,36 +147,39 @@ Result<std::string> library_path(const TargetOptions& options) {
 
 Result<> export_reproducer(const Scenario& scenario, const Finding& finding, const TargetOptions& options,
                            const std::string& stem) {
+  FAKENPU_LET(check, python_check(scenario, finding));
   FAKENPU_LET(library, library_path(options));
+  FAKENPU_LET(providers, provider_entries(scenario, options, stem));
   FAKENPU_LET(runs, run_entries(scenario, stem));
-  const Tolerance tolerance =
-      options.tolerance.value_or(options.provider_library.empty() ? Tolerance{1e-3, 1e-4} : Tolerance{2e-2, 1e-2});
   const std::string data = fmt::format(
       R"("""Shows a fault that fakenpu found. Usage: python THIS_FILE [PROVIDER_LIBRARY]"""
-import sys
-from math import inf, nan
+import ctypes, faulthandler, json, os, sys, tempfile
+from math import inf, isfinite, nan
 from pathlib import Path
 
 import numpy as np
 import onnxruntime as ort
 
+value = ort.OrtValue.ortvalue_from_numpy
+{}
+
 FINDING = {}
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 MODEL = HERE / {}
 LIBRARY = str(Path(sys.argv[1]).resolve()) if len(sys.argv) > 1 else {}
+TRACE = tempfile.NamedTemporaryFile("r")  # fakenpu's plugin logs its calls here
 PROVIDERS = [
 {}]
 RUNS = [
 {}]
-OPTIMIZE, HOST_CPU, CLAIMS_WERE_DROPPED = {}, {}, {}
-RELATIVE, ABSOLUTE = {}, {}
-)",
-      literal(finding.property + ": " + finding.message), literal(file_name(stem) + ".onnx"), literal(library),
-      provider_entries(scenario, options), runs, truth(scenario.optimize), truth(scenario.options.host_cpu),
-      truth(finding.property == "valid-plan" || finding.property == "offloaded"), tolerance.relative,
-      tolerance.absolute);
+OPTIMIZE, HOST_CPU = {}, {}
+{})",
+      runs.contains("raw_value(") ? raw_value_function : "", python_string(finding.property + ": " + finding.message),
+      python_string(file_name(stem) + ".onnx"), python_string(library), providers, runs, truth(scenario.optimize),
+      truth(scenario.options.host_cpu), check.before);
   FAKENPU_TRY(write_file(stem + ".onnx", model_bytes(scenario)));
-  return write_file(stem + ".py", data + std::string(program));
+  return write_file(stem + ".py",
+                    fmt::format("{}{}\n{}\nprint(\"the fault does not show\")\n", data, program, check.after));
 }
 
 }  // namespace fakenpu

@@ -121,7 +121,7 @@ Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenari
     FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
   if (setup.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
   if (!setup.disabled_optimizers.empty()) {
-    const std::string names = fmt::format("{}", fmt::join(setup.disabled_optimizers, ","));
+    const std::string names = fmt::format("{}", fmt::join(setup.disabled_optimizers, ";"));
     FAKENPU_TRY(ort_check(
         api_, api_.AddSessionConfigEntry(options, "optimization.disable_specified_optimizers", names.c_str())));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/targets/ort/setup.h"
+#include "fuzz/targets/ort/trigger_edits.h"
 #include "sim/graph/walk.h"
 #include "sim/passes/fold.h"
 #include "sim/passes/inputs.h"
@@ -94,39 +95,39 @@ std::ptrdiff_t device_memories(const Scenario& scenario) {
   return std::ranges::count(devices_in_order(scenario), true, &Profile::device_memory);
 }
 
+bool has_control_flow(const Model& model) { return model.graphs.size() > 1; }
+
+bool has_capturing_node(const Model& model) {
+  return std::ranges::any_of(model.nodes, [](const Node& node) { return !node.captures.empty(); });
+}
+
+// Whether the input has two readers or, `through_nodes` that the optimiser may remove, reaches a value that has.
+bool reaches_shared_value(const Model& model, ValueId input, bool through_nodes) {
+  ValueFlags is_reached(model.values.size());
+  IdVector<ValueId, int> readers(model.values.size());
+  is_reached[input] = true;
+  for (const NodeId id : nested_nodes(model)) {
+    const Node& node = model.nodes[id];
+    bool reads_it = false;
+    for_each_read(node, [&](ValueId value) {
+      // ONNX Runtime copies a DequantizeLinear for each node that reads it.
+      if (is_reached[value]) readers[value] += node.is("DequantizeLinear") ? 2 : 1;
+      reads_it |= is_reached[value];
+    });
+    set_outputs(node, is_reached, reads_it && through_nodes);
+  }
+  return std::ranges::any_of(readers, [](int count) { return count >= 2; });
+}
+
 bool overrides_shared_initializer(const Scenario& scenario) {
+  if (device_memories(scenario) == 0) return false;
   const Model& model = scenario.model;
-  return device_memories(scenario) >= 1 && std::ranges::any_of(model.main().inputs, [&](ValueId input) {
-           const auto gives_it = [&](const Run& run) {
-             return std::ranges::contains(run.inputs, model.values[input].name, &Input::name);
-           };
-           if (!model.values[input].initializer || std::ranges::none_of(scenario.runs, gives_it)) return false;
-           int readers = 0;
-           for (const Node& node : model.nodes) {
-             // ONNX Runtime copies a DequantizeLinear for each node that reads it.
-             if (std::ranges::contains(node.inputs, input)) readers += node.is("DequantizeLinear") ? 2 : 1;
-           }
-           return readers >= 2 || scenario.optimize;  // the optimiser removes the nodes in between
-         });
-}
-
-bool has_size_of_shape(const Model& model) {
-  const ValueFlags from_shape = behind(model, {"Shape"});
-  const IdVector<ValueId, NodeId> producer = producers(model);
-  return std::ranges::any_of(model.nodes, [&](const Node& node) {
-    if (!node.is("Size") || !from_shape[node.inputs[0]]) return false;
-    // The operators through which ONNX follows the elements of a shape.
-    return is_any(model.nodes[producer[node.inputs[0]]],
-                  {"Shape", "Add", "Cast", "Concat", "Gather", "Mul", "Size", "Slice", "Squeeze", "Sub", "Unsqueeze"});
-  });
-}
-
-bool returns_iteration_number(const Model& model) {
-  return std::ranges::any_of(model.nodes, [&](const Node& node) {
-    return node.is("Loop") && std::ranges::any_of(bodies(node), [&](GraphId id) {
-             const Graph& body = model.graphs[id];
-             return !body.inputs.empty() && std::ranges::contains(body.outputs, body.inputs[0]);
-           });
+  return std::ranges::any_of(model.main().inputs, [&](ValueId input) {
+    const auto gives_it = [&](const Run& run) {
+      return std::ranges::contains(run.inputs, model.values[input].name, &Input::name);
+    };
+    return model.values[input].initializer && std::ranges::any_of(scenario.runs, gives_it) &&
+           reaches_shared_value(model, input, scenario.optimize);
   });
 }
 
@@ -219,15 +220,21 @@ bool in_model(const Scenario& scenario) {
 }
 
 constexpr Trigger triggers[] = {
-    {"two_device_memories", [](const Scenario& scenario) { return device_memories(scenario) >= 2; }},
-    {"control_flow", [](const Scenario& scenario) { return scenario.model.graphs.size() > 1; }},
-    {"overridden_initializer", overrides_shared_initializer},
-    {"size_of_shape", in_model<has_size_of_shape>},
-    {"returned_iteration_number", in_model<returns_iteration_number>},
+    {"two_device_memories", [](const Scenario& scenario) { return device_memories(scenario) >= 2; },
+     with_one_device_memory},
+    {"control_flow", in_model<has_control_flow>, without_control_flow, keep_devices_to_one_graph},
+    {"captured_value", in_model<has_capturing_node>, without_control_flow, leave_capturing_nodes},
+    {"overridden_initializer", overrides_shared_initializer, without_overridden_defaults},
+    {"size_of_shape", [](const Scenario& scenario) { return !sizes_of_shapes(scenario.model).empty(); },
+     with_opaque_shapes},
+    {"returned_iteration_number",
+     [](const Scenario& scenario) { return !bodies_returning_iteration_number(scenario.model).empty(); },
+     with_copied_iteration_numbers},
     {"empty_constant_operand", in_model<has_empty_constant_operand>},
-    {"large_constant_in_constant_if", in_model<has_large_constant_in_constant_if>},
-    {"capturing_constant_if", in_model<has_capturing_constant_if>},
-    {"nested_constant_if", in_model<has_nested_constant_if>},
+    // If constants are not folded the If stays, and a device may not take the nodes in its branches.
+    {"large_constant_in_constant_if", in_model<has_large_constant_in_constant_if>, without_control_flow},
+    {"capturing_constant_if", in_model<has_capturing_constant_if>, without_control_flow},
+    {"nested_constant_if", in_model<has_nested_constant_if>, without_control_flow},
     {"shape_of_cast", [](const Scenario& scenario) { return has_behind(scenario.model, "Shape", "Cast"); }},
     {"omitted_output", in_model<has_omitted_output>},
     {"transposed_pad_with_axes", in_model<has_transposed_pad_with_axes>},
@@ -241,11 +248,28 @@ constexpr Trigger triggers[] = {
 
 std::span<const Trigger> ort_triggers() { return triggers; }
 
-Scenario with_one_device_memory(Scenario scenario) {
-  const std::vector<const Profile*> devices = devices_in_order(scenario);
-  const auto first = std::ranges::find(devices, true, &Profile::device_memory);
-  for (Profile& device : scenario.devices) device.device_memory = first != devices.end() && &device == *first;
-  return scenario;
+std::vector<NodeId> sizes_of_shapes(const Model& model) {
+  const ValueFlags from_shape = behind(model, {"Shape"});
+  const IdVector<ValueId, NodeId> producer = producers(model);
+  std::vector<NodeId> sizes = nested_nodes(model);
+  std::erase_if(sizes, [&](NodeId id) {
+    const Node& node = model.nodes[id];
+    if (!node.is("Size") || !from_shape[node.inputs[0]]) return true;
+    // The operators through which ONNX follows the elements of a shape.
+    return !is_any(model.nodes[producer[node.inputs[0]]],
+                   {"Shape", "Add", "Cast", "Concat", "Gather", "Mul", "Size", "Slice", "Squeeze", "Sub", "Unsqueeze"});
+  });
+  return sizes;
+}
+
+std::vector<GraphId> bodies_returning_iteration_number(const Model& model) {
+  std::vector<GraphId> found;
+  for (const Node& node : model.nodes) {
+    const GraphId id = node.is("Loop") ? node.attribute_or("body", GraphId()) : GraphId();
+    if (!id || model.graphs[id].inputs.empty()) continue;
+    if (std::ranges::contains(model.graphs[id].outputs, model.graphs[id].inputs[0])) found.push_back(id);
+  }
+  return found;
 }
 
 }  // namespace fakenpu

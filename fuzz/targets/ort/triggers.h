@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "fuzz/known_faults/list.h"
 
@@ -9,7 +10,10 @@ namespace fakenpu {
 // Those that known_faults.yaml names.
 std::span<const Trigger> ort_triggers();
 
-// The scenario with `device_memory` left only to the first provider that has it.
-Scenario with_one_device_memory(Scenario scenario);
+// Each Size of a Shape, or of a list that is computed from one.
+std::vector<NodeId> sizes_of_shapes(const Model& model);
+
+// The bodies of Loops that have their first input among their outputs.
+std::vector<GraphId> bodies_returning_iteration_number(const Model& model);
 
 }  // namespace fakenpu

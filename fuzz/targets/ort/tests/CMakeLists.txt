@@ -16,3 +16,6 @@ include(../../../../cmake/pytest.cmake)
 fakenpu_pytest(ort/campaigns test_campaigns.py
                ENVIRONMENT "FAKENPU_PROGRAM=$<TARGET_FILE:fakenpu>" "FAULTY_PROVIDER=$<TARGET_FILE:faulty_provider>"
                            "MISLABELLED_RUNTIME=$<TARGET_FILE:mislabelled_runtime>")
+fakenpu_pytest(ort/known_faults test_known_faults.py
+               ENVIRONMENT "FAKENPU_PROGRAM=$<TARGET_FILE:fakenpu>" "FAULTY_PROVIDER=$<TARGET_FILE:faulty_provider>"
+                           "FAKENPU_PLUGIN=$<TARGET_FILE:fakenpu_ort>")

@@ -2,14 +2,13 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <csignal>
 #include <cstdlib>
 
+#include "fuzz/known_faults/blame.h"
 #include "fuzz/properties/check.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/ort_target.h"
 #include "scenarios/format/file.h"
-#include "sim/base/child.h"
 #include "sim/onnx/read/all_operators.h"
 
 namespace fakenpu {
@@ -221,13 +220,22 @@ TEST_P(OrtTargetTest, JudgesAUsersProvider) {
   EXPECT_THAT(make_ort_target(options).error().message, HasSubstr("no such fault"));
 }
 
-TEST(KnownFaults, OfTheOptimiserNeedTheirOwnScenario) {
+TEST(OrtKnownFaults, AreListedOnlyForTheirVersions) {
+  const auto conflict = Contains(Field(&KnownFault::id, "fused-name-conflict"));
+  EXPECT_THAT(known_faults("ort 1.24.2"), conflict);
+  EXPECT_THAT(known_faults("ort 1.26.0"), testing::Not(conflict));
+  EXPECT_THAT(known_faults("ort 1.9.0"), IsEmpty());
+  EXPECT_THAT(known_faults("native"), IsEmpty());
+}
+
+TEST(OrtKnownFaults, OfTheOptimiserNeedTheirOwnTrigger) {
+  const FaultList list{known_faults("ort 1.24.2")};
   const Finding wrong{"same-results", "run 1: output \"y\": element 0 is 1, expected 2"};
   for (const std::string id : {"inlined-initializer-lost", "pad-axes-transposed", "zero-padding-fused"}) {
     Scenario scenario = load_scenario("fuzz/targets/ort/known_faults/" + id + ".yaml").value();
-    EXPECT_EQ(recognise_fault("ort 1.24.2", scenario, wrong), id);
+    EXPECT_TRUE(has_suspect(wrong, scenario, list)) << id;
     scenario.optimize = false;
-    EXPECT_EQ(recognise_fault("ort 1.24.2", scenario, wrong), "");
+    EXPECT_FALSE(has_suspect(wrong, scenario, list)) << id;
   }
   const std::string small_branches = R"(() => (float[1] y) <bool c = {1}> { y = If(c) <
       then_branch = yes () => (float[1] a) <float[1] a = {1}> {},
@@ -236,23 +244,8 @@ TEST(KnownFaults, OfTheOptimiserNeedTheirOwnScenario) {
       "(float[1] x) => (float[3] y) <int64[2] p = {1, 1}> { t = Transpose(x) y = Pad(t, p) }";
   const std::string_view add = "(float[N] x) => (float[N] y) <float[1] c = {1}> { y = Add(x, c) }";
   for (const std::string_view graph : {std::string_view(small_branches), plain_pad, add}) {
-    EXPECT_EQ(recognise_fault("ort 1.24.2", scenario_of(graph, "devices: []\noptions: {optimize: true}"), wrong), "");
+    EXPECT_FALSE(has_suspect(wrong, scenario_of(graph, "devices: []\noptions: {optimize: true}"), list)) << graph;
   }
-}
-
-TEST(KnownFaults, ACrashIsToldApartInAChild) {
-  EXPECT_EQ(try_in_child([] {}).value(), 0);
-  EXPECT_NE(try_in_child([] { std::raise(SIGKILL); }).value(), 0);
-}
-
-TEST(KnownFaults, AreRecognisedOnlyInTheirVersionsAndScenarios) {
-  const Scenario branches = load_scenario("fuzz/targets/ort/known_faults/fused-name-conflict.yaml").value();
-  const Finding conflict{"expected-status", "Conflicting with a registered kernel"};
-  EXPECT_EQ(recognise_fault("ort 1.24.2", branches, conflict), "fused-name-conflict");
-  EXPECT_EQ(recognise_fault("ort 1.26.0", branches, conflict), "");
-  EXPECT_EQ(recognise_fault("native", branches, conflict), "");
-  EXPECT_EQ(recognise_fault("ort 1.24.2", scenario_of(chain, "devices: []"), conflict), "");
-  EXPECT_EQ(recognise_fault("ort 1.24.2", branches, {"no-crash", "Segmentation fault"}), "");
 }
 
 }  // namespace

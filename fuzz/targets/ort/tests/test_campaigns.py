@@ -13,7 +13,6 @@ import pytest
 PYTHONS_LIBRARY = next((Path(ort.__file__).parent / "capi").glob("libonnxruntime.so.*"))
 EP_LIB = ["--ep-lib", os.environ["FAULTY_PROVIDER"]]
 PROVIDER = [*EP_LIB, "--ops", "Neg,Abs,Add"]
-KNOWN_FAULTS = Path(__file__).parent.parent / "known_faults"
 
 
 def fakenpu(*words, status):
@@ -47,7 +46,7 @@ def run_reproducer(finding):
 def test_known_faults_are_counted_apart(fuzz, optimize):
     report = fuzz("--ort-lib", PYTHONS_LIBRARY, *optimize, cases=300, status=0)
     assert report["target"] == f"ort {ort.__version__}"
-    assert report["known_faults"]["two-device-memories"] > 0
+    assert sum(report["known_faults"].values()) > 0
     assert report["known_faults_gone"] == []
     assert report["coverage"]["faults"] > 0
 
@@ -57,11 +56,6 @@ def test_a_known_fault_that_is_gone_is_reported(fuzz, monkeypatch):
     report = fuzz("--ort-lib", os.environ["MISLABELLED_RUNTIME"], cases=1, status=0)
     assert report["target"] == "ort 1.24.0"
     assert report["known_faults_gone"] == ["fused-name-conflict", "omitted-output-folded"]
-
-
-def test_the_script_for_a_fault_of_the_optimiser_shows_it_without_a_provider(tmp_path):
-    words = [KNOWN_FAULTS / "zero-padding-fused.yaml", "--known-faults", "--jobs", 1, "--out", tmp_path]
-    assert "Not equal to tolerance" in run_reproducer(fakenpu("shrink", *words, status=1)).stderr
 
 
 def test_random_generation_finds_and_shrinks_the_known_faults(fuzz):

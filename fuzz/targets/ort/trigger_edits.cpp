@@ -1,0 +1,263 @@
+#include "fuzz/targets/ort/trigger_edits.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "fuzz/reference/reference.h"
+#include "fuzz/targets/ort/setup.h"
+#include "fuzz/targets/ort/triggers.h"
+#include "sim/graph/walk.h"
+
+namespace fakenpu {
+namespace {
+
+// Adds a node that reads `input` at this position of the graph, and returns its output.
+ValueId insert_node(Scenario& scenario, GraphId graph, std::size_t position, std::string op, ValueId input) {
+  Model& model = scenario.model;
+  Value result{model.values[input].name + "_" + op, model.values[input].dtype, model.values[input].dims};
+  while (std::ranges::contains(model.values, result.name, &Value::name)) result.name += '_';
+  const ValueId output = model.values.add(std::move(result));
+  const NodeId node = model.nodes.add({.op = std::move(op), .inputs = {input}, .outputs = {output}});
+  std::vector<NodeId>& order = model.graphs[graph].nodes;
+  order.insert(order.begin() + static_cast<std::ptrdiff_t>(position), node);
+  scenario.options.host_cpu = true;  // no device need take the new node
+  return output;
+}
+
+// One run's way through the control flow of a model.
+class Path {
+ public:
+  Path(const Model& model, const Reference& reference) : model_(model), values_(reference.values) {
+    follow(main_graph, {});
+  }
+
+  struct Visit {
+    NodeId node;
+    NodeId outermost;  // the If or Loop of the main graph that it lies in, or itself
+
+    bool operator==(const Visit&) const = default;
+  };
+
+  std::vector<Visit> visits;
+  std::vector<ValueId> initializers;
+  std::vector<ValueId> given;  // by an If or Loop, to its body or to later nodes
+  std::vector<ValueId> taken;  // by an If or Loop
+
+ private:
+  void follow(GraphId graph, NodeId outermost) {
+    initializers.append_range(model_.graphs[graph].initializers);
+    for (const NodeId id : model_.graphs[graph].nodes) {
+      const Node& node = model_.nodes[id];
+      if (!node.is_control_flow()) {
+        visits.push_back({id, outermost ? outermost : id});
+        continue;
+      }
+      std::ranges::copy_if(node.outputs, std::back_inserter(given), [](ValueId value) { return bool(value); });
+      for_each_read(node, [&](ValueId value) { taken.push_back(value); });
+      if (const GraphId body = body_run_by(node)) {
+        given.append_range(model_.graphs[body].inputs);
+        taken.append_range(model_.graphs[body].outputs);
+        follow(body, outermost ? outermost : id);
+      }
+    }
+  }
+
+  GraphId body_run_by(const Node& node) const {
+    if (node.is("If")) {
+      const Tensor& condition = values_[node.inputs[0]];
+      if (condition.size() != 1) return {};
+      return node.attribute_or(condition.integer(0) != 0 ? "then_branch" : "else_branch", GraphId());
+    }
+    const GraphId body = node.attribute_or("body", GraphId());
+    return body && !model_.graphs[body].inputs.empty() && values_[model_.graphs[body].inputs[0]] ? body : GraphId();
+  }
+
+  const Model& model_;
+  const IdVector<ValueId, Tensor>& values_;
+};
+
+// Different bodies may use one name. The names of the main graph stay, since runs and expectations use them.
+void make_names_unique(Model& model) {
+  IdVector<ValueId, bool> is_outer(model.values.size());
+  for (const ValueId value : model.main().inputs) is_outer[value] = true;
+  for (const ValueId value : model.main().initializers) is_outer[value] = true;
+  for (const NodeId node : model.main().nodes) {
+    for (const ValueId output : model.nodes[node].outputs) {
+      if (output) is_outer[output] = true;
+    }
+  }
+  std::set<std::string> names;
+  const auto make_unique = [&](std::string& name) {
+    while (!name.empty() && !names.insert(name).second) name += '_';
+  };
+  for (const bool outer : {true, false}) {
+    for (const ValueId value : model.values.ids()) {
+      if (is_outer[value] == outer) make_unique(model.values[value].name);
+    }
+  }
+  names.clear();
+  for (Node& node : model.nodes) make_unique(node.name);
+}
+
+Model model_along(const Path& path, Model model, const Reference& reference) {
+  make_names_unique(model);
+  Graph graph{model.main().name, model.main().inputs, model.main().outputs, path.initializers};
+  for (const ValueId value : path.given) {
+    const Tensor& tensor = reference.values[value];
+    model.values[value].dtype = tensor.dtype();
+    std::vector<DeclaredDim>& dims = model.values[value].dims.emplace();
+    for (const std::int64_t size : tensor.shape()) dims.push_back({size});
+    graph.inputs.push_back(value);
+  }
+  IdVector<NodeId, Node> nodes;
+  for (const Path::Visit& visit : path.visits) {
+    graph.nodes.push_back(nodes.add(model.nodes[visit.node]));
+    for (const ValueId output : model.nodes[visit.node].outputs) {
+      if (!output || !std::ranges::contains(path.taken, output) || std::ranges::contains(graph.outputs, output))
+        continue;
+      model.values[output].dtype = reference.values[output].dtype();
+      graph.outputs.push_back(output);
+    }
+  }
+  model.nodes = std::move(nodes);
+  model.graphs = {1, graph};
+  return model;
+}
+
+// A device that names its nodes keeps those that it would have run.
+std::vector<std::string> labels_along(const Path& path, const Profile& device, const Model& before,
+                                      const Model& after) {
+  std::vector<std::string> labels;
+  for (std::size_t i = 0; i < path.visits.size(); ++i) {
+    const Path::Visit& visit = path.visits[i];
+    const NodeId named = device.control_flow == ControlFlow::whole ? visit.outermost : visit.node;
+    if (std::ranges::contains(*device.nodes, label(before, named))) labels.emplace_back(label(after, NodeId(i)));
+  }
+  return labels;
+}
+
+// Injected faults count calls, so they can strike another run once the steps differ.
+bool has_failing_device(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.devices, [](const Profile& device) {
+    return std::ranges::any_of(device.faults, [](const Fault& fault) { return fault.kind != FaultKind::corrupt; });
+  });
+}
+
+}  // namespace
+
+std::vector<Scenario> with_one_device_memory(const Scenario& scenario, const Operators& /*operators*/) {
+  const std::vector<const Profile*> devices = devices_in_order(scenario);
+  const auto first = std::ranges::find(devices, true, &Profile::device_memory);
+  std::vector<Scenario> edited{scenario};
+  for (Profile& device : edited[0].devices)
+    device.device_memory = first != devices.end() && device.name == (*first)->name;
+  return edited;
+}
+
+std::vector<Scenario> without_overridden_defaults(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  Model& model = edited[0].model;
+  for (const ValueId input : model.main().inputs) {
+    Value& value = model.values[input];
+    const auto gives_it = [&](const Run& run) { return std::ranges::contains(run.inputs, value.name, &Input::name); };
+    if (!value.initializer || std::ranges::none_of(scenario.runs, gives_it)) continue;
+    for (Run& run : edited[0].runs) {
+      if (!gives_it(run)) run.inputs.push_back({value.name, value.initializer});
+    }
+    value.initializer = {};
+    std::erase(model.main().initializers, input);
+  }
+  return edited;
+}
+
+std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  Model& model = edited[0].model;
+  for (const NodeId size : sizes_of_shapes(model)) {
+    for (const GraphId graph : model.graphs.ids()) {
+      const std::vector<NodeId>& order = model.graphs[graph].nodes;
+      const auto position = static_cast<std::size_t>(std::ranges::find(order, size) - order.begin());
+      if (position == order.size()) continue;
+      const ValueId opaque = insert_node(edited[0], graph, position, "Abs", model.nodes[size].inputs[0]);
+      model.nodes[size].inputs[0] = opaque;
+    }
+  }
+  return edited;
+}
+
+std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  for (const GraphId body : bodies_returning_iteration_number(scenario.model)) {
+    const ValueId number = scenario.model.graphs[body].inputs[0];
+    for (ValueId& output : edited[0].model.graphs[body].outputs) {
+      if (output == number) output = insert_node(edited[0], body, 0, "Identity", number);
+    }
+  }
+  return edited;
+}
+
+std::vector<Scenario> without_control_flow(const Scenario& scenario, const Operators& operators) {
+  std::vector<Scenario> edited;
+  for (Run run : scenario.runs) {
+    const Reference reference = run_reference(scenario.model, run.inputs, scenario.options, operators);
+    const Path path(scenario.model, reference);
+    const auto is_absent = [&](ValueId value) { return !reference.values[value]; };
+    if (reference.misfit || std::ranges::any_of(path.given, is_absent)) continue;
+
+    Model model = model_along(path, scenario.model, reference);
+    for (const ValueId value : path.given) run.inputs.push_back({model.values[value].name, reference.values[value]});
+    // Only expected outputs keep their meaning. A run outside the bounds, say, may now meet no device.
+    run.expect = {.outputs = has_failing_device(scenario) ? std::vector<ExpectedOutput>() : run.expect.outputs};
+    auto same = std::ranges::find(edited, model, &Scenario::model);
+    if (same == edited.end()) {
+      same = edited.insert(same, scenario);
+      for (Profile& device : same->devices) {
+        if (device.nodes) device.nodes = labels_along(path, device, scenario.model, model);
+      }
+      same->model = std::move(model);
+      same->options.host_cpu = true;  // it ran what no device takes inside a body
+      same->expect = {};
+      same->finding.emplace();  // so that it is judged by its properties, and may fail with a cause
+      same->runs.clear();
+    }
+    same->runs.push_back(std::move(run));
+  }
+  return edited;
+}
+
+void keep_devices_to_one_graph(Scenario& scenario, std::uint64_t choice) {
+  const Model& model = scenario.model;
+  for (Profile& device : scenario.devices) {
+    if (device.control_flow != ControlFlow::bodies) continue;
+    std::vector<std::vector<std::string>> by_graph;
+    for (const Graph& graph : model.graphs) {
+      std::vector<std::string> labels;
+      for (const NodeId node : graph.nodes) {
+        if (model.nodes[node].is_control_flow()) continue;
+        if (!device.nodes || std::ranges::contains(*device.nodes, label(model, node)))
+          labels.emplace_back(label(model, node));
+      }
+      if (!labels.empty()) by_graph.push_back(std::move(labels));
+    }
+    if (by_graph.size() < 2) continue;
+    device.nodes = std::move(by_graph[choice++ % by_graph.size()]);
+    scenario.options.host_cpu = true;
+  }
+}
+
+void leave_capturing_nodes(Scenario& scenario, std::uint64_t /*choice*/) {
+  const Model& model = scenario.model;
+  const auto is_computed = [&](ValueId value) {
+    return !model.values[value].initializer || std::ranges::contains(model.main().inputs, value);
+  };
+  const auto captures = [&](NodeId node) { return std::ranges::any_of(model.nodes[node].captures, is_computed); };
+  if (std::ranges::none_of(model.main().nodes, captures)) return;
+  for (Profile& device : scenario.devices) {
+    if (device.control_flow == ControlFlow::whole) device.control_flow = ControlFlow::bodies;
+  }
+}
+
+}  // namespace fakenpu

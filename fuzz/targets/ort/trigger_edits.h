@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "scenarios/format/scenario.h"
+#include "sim/ops/operators.h"
+
+// The edits that take the triggers of ONNX Runtime's known faults away. `Trigger` says what they must keep.
+namespace fakenpu {
+
+// Leaves `device_memory` only to the first provider that has it.
+std::vector<Scenario> with_one_device_memory(const Scenario& scenario, const Operators& operators);
+
+// An input that some run gives loses its default, and the other runs give the default's value.
+std::vector<Scenario> without_overridden_defaults(const Scenario& scenario, const Operators& operators);
+
+// Puts an Abs before each Size of a list of integers that comes from a Shape. Inference does not follow it.
+std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operators& operators);
+
+// A Loop's body returns an Identity of its iteration number.
+std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, const Operators& operators);
+
+// A scenario for each way that the runs take through the If and Loop nodes, with the nodes on that way in one graph.
+// What a body or such a node gives to others becomes an input, with the value that it last had in the reference.
+std::vector<Scenario> without_control_flow(const Scenario& scenario, const Operators& operators);
+
+// Each device keeps to the nodes of one graph.
+void keep_devices_to_one_graph(Scenario& scenario, std::uint64_t choice);
+
+// No device takes an If or Loop whole that captures a value.
+void leave_capturing_nodes(Scenario& scenario, std::uint64_t choice);
+
+}  // namespace fakenpu
