@@ -8,6 +8,10 @@ target_link_libraries(mislabelled_runtime PRIVATE fakenpu_ort_headers ${CMAKE_DL
 set_target_properties(faulty_provider mislabelled_runtime
                       PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
+add_executable(export_script export_script.cpp)
+target_link_libraries(export_script PRIVATE fakenpu_ort_target)
+set_target_properties(export_script PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
 fakenpu_tests(ort_target fakenpu_ort_target fakenpu_onnx_runtime fakenpu_properties fakenpu_onnx_read)
 add_dependencies(ort_target_test faulty_provider)
 target_compile_definitions(ort_target_test PRIVATE "FAULTY_PROVIDER=\"$<TARGET_FILE:faulty_provider>\"")

@@ -277,3 +277,43 @@ def test_the_script_shows_an_unmet_expectation(script, expect):
 
 def test_no_script_is_written_that_could_not_show_its_finding(script):
     assert not script(written(CHAIN, expect={"steps": {"cpu": 5}})).exists()
+
+
+NPU = {"name": "npu", "ops": ["Neg"]}
+FAILING = NPU | {"faults": [{"at": "execute", "kind": "error"}]}
+NARROW = {"options": {"bounds": "x[1..2]"}}
+DROP = "calls[stage] = [json.loads(line) for line in TRACE.readlines()"
+
+
+@pytest.mark.parametrize(
+    "finding, shown, gone, plant",
+    [
+        (("bounds", "reached a device", 'run 1: "x" is outside the bounds'), {}, NARROW, ()),
+        (("bounds", "refused inside", "run 1 is inside the bounds"), NARROW, {}, ()),
+        (("expected-status", "failure ignored", "run 1 is ok, though"), {}, {"devices": [FAILING]}, ()),
+        (("cpu-mode", "host", '"cpu" is switched off'), {}, {"devices": [NPU | {"ops": "*"}]}, ()),
+        (("expect", "placement.b:cpu", '"b" is on "cpu"'), {}, {"devices": [NPU | {"ops": "*"}]}, ()),
+        (("no-leak", "device", "it outlives the session"), {}, {}, ("del session, ", "del ")),
+        (("offloaded", "dropped group", "never compiled"), {}, {}, (DROP, DROP + """ if '"compile"' not in line""")),
+        (
+            ("expected-status", "failure not reported", "run 1 is timeout, though"),
+            {"devices": [FAILING]},
+            {"devices": [FAILING]},
+            ("= str(error)", '= "another message"'),
+        ),
+    ],
+    ids=lambda value: value[1] if isinstance(value, tuple) and len(value) == 3 else "",
+)
+def test_scripts_of_findings_that_no_runtime_at_hand_gives(tmp_path, finding, shown, gone, plant):
+    """The finding is made up. The scenario `shown`, with the script changed by `plant`, does what it complains of."""
+
+    def exported(changes):
+        runs = [{"inputs": {"x": {"shape": [3], "seed": 1}}}]
+        scenario = written(CHAIN.replace("[2]", "[N]"), [NPU], runs=runs, expect={"placement": {"b": "npu"}})
+        (tmp_path / "case.yaml").write_text(yaml.safe_dump(scenario | changes))
+        exporter = Path(os.environ["FAKENPU_BUILD"]) / "tests/export_script"
+        subprocess.run([exporter, tmp_path / "case.yaml", *finding, tmp_path / "case"], check=True)
+        return tmp_path / "case.py"
+
+    assert "AssertionError" in run_script(exported(shown), *plant)
+    assert run_script(exported(gone)) == ""
