@@ -1,9 +1,11 @@
 #include "cli/campaign_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "cli/report/junit.h"
 #include "sim/graph/walk.h"
@@ -39,6 +41,29 @@ std::string coverage_table(const Tally& tally) {
   return text;
 }
 
+// Words with commas between them, in indented lines that fit a terminal.
+std::string wrapped_list(const std::vector<std::string>& words) {
+  constexpr std::size_t width = 100;
+  std::string text;
+  std::string line = "   ";
+  for (const std::string& word : words) {
+    if (line.size() + word.size() >= width) text += std::exchange(line, "   ") + "\n";
+    line += " " + word + (&word == &words.back() ? "" : ",");
+  }
+  return text + line + "\n";
+}
+
+std::string checked_summary(const Tally& tally) {
+  std::string text = fmt::format("Of {}:\n", counted(tally.cases, "case"));
+  if (tally.shows_offload) text += fmt::format("  {:>8}  offloaded: a device under test executed\n", tally.offloaded);
+  text += fmt::format("  {:>8}  compared: values were checked against the reference\n", tally.compared);
+  std::vector<std::string> operators;
+  for (const auto& [op, nodes] : tally.operators) operators.push_back(fmt::format("{} {}", op, nodes));
+  if (!operators.empty()) text += "Nodes that the devices executed:\n" + wrapped_list(operators);
+  if (!tally.unjudged.empty()) text += "Properties that no case could judge:\n" + wrapped_list(tally.unjudged);
+  return text;
+}
+
 std::string most_frequent(std::string_view title, const Counts& counts) {
   constexpr std::size_t rows_max = 8;
   if (counts.empty()) return {};
@@ -63,7 +88,7 @@ Json to_json(const Discovery& discovery, const SavedFinding& saved) {
   Json json = to_json(discovery.finding);
   json.set("nodes", node_count(discovery)).set("scenario", saved.path);
   json.set("case", discovery.index).set("cases", discovery.cases).set("cpu_seconds", discovery.cpu_seconds);
-  json.set("recurs", discovery.recurs);
+  json.set("recurs", discovery.recurs).set("needs", discovery.needs);
   if (!saved.path) json.set("text", saved.text);
   return json;
 }
@@ -85,30 +110,30 @@ std::string describe_discovery(const Discovery& discovery, const SavedFinding& s
     origin += fmt::format(", shrunk from {} to {}{}", counted(discovery.nodes_before, "node"), node_count(discovery),
                           discovery.is_fully_shrunk ? "" : " so far; the `shrink` command can go on");
   }
+  if (!discovery.needs.empty()) origin += fmt::format("; it needs {}", fmt::join(discovery.needs, " and "));
   if (!finding.known_fault.empty()) origin += "; known fault " + finding.known_fault;
   return fmt::format("{}: {}  {}\n{}", finding.property, hanging(finding.message, 4), origin,
                      saved.path ? indented(saved.text, 2) : saved.text);
 }
 
 std::string describe_progress(const Tally& tally) {
-  return fmt::format("{:.0f} s, {}, {:.0f} a second, {} of {} marks, {}", tally.seconds, counted(tally.cases, "case"),
-                     static_cast<double>(tally.cases) / tally.seconds,
-                     tally.marks.size() - std::ranges::count(tally.marks, 0), tally.marks.size(),
+  return fmt::format("{:.0f} s, {}, {:.0f} a second, {} offloaded, {}", tally.seconds, counted(tally.cases, "case"),
+                     static_cast<double>(tally.cases) / tally.seconds, tally.offloaded,
                      counted(tally.discoveries.size(), "finding"));
 }
 
-std::string CampaignReport::text() const {
-  // The table says little of a campaign that was cut short, and would push its finding off the screen.
-  const bool got_nowhere = std::ranges::max(tally.marks) == 0 || (options.fail_fast && !saved.empty());
-  std::string text = (got_nowhere ? "" : coverage_table(tally)) + most_frequent("Skipped cases", tally.skip_reasons) +
+std::string CampaignReport::text(bool with_marks) const {
+  std::string text = (with_marks ? coverage_table(tally) : "") + checked_summary(tally) +
+                     most_frequent("Skipped cases", tally.skip_reasons) +
                      most_frequent("Cases with known faults of the target", tally.known_faults);
   for (const std::string& id : faults_gone) {
     text += fmt::format("The known fault {} no longer reproduces on {}.\n", id, tally.target);
   }
-  text += fmt::format("{}{}{}{} in {:.1f} s, {}: {}\n", text.empty() ? "" : "\n",
-                      interrupted() ? "Interrupted after " : "", counted(tally.cases, "case"),
+  const char* no_findings = why_nothing_was_tested(options, tally) ? "nothing was tested" : "no findings";
+  text += fmt::format("\n{}{}{} in {:.1f} s, {}: {}\n", interrupted() ? "Interrupted after " : "",
+                      counted(tally.cases, "case"),
                       tally.skipped > 0 ? fmt::format(" ({} skipped)", tally.skipped) : "", tally.seconds,
-                      campaign_name(options, tally), saved.empty() ? "no findings" : counted(saved.size(), "finding"));
+                      campaign_name(options, tally), saved.empty() ? no_findings : counted(saved.size(), "finding"));
   for (std::size_t i = 0; i < saved.size(); ++i) {
     const Discovery& discovery = tally.discoveries[i];
     text += fmt::format("  {} in {}: {}\n", discovery.finding.property, counted(discovery.cases, "case"),
@@ -126,6 +151,10 @@ Json CampaignReport::json() const {
                        {"seed", options.seed},
                        {"cases", tally.cases},
                        {"skipped", tally.skipped},
+                       {"offloaded", tally.offloaded},
+                       {"compared", tally.compared},
+                       {"operators", to_json(tally.operators)},
+                       {"unjudged", tally.unjudged},
                        {"seconds", tally.seconds},
                        {"cpu_seconds", tally.cpu_seconds},
                        {"interrupted", interrupted()},
@@ -141,13 +170,17 @@ std::string CampaignReport::junit() const {
   std::vector<JunitCase> cases;
   for (std::size_t i = 0; i < saved.size(); ++i) {
     const Discovery& discovery = tally.discoveries[i];
-    cases.push_back({fmt::format("{} ({})", discovery.finding.property, discovery.finding.rule), failure,
-                     discovery.finding.message, describe_discovery(discovery, saved[i])});
+    std::string name = fmt::format("{} ({})", discovery.finding.property, discovery.finding.rule);
+    if (!discovery.needs.empty()) name += fmt::format(" with {}", fmt::join(discovery.needs, ", "));
+    cases.push_back({name, failure, discovery.finding.message, describe_discovery(discovery, saved[i])});
   }
-  if (cases.empty()) {
-    cases.push_back({"all properties", tally.cases > tally.skipped ? passed : error, "no case was checked"});
-  }
+  const std::optional<std::string> why = why_nothing_was_tested(options, tally);
+  if (why) cases.push_back({"all properties", error, *why});
+  if (interrupted()) cases.push_back({"whole campaign", error, "interrupted after " + counted(tally.cases, "case")});
+  if (cases.empty()) cases.push_back({"all properties", passed});
   cases[0].seconds = tally.seconds;
+  cases[0].notes = checked_summary(tally);
+  for (const std::string& property : tally.unjudged) cases.push_back({property, skipped, "no case could judge it"});
   return to_junit("fakenpu fuzz, " + campaign_name(options, tally), cases);
 }
 

@@ -15,7 +15,7 @@ struct CampaignReport {
   const std::vector<SavedFinding>& saved;  // one for each discovery
   std::vector<std::string> faults_gone;    // known faults that no longer reproduce
 
-  std::string text() const;
+  std::string text(bool with_marks) const;
   Json json() const;
   std::string junit() const;
 };

@@ -130,6 +130,8 @@ void declare_worker_flags(Usage& usage, WorkerOptions& options) {
       {"--jobs", "N", "Worker processes (default: one for each core)", into(options.jobs, read_jobs)},
       {"--case-timeout", "TIME", "A case that takes longer breaks no-hang (default: 8s, more for a large model)",
        into(options.case_seconds, read_seconds)},
+      {"--start-timeout", "TIME", "Extra time for a provider or heuristic to start (default: 30s)",
+       into(options.start_seconds, read_seconds)},
       {"--case-memory", "MB", "A case that takes more breaks no-crash (default: 4096, more for a large model)",
        into(options.case_megabytes, read_megabytes)}});
 }

@@ -187,6 +187,16 @@ std::vector<std::string> find_regressions(const Comparison& comparison, const st
   return regressions;
 }
 
+std::optional<std::string> why_nothing_was_compared(const Comparison& comparison) {
+  if (comparison.problems == 0)
+    return "no problem was compared" + (comparison.first_skip.empty() ? "" : ": " + comparison.first_skip);
+  const auto tells_something = [](const Summary& one) {
+    return one.invalid_plans > 0 || one.total.offloaded_nodes > 0;
+  };
+  if (std::ranges::any_of(comparison.summaries, tells_something)) return std::nullopt;
+  return "nothing was offloaded: no plan put a node on a device, so no heuristic could win or lose";
+}
+
 Result<> save_losses(Comparison& comparison, const std::string& folder) {
   const auto word = [&](std::size_t position) {
     const Summary& summary = comparison.summaries[position];

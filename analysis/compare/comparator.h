@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,9 @@ class Comparator {
 // A line for each heuristic and metric whose total is more than `percent` above that of the first heuristic.
 std::vector<std::string> find_regressions(const Comparison& comparison, const std::vector<Metric>& metrics,
                                           double percent);
+
+// Why the figures say nothing about the heuristics, if so.
+std::optional<std::string> why_nothing_was_compared(const Comparison& comparison);
 
 // Writes each loss to FOLDER/LOSER_loses_to_WINNER_on_METRIC.yaml, and notes its path.
 Result<> save_losses(Comparison& comparison, const std::string& folder);

@@ -8,11 +8,14 @@ namespace fakenpu::compare {
 
 std::optional<Result<std::string>> Remote::call(const Scenario& scenario, double deadline) {
   const auto serve = [this](process::Link& link) {
-    while (true) {
+    for (bool is_starting = true;;) {
       const CheckRequest request = decode<CheckRequest>(link.receive());
-      link.begin_case(limits_for(request.scenario, options_));
+      process::Limits limits = limits_for(request.scenario, options_);
+      limits.seconds += is_starting ? start_seconds_ : 0;
+      link.begin_case(limits);
       const Result<std::string> reply = work_(request.scenario);
       link.end_case();
+      is_starting = !reply;  // an external heuristic starts again after a failure
       link.send(encode(reply));
     }
   };
@@ -20,12 +23,16 @@ std::optional<Result<std::string>> Remote::call(const Scenario& scenario, double
   worker_->send(encode(CheckRequest{scenario}));
   while (!worker_->has_ended() && !is_over(deadline)) {
     wait_for_any(std::array{worker_.get()});
-    if (const auto message = worker_->next_message()) return decode<Result<std::string>>(*message);
+    if (const auto message = worker_->next_message()) {
+      has_answered_ = true;
+      return decode<Result<std::string>>(*message);
+    }
   }
 
   const std::optional<Finding> failure = worker_->failure().transform(finding_of);
   worker_.reset();
   if (!failure) return std::nullopt;
+  if (failure->property == hang_property && !has_answered_) start_seconds_ = 0;  // it was no slow start
   return fail(failure->property == hang_property ? Status::timeout : Status::device_failed, "{}", failure->message);
 }
 

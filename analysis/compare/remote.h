@@ -25,6 +25,8 @@ class Remote {
  private:
   Work work_;
   WorkerOptions options_;
+  double start_seconds_ = options_.start_seconds;  // extra time for the first call of a worker
+  bool has_answered_ = false;
   std::unique_ptr<process::Worker> worker_;
 };
 

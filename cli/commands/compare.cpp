@@ -64,17 +64,15 @@ class CompareCommand final : public Command {
     Comparator comparator(subjects, metrics(), context.operators, workers_);
     FAKENPU_TRY(add_problems(comparator, output));
     Comparison comparison = comparator.finish(shrink_seconds);
-    if (comparison.problems == 0)
-      return fail(Status::invalid_input, "no problem was compared{}",
-                  comparison.first_skip.empty() ? "" : ": " + comparison.first_skip);
+    if (const auto why = why_nothing_was_compared(comparison)) return fail(Status::invalid_input, "{}", *why);
 
-    const Result<> saved =
-        out_.empty() ? Result<>() : save_losses(comparison, out_);  // a failure must not lose the report
+    // A failure to save must not lose the report.
+    const Result<> saved = out_.empty() ? Result<>() : save_losses(comparison, out_);
     const std::vector<std::string> regressions =
         threshold_ ? find_regressions(comparison, metrics(), *threshold_) : std::vector<std::string>();
-    output.print("{}", comparison_text(comparison));
+    output.print("{}{}", interrupted() ? "Interrupted.\n" : "", comparison_text(comparison));
     for (const std::string& regression : regressions) output.print("\nRegression: {}\n", regression);
-    output.json = comparison_json(comparison).set("regressions", regressions);
+    output.json = comparison_json(comparison).set("regressions", regressions).set("interrupted", interrupted());
     if (used_seed_) output.json.set("seed", generator_.seed);
     if (!html_.empty()) FAKENPU_TRY(write_file(html_, comparison_html(comparison)));
     FAKENPU_TRY(saved);
@@ -95,6 +93,8 @@ class CompareCommand final : public Command {
     if (wanted_.size() == 1 && wanted_[0].name != default_heuristic) {
       wanted_.insert(wanted_.begin(), {.name = std::string(default_heuristic)});
     }
+
+    if (wanted_.size() == 1 && threshold_) return fail(Status::invalid_input, "--threshold needs two heuristics");
 
     std::vector<Subject> subjects;
     for (const HeuristicFlags& flags : wanted_) {

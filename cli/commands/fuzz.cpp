@@ -34,6 +34,7 @@ class FuzzCommand final : public Command {
     usage.flags.append_range(std::vector<Flag>{
         {"--shard", "I/N", "Only every Nth case, from case I; I counts from 0", into(options_.shard, read_shard)},
         {"--fail-fast", "", "Stop at the first finding", into(options_.fail_fast)},
+        {"--marks", "", "Print how many cases reached each coverage mark", into(shows_marks_)},
         {"--model", "FILE", "Keep to this model, or to that of this scenario", into(model_)},
         {"--out", "DIR", "Where shrunk findings go (default: findings)", into(out_)},
         {"--junit", "FILE", "Write a JUnit report", into(junit_)}});
@@ -53,16 +54,15 @@ class FuzzCommand final : public Command {
 
     CampaignReport report{options_, tally, saved_};
     if (target_.ep_library.empty()) report.faults_gone = faults_gone(options_.generator.target, tally, harness);
-    output.print("{}", report.text());
+    output.print("{}", report.text(shows_marks_));
     output.json = report.json();
     if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, report.junit()));
     if (drawing_.wanted()) FAKENPU_TRY(draw_first(tally, context));
     if (!tally.discoveries.empty()) return Exit::finding;
-    // More shards than cases leave some with nothing to do, which is no fault.
-    const bool has_cases = options_.shard.index < options_.cases.value_or(UINT64_MAX);
-    if (tally.cases > tally.skipped || !has_cases) return Exit::held;
-    return fail(Status::invalid_input, "no case was checked{}",
-                tally.skip_reasons.empty() ? "" : ": " + tally.skip_reasons.begin()->first);
+    std::optional<std::string> why = why_nothing_was_tested(options_, tally);
+    if (!why) return Exit::held;
+    if (!failed_runs_.empty()) *why += "; " + failed_runs_.front();
+    return fail(Status::invalid_input, "{}", *why);
   }
 
  private:
@@ -87,13 +87,14 @@ class FuzzCommand final : public Command {
       if (devices_.bounds) return fail(Status::invalid_input, "--bounds needs --model");
       return {};
     }
-    FAKENPU_LET(around, load_model_or_scenario(model_, devices_));
-    const Result<Status> tried = try_model(around, context.operators, workers_);
-    if (!tried) return fail(tried.error().status, "{}: {}", model_, tried.error().message);
-    if (*tried != Status::ok) {
-      print_warning(fmt::format("on the host CPU alone the model's run ends with {}, so results may never be compared",
-                                name_of(*tried)));
+    if (generator.nodes || !generator.ops.empty()) {
+      return fail(Status::invalid_input, "{} and --model exclude each other", generator.nodes ? "--nodes" : "--ops");
     }
+    FAKENPU_LET(around, load_model_or_scenario(model_, devices_));
+    auto tried = try_model(around, context.operators, workers_);
+    if (!tried) return fail(tried.error().status, "{}: {}", model_, tried.error().message);
+    failed_runs_ = std::move(*tried);
+    for (const std::string& run : failed_runs_) print_warning(run + ", so its results may never be compared");
     generator.around = std::move(around);
     return {};
   }
@@ -133,6 +134,8 @@ class FuzzCommand final : public Command {
   std::string model_;
   std::string out_ = "findings";
   std::string junit_;
+  bool shows_marks_ = false;
+  std::vector<std::string> failed_runs_;  // of --model
   std::vector<SavedFinding> saved_;
 };
 

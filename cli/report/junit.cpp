@@ -26,6 +26,7 @@ std::string to_junit(std::string_view suite, std::span<const JunitCase> cases) {
       xml +=
           fmt::format(R"(<{0} message="{1}">{2}</{0}>)", tag, escape_markup(one.message), escape_markup(one.details));
     }
+    if (!one.notes.empty()) xml += fmt::format("<system-out>{}</system-out>", escape_markup(one.notes));
     xml += "</testcase>\n";
   }
   return xml + "</testsuite>\n</testsuites>\n";

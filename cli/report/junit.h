@@ -15,6 +15,7 @@ struct JunitCase {
   std::string message;
   std::string details;
   double seconds = 0;
+  std::string notes;  // shown whatever the outcome
 };
 
 std::string to_junit(std::string_view suite, std::span<const JunitCase> cases);

@@ -5,15 +5,17 @@
 
 #include <algorithm>
 #include <ctime>
+#include <deque>
 
 #include "fuzz/campaign/early_shrink.h"
 #include "fuzz/campaign/faults_gone.h"
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
+#include "fuzz/campaign/root_causes.h"
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shrink_isolated.h"
+#include "fuzz/properties/names.h"
 #include "sim/base/fail.h"
-#include "sim/graph/walk.h"
 #include "support/process/shared_memory.h"
 
 namespace fakenpu {
@@ -30,6 +32,21 @@ struct Slot {
   std::shared_ptr<SearchProgress> progress = make_process_shared<SearchProgress>();
   std::unique_ptr<process::Worker> worker;  // null once its work is done
 };
+
+// The cases that break one rule of one property.
+struct BrokenRule {
+  Finding finding;
+  double cpu_seconds = 0;  // until it was first seen
+  std::unique_ptr<RootCauses> causes;
+  std::vector<std::size_t> discoveries;  // the position of each cause in the tally
+  std::uint64_t first_index = UINT64_MAX;
+};
+
+// For shrinking, where each further worker would start an external heuristic anew.
+Harness with_one_job(Harness harness) {
+  harness.workers.jobs = 1;
+  return harness;
+}
 
 double cpu_seconds_of_ended_children() {
   rusage usage{};
@@ -58,18 +75,19 @@ class Campaign {
       look_for_a_hang();
       update_tally();
       listener_.on_progress(tally_);
-      if (pending_.empty() || pending_.front().index >= finished_below) continue;
-      if (options_.fail_fast) break;
+      const auto is_ready = [&] { return !pending_.empty() && pending_.begin()->first < finished_below; };
+      if (options_.fail_fast && is_ready()) break;
       // Shrink for half of the remaining time at most, since more findings may come. The workers go on meanwhile.
-      if (!is_over(deadline_)) shrink_first(deadline_ + grace_seconds, pending_.size() + 1);
+      while (is_ready() && !is_over(deadline_)) examine_first(deadline_ + grace_seconds, 2);
     }
 
     for (Slot& slot : slots_) slot.worker.reset();
     update_tally();
-    if (options_.fail_fast && !pending_.empty()) pending_.resize(1);
     const double end = std::max(deadline_, seconds_now()) + grace_seconds;
-    while (!pending_.empty()) shrink_first(end, pending_.size());
+    while (!pending_.empty()) examine_first(end, 1);
+    for (BrokenRule& rule : rules_) rule.causes.reset();
     update_tally();
+    add_up_names();
     return std::move(tally_);
   }
 
@@ -106,7 +124,7 @@ class Campaign {
     const double limit = limits_for(0, 0, harness_.workers).seconds;
     const double proven_at = seconds_now() + limit - suspect_seconds;
     if (deadline_ > proven_at + 2 * limit) return;
-    early_.emplace(options_, index, shrinking_harness(), std::max(deadline_ + grace_seconds, proven_at),
+    early_.emplace(options_, index, one_job_, std::max(deadline_ + grace_seconds, proven_at),
                    longest(&SearchProgress::slowest_seconds));
   }
 
@@ -118,18 +136,11 @@ class Campaign {
     return lowest;
   }
 
-  // Calls `visit` on each discovery, shrunk or not.
-  template <class Visit>
-  void for_each_discovery(Visit visit) {
-    std::ranges::for_each(tally_.discoveries, visit);
-    std::ranges::for_each(pending_, visit);
-  }
-
-  void start_worker(Slot& slot, std::optional<Finding> failure = {}) {
-    SearchTask task{options_, harness_, deadline_, *cases_taken_, *slot.progress, std::move(failure)};
-    for_each_discovery([&](const Discovery& known) {
-      if (known.index < slot.progress->index) task.causes_known.push_back(known.finding);
-    });
+  void start_worker(Slot& slot, std::optional<Finding> failure = {}, bool repeats_case = false) {
+    SearchTask task{options_, harness_, deadline_, *cases_taken_, *slot.progress, std::move(failure), {}, repeats_case};
+    for (const BrokenRule& rule : rules_) {
+      if (rule.first_index < slot.progress->index) task.rules_known.push_back(rule.finding);
+    }
     slot.progress->stage = SearchStage::starting;
     slot.worker =
         std::make_unique<process::Worker>([&](process::Link& link) { search(task, link); }, harness_.workers.echo);
@@ -159,21 +170,25 @@ class Campaign {
   }
 
   Result<> replace_worker(Slot& slot) {
-    std::optional<Finding> failure = slot.worker->failure().transform(finding_of);
+    const std::optional<process::Failure> ending = slot.worker->failure();
     slot.worker.reset();
-    if (!failure) return {};
+    if (!ending) return {};
+    std::optional<Finding> failure = finding_of(*ending);
     const SearchStage stage = slot.progress->stage;
     if (stage == SearchStage::starting) return std::unexpected(start_error(*failure));
     if (stage == SearchStage::checking) {
-      if (failure->property == hang_property) first_hang_ = std::min<std::uint64_t>(first_hang_, slot.progress->index);
-      start_worker(slot, std::move(failure));
+      const std::uint64_t index = slot.progress->index;
+      const bool is_later_hang = failure->property == hang_property && index > first_hang_;
+      if (!is_later_hang) failure = slot.progress->startup.finding_for(*ending, harness_.workers);
+      if (failure && failure->property == hang_property) first_hang_ = std::min(first_hang_, index);
+      start_worker(slot, failure, !failure);
       return {};
     }
     // The generator or the target's destructor failed, so the finding has no scenario.
     const bool in_generator = stage == SearchStage::generating;
     failure->rule = in_generator ? "generator" : "shutdown";
     failure->message.insert(0, in_generator ? "while the case was generated, " : "while the target shut down, ");
-    add_discovery({slot.progress->index, std::move(*failure)});
+    add_pending({slot.progress->index, std::move(*failure)});
     if (!in_generator) return {};
     ++not_passed_;
     start_worker(slot);
@@ -189,63 +204,92 @@ class Campaign {
 
   void record(FailedCase failed) {
     ++not_passed_;
-    const std::string& known_fault = failed.finding.known_fault;
-    if (!known_fault.empty()) ++tally_.known_faults[known_fault];
-    if (known_fault.empty() || options_.known_faults) add_discovery(std::move(failed));
+    for (const std::string& id : failed.known_faults) ++tally_.known_faults[id];
+    if (failed.finding.known_fault.empty() || options_.known_faults) add_pending(std::move(failed));
   }
 
-  void add_discovery(FailedCase failed) {
-    Discovery* discovery = nullptr;
-    for_each_discovery([&](Discovery& known) {
-      if (same_cause(known.finding, failed.finding)) discovery = &known;
-    });
-    if (discovery == nullptr)
-      discovery = &pending_.emplace_back(Discovery{.index = UINT64_MAX, .cpu_seconds = cpu_seconds()});
-    ++discovery->cases;
-    if (failed.index >= discovery->index) return;
-    discovery->index = failed.index;
-    discovery->finding = std::move(failed.finding);
-    discovery->scenario = std::move(failed.scenario);
-    std::ranges::sort(pending_, {}, &Discovery::index);
+  BrokenRule& rule_of(const Finding& finding) {
+    for (BrokenRule& rule : rules_) {
+      if (same_rule(rule.finding, finding)) return rule;
+    }
+    return rules_.emplace_back(finding, cpu_seconds(), std::make_unique<RootCauses>(options_, one_job_));
   }
 
-  // Shrinks and reports the pending discovery with the lowest index, in its share of the time until `end`.
-  void shrink_first(double end, std::size_t shares) {
-    Discovery& discovery = tally_.discoveries.emplace_back(std::move(pending_.front()));
-    pending_.erase(pending_.begin());
-    if (discovery.scenario) {
+  void add_pending(FailedCase failed) {
+    const std::uint64_t index = failed.index;
+    BrokenRule& rule = rule_of(failed.finding);
+    rule.first_index = std::min(rule.first_index, index);
+    pending_.emplace(index, std::move(failed));
+  }
+
+  // Counts the pending case with the lowest index for its root cause, and reports each new cause that it shows.
+  // The time until `end` is shared with `shares - 1` further findings, and with the rules that have no finding yet.
+  void examine_first(double end, std::size_t shares) {
+    FailedCase failed = std::move(pending_.extract(pending_.begin()).mapped());
+    BrokenRule& rule = rule_of(failed.finding);
+    const auto deadline = [&] {
+      const auto is_waiting = [&](const BrokenRule& other) { return &other != &rule && other.discoveries.empty(); };
+      const std::size_t waiting = options_.fail_fast ? 0 : std::ranges::count_if(rules_, is_waiting);
       const double now = seconds_now();
+      return now + (end - now) / static_cast<double>(shares + waiting);
+    };
+    if (!rule.discoveries.empty()) {
+      const std::optional<std::size_t> cause = rule.causes->explaining(failed);
+      const std::size_t known = rule.discoveries.size();
+      find_other_causes(failed, rule, deadline);
+      if (cause || rule.discoveries.size() == known) ++tally_.discoveries[rule.discoveries[cause.value_or(0)]].cases;
+    } else if (!options_.fail_fast || tally_.discoveries.empty()) {
+      report(failed, std::move(failed.scenario), rule, deadline());
+      find_other_causes(failed, rule, deadline);
+    }
+  }
+
+  void find_other_causes(const FailedCase& failed, BrokenRule& rule, const std::function<double()>& deadline) {
+    while (!options_.fail_fast) {
+      std::optional<Scenario> rest = rule.causes->find_another(failed, deadline());
+      if (!rest) return;
+      report(failed, std::move(rest), rule, deadline());
+    }
+  }
+
+  void report(const FailedCase& failed, std::optional<Scenario> scenario, BrokenRule& rule, double deadline) {
+    const bool is_first = rule.discoveries.empty();
+    Discovery discovery{.finding = failed.finding,
+                        .scenario = std::move(scenario),
+                        .index = failed.index,
+                        .cases = 1,
+                        .cpu_seconds = is_first ? rule.cpu_seconds : cpu_seconds(),
+                        .nodes_before = failed.has.nodes};
+    // Only valid scenarios can be shrunk.
+    if (discovery.scenario && failed.finding.property != generator_property) {
       // The shrinker has to wait for an external heuristic to start again.
-      shrink_discovery(discovery,
-                       now + (end - now) / static_cast<double>(shares) + longest(&SearchProgress::start_seconds));
+      ShrunkFinding result = shrink_case(discovery, rule, deadline + longest(&SearchProgress::start_seconds));
+      rule.causes->add(result);
+      if (!is_first && !result.recurs) return;
+      discovery.scenario = std::move(result.shrunk.scenario);
+      discovery.finding = std::move(result.finding);
+      discovery.recurs = result.recurs;
+      discovery.is_fully_shrunk = !result.shrunk.stopped_early;
+      discovery.needs = std::move(result.needs.operators);
+    } else {
+      rule.causes->add({});
+    }
+    if (discovery.scenario) {
       discovery.scenario->description =
           fmt::format("Case {} of seed {}, on {}.", discovery.index, options_.seed, tally_.target);
     }
-    listener_.on_discovery(tally_, discovery);
+    rule.discoveries.push_back(tally_.discoveries.size());
+    listener_.on_discovery(tally_, tally_.discoveries.emplace_back(std::move(discovery)));
   }
 
-  void shrink_discovery(Discovery& discovery, double deadline) {
-    discovery.nodes_before = nested_nodes(discovery.scenario->model).size();
-    if (discovery.finding.property == generator_property) return;  // only valid scenarios can be shrunk
-    std::optional<ShrunkFinding> result;
+  ShrunkFinding shrink_case(const Discovery& discovery, const BrokenRule& rule, double deadline) {
     if (early_ && early_->index() == discovery.index) {
-      result = early_->take(discovery.finding);
+      std::optional<ShrunkFinding> result = early_->take(discovery.finding);
       early_.reset();
+      if (result) return std::move(*result);
     }
-    if (!result) {
-      result = shrink_isolated(*discovery.scenario, discovery.finding, shrinking_harness(),
-                               options_of_case(discovery.index), deadline, longest(&SearchProgress::slowest_seconds));
-    }
-    discovery.scenario = std::move(result->shrunk.scenario);
-    discovery.finding = std::move(result->finding);
-    discovery.recurs = result->recurs;
-    discovery.is_fully_shrunk = !result->shrunk.stopped_early;
-  }
-
-  Harness shrinking_harness() const {
-    Harness alone = harness_;
-    alone.workers.jobs = 1;  // each further worker would start an external heuristic anew
-    return alone;
+    return shrink_isolated(*discovery.scenario, discovery.finding, one_job_, options_of_case(discovery.index), deadline,
+                           longest(&SearchProgress::slowest_seconds), &rule.causes->known());
   }
 
   double longest(std::atomic<double> SearchProgress::* seconds) const {
@@ -260,19 +304,43 @@ class Campaign {
     return total;
   }
 
+  std::uint64_t total(std::atomic<std::uint64_t> SearchProgress::* counter) const {
+    std::uint64_t sum = 0;
+    for (const Slot& slot : slots_) sum += (*slot.progress).*counter;
+    return sum;
+  }
+
+  void add_up_names() {
+    std::map<std::string, std::uint64_t> unjudged;
+    for (const Slot& slot : slots_) {
+      slot.progress->operators.add_to(tally_.operators);
+      slot.progress->unjudged.add_to(unjudged);
+    }
+    for (const std::string& property : property_names()) {
+      const auto breaks_it = [&](const BrokenRule& rule) { return rule.finding.property == property; };
+      if (unjudged[property] >= total(&SearchProgress::observed) && std::ranges::none_of(rules_, breaks_it))
+        tally_.unjudged.push_back(property);
+    }
+  }
+
   void update_tally() {
-    tally_.cases = not_passed_;
+    tally_.passed = total(&SearchProgress::passed);
+    tally_.cases = not_passed_ + tally_.passed;
+    tally_.offloaded = total(&SearchProgress::offloaded);
+    tally_.compared = total(&SearchProgress::compared);
     tally_.marks.assign(mark_names().size(), 0);
     for (const Slot& slot : slots_) {
-      tally_.cases += slot.progress->passed;
+      tally_.shows_offload |= slot.progress->shows_offload;
       for (std::size_t mark = 0; mark < tally_.marks.size(); ++mark) tally_.marks[mark] += slot.progress->marks[mark];
     }
+    tally_.tested = total(tally_.shows_offload ? &SearchProgress::tested : &SearchProgress::passed_and_compared);
     tally_.seconds = seconds_now() - began_;
     tally_.cpu_seconds = cpu_seconds();
   }
 
   CampaignOptions options_;
   const Harness& harness_;
+  const Harness one_job_ = with_one_job(harness_);
   const CampaignListener& listener_;
   const double began_ = seconds_now();
   const double deadline_;
@@ -280,7 +348,9 @@ class Campaign {
   const std::shared_ptr<std::atomic<std::uint64_t>> cases_taken_ = make_process_shared<std::atomic<std::uint64_t>>();
   std::vector<Slot> slots_;
   Tally tally_;
-  std::vector<Discovery> pending_;  // not yet shrunk, since a lower index may still take their place; by index
+  std::deque<BrokenRule> rules_;
+  // By index. A case waits here until all cases with a lower index have ended.
+  std::multimap<std::uint64_t, FailedCase> pending_;
   std::uint64_t not_passed_ = 0;
   std::uint64_t first_hang_ = UINT64_MAX;
   std::optional<EarlyShrink> early_;
@@ -292,6 +362,27 @@ Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harnes
   CampaignOptions steered = options;
   if (!options.known_faults) steered.steered_round = confirmed_common_faults(options.generator.target, harness);
   return Campaign(steered, harness, listener).run();
+}
+
+std::optional<std::string> why_nothing_was_tested(const CampaignOptions& options, const Tally& tally) {
+  if (!tally.discoveries.empty() || tally.tested > 0) return std::nullopt;
+  if (options.cases && options.shard.index >= *options.cases) {
+    return fmt::format("no case was checked: of {} in all, shard {}/{} gets none", *options.cases, options.shard.index,
+                       options.shard.count);
+  }
+  const auto commonest = std::ranges::max_element(tally.skip_reasons, {}, [](const auto& row) { return row.second; });
+  if (tally.cases == tally.skipped) return "no case was checked" + (tally.skipped > 0 ? ": " + commonest->first : "");
+  if (tally.passed == 0) return "every case that was checked ended in a known fault of the target";
+
+  std::string why = "no case passed in which a device under test executed and values were compared";
+  if (tally.shows_offload && tally.offloaded == 0) {
+    why = "nothing was offloaded: in no case did a device under test execute a step";
+    if (tally.compared == 0) why += ", and no values were compared";
+  } else if (tally.compared == 0) {
+    why = "no values were compared: in no case did a run give outputs that could be checked";
+  }
+  if (!tally.known_faults.empty()) why += "; some cases ended in known faults of the target";
+  return tally.skipped > 0 ? why + "; some cases were skipped: " + commonest->first : why;
 }
 
 }  // namespace fakenpu

@@ -29,7 +29,7 @@ struct CampaignOptions {
   std::vector<std::string> steered_round;  // ids of known faults; `run_campaign` fills it in
 };
 
-// One cause, and the case with the lowest index that shows it.
+// One root cause, and the case with the lowest index that shows it.
 struct Discovery {
   Finding finding;
   std::optional<Scenario> scenario;  // shrunk; absent if the generator itself failed
@@ -39,13 +39,21 @@ struct Discovery {
   std::size_t nodes_before = 0;
   bool recurs = true;  // as in ShrunkFinding
   bool is_fully_shrunk = false;
+  std::vector<std::string> needs;  // the operators without which it does not show, if any
 };
 
 struct Tally {
   std::string target;       // its name and version
   std::uint64_t cases = 0;  // all that ended, in whatever way
   std::uint64_t skipped = 0;
-  std::vector<std::uint64_t> marks;  // cases for each of `mark_names`
+  std::uint64_t passed = 0;
+  std::uint64_t offloaded = 0;  // cases in which a device under test executed
+  std::uint64_t compared = 0;   // cases in which values were compared
+  std::uint64_t tested = 0;     // cases that passed with both, or with the latter if the target does not show offload
+  bool shows_offload = false;
+  std::map<std::string, std::uint64_t> operators;  // the nodes that those devices executed
+  std::vector<std::string> unjudged;               // the properties that no case could judge
+  std::vector<std::uint64_t> marks;                // cases for each of `mark_names`
   std::map<std::string, std::uint64_t> skip_reasons;
   std::map<std::string, std::uint64_t> known_faults;
   std::vector<Discovery> discoveries;  // in the order of their indices
@@ -63,5 +71,9 @@ struct CampaignListener {
 // An error if the target cannot be made.
 Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harness,
                            const CampaignListener& listener = {});
+
+// Why a campaign without findings is still no pass: it had no case, met only known faults, offloaded nothing or
+// compared nothing.
+std::optional<std::string> why_nothing_was_tested(const CampaignOptions& options, const Tally& tally);
 
 }  // namespace fakenpu

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/messages.h"
@@ -89,10 +90,37 @@ TEST(Campaign, CountsKnownCrashesApartUnlessAsked) {
   EXPECT_TRUE(quiet.discoveries.empty());
   EXPECT_EQ(quiet.known_faults.at("old"), 10);
 
+  EXPECT_THAT(why_nothing_was_tested(options, quiet).value_or(""), HasSubstr("known fault"));
+
   options.known_faults = true;
   const Tally loud = *run_campaign(options, hooked(always_crash, "old"));
   ASSERT_EQ(loud.discoveries.size(), 1);
   EXPECT_EQ(loud.discoveries[0].finding.known_fault, "old");
+}
+
+TEST(Campaign, AKnownFaultIsCountedAndHidesNoOtherFinding) {
+  const auto both = [](const Scenario&) {
+    return Observation{.prepare_error = Error{Status::device_failed, "broken"},
+                       .findings = {{"valid-plan", "old", "old", "old"}, {"no-leak", "new", "new"}}};
+  };
+  const Tally tally = *run_campaign(small, hooked(both));
+  EXPECT_EQ(tally.known_faults.at("old"), 10);
+  ASSERT_FALSE(tally.discoveries.empty());
+  EXPECT_EQ(tally.discoveries[0].finding.property, "no-leak");
+}
+
+// The target's first real use is slow, as when a provider compiles shaders. It skips the warm-up.
+TEST(Campaign, ASlowFirstUseOfADeviceIsNoHang) {
+  const auto slow = [is_started = false](const Scenario& scenario) mutable -> std::optional<Observation> {
+    if (scenario.model.nodes.size() == 1) return Observation{.skipped = "no Relu"};
+    if (!std::exchange(is_started, true)) usleep(600'000);
+    return std::nullopt;
+  };
+  Harness harness = hooked(slow);
+  harness.workers.case_seconds = 0.2;
+  const Tally tally = *run_campaign(small, harness);
+  EXPECT_EQ(tally.cases, 10);
+  EXPECT_TRUE(tally.discoveries.empty());
 }
 
 TEST(Campaign, KeepsACrashThatNeedsEarlierCases) {
@@ -103,8 +131,10 @@ TEST(Campaign, KeepsACrashThatNeedsEarlierCases) {
   const Tally tally = *run_campaign(small, hooked(eighth_time));
   ASSERT_EQ(tally.discoveries.size(), 1);
   EXPECT_FALSE(tally.discoveries[0].recurs);
+  GeneratorOptions generator = small.generator;
+  generator.traits = Traits{};  // the hooked target states none
   EXPECT_EQ(tally.discoveries[0].scenario->model,
-            generate(small.seed, tally.discoveries[0].index, small.generator, builtins).model);
+            generate(small.seed, tally.discoveries[0].index, generator, builtins).model);
 }
 
 TEST(Campaign, ATargetThatCrashesAtItsStartIsAnError) {

@@ -4,7 +4,6 @@
 
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shrink_isolated.h"
-#include "fuzz/known_faults/steering.h"
 
 namespace fakenpu {
 
@@ -14,18 +13,14 @@ EarlyShrink::EarlyShrink(const CampaignOptions& options, std::uint64_t index, co
       assumed_(hang(limits_for(0, 0, harness.workers).seconds)),
       worker_(
           [&](process::Link& link) {
-            Scenario scenario = generate(options.seed, index, options.generator, harness.operators);
-            if (!options.steered_round.empty()) {
-              const auto target = harness.make_target(scenario.target).value();
-              scenario = steer_round(options.steered_round, fault_list_of(*target), index, scenario, harness.operators);
-            }
+            const Scenario scenario = Regenerator(options, harness).scenario_of(index);
             const CheckOptions checks = options_of_case(index);
             link.send(encode(shrink_isolated(scenario, assumed_, harness, checks, deadline, slowest_seconds)));
           },
           false) {}
 
 std::optional<ShrunkFinding> EarlyShrink::take(const Finding& proven) {
-  if (!same_cause(proven, assumed_)) return std::nullopt;
+  if (!same_rule(proven, assumed_) || proven.rule == start_rule) return std::nullopt;
   do {
     wait_for_any(std::array{&worker_});
     if (const auto message = worker_.next_message()) {

@@ -24,7 +24,9 @@ Error start_error(const Finding& failure) {
 
 std::unique_ptr<Target> start_target(TargetKind kind, const Harness& harness, process::Link& link) {
   // The user's limits are for cases, and may be far too tight for loading a runtime.
-  link.begin_case(limits_for(0, 0, WorkerOptions{}));
+  process::Limits limits = limits_for(0, 0, WorkerOptions{});
+  limits.seconds += harness.workers.start_seconds;
+  link.begin_case(limits);
   Result<std::unique_ptr<Target>> target;
   try {
     target = harness.make_target(kind);
@@ -36,17 +38,15 @@ std::unique_ptr<Target> start_target(TargetKind kind, const Harness& harness, pr
   return target ? std::move(*target) : nullptr;
 }
 
-Verdict check_guarded(const Scenario& scenario, Target& target, const CheckOptions& options, const Harness& harness,
-                      process::Link& link) {
-  link.begin_case(limits_for(scenario, harness.workers));
+Verdict check_guarded(const Scenario& scenario, Target& target, const CheckOptions& options, const Operators& operators,
+                      const process::Limits& limits, process::Link& link) {
+  link.begin_case(limits);
   Verdict verdict;
   try {
-    verdict = check(scenario, target, harness.operators, options);
+    verdict = check(scenario, target, operators, options);
   } catch (...) {
-    verdict.findings.push_back(exception_finding());
-  }
-  for (Finding& finding : verdict.findings) {
-    if (finding.known_fault.empty()) finding.known_fault = target.known_fault(scenario, finding);
+    Finding& finding = verdict.findings.emplace_back(exception_finding());
+    finding.known_fault = target.known_fault(scenario, finding);
   }
   link.end_case();
   return verdict;

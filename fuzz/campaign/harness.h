@@ -20,9 +20,11 @@ std::size_t available_cores();
 
 struct WorkerOptions {
   std::size_t jobs = available_cores();
-  // Past these a case is a hang or a memory blow-up. If absent, they follow from the size of the scenario.
+  // Past these a case is a hang or out of memory. If absent, they follow from the size of the scenario.
   std::optional<double> case_seconds;
   std::optional<std::uint64_t> case_megabytes;
+  // The extra time for a runtime, provider or heuristic to start.
+  double start_seconds = 30;
   // Pass what targets print on to standard error. Its end joins the message of a crash either way.
   bool echo = false;
 };

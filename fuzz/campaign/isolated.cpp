@@ -7,26 +7,27 @@
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
 #include "sim/base/fail.h"
+#include "support/process/shared_memory.h"
 
 namespace fakenpu {
 namespace {
 
-[[noreturn]] void serve(const Harness& harness, std::optional<Scenario> warm_up, process::Link& link) {
+[[noreturn]] void serve(const Harness& harness, Startup& startup, process::Link& link) {
   std::map<TargetKind, std::unique_ptr<Target>> targets;
   while (true) {
     CheckRequest request = decode<CheckRequest>(link.receive());
     std::unique_ptr<Target>& target = targets[request.scenario.target];
-    if (!target) target = start_target(request.scenario.target, harness, link);
+    if (!target) {
+      startup.begin();
+      target = start_target(request.scenario.target, harness, link);
+    }
     if (!target) continue;
     if (request.failure) {
       link.send(encode(WorkerReply(
           blame_worker_failure(*request.failure, request.scenario, *target, request.options, harness, link))));
       continue;
     }
-    if (const auto first = std::exchange(warm_up, {})) {
-      check_guarded(*first, *target, {.deterministic = false}, {harness.make_target, harness.operators, {}}, link);
-    }
-    link.send(encode(WorkerReply(check_guarded(request.scenario, *target, request.options, harness, link))));
+    link.send(encode(WorkerReply(startup.check(request.scenario, *target, request.options, harness, link))));
   }
 }
 
@@ -35,7 +36,7 @@ namespace {
 // One worker, and those that replace it, with its current job.
 class IsolatedChecker::Slot {
  public:
-  Slot(const Harness& harness, const std::optional<Scenario>& warm_up) : harness_(harness), warm_up_(warm_up) {}
+  Slot(const Harness& harness, StartMode mode) : harness_(harness) { startup_->set_mode(mode); }
 
   bool is_busy() const { return request_.has_value(); }
   std::size_t number() const { return number_; }
@@ -55,7 +56,7 @@ class IsolatedChecker::Slot {
   // Nothing while the job is under way.
   std::optional<Result<Checked>> take_result() {
     std::optional<Result<Checked>> result = read_replies();
-    if (!result && worker_->has_ended()) result = handle_failure(finding_of(worker_->failure().value()));
+    if (!result && worker_->has_ended()) result = handle_failure(worker_->failure().value());
     if (result) request_.reset();
     return result;
   }
@@ -64,7 +65,7 @@ class IsolatedChecker::Slot {
   void send_request() {
     if (!worker_ || worker_->has_ended()) {
       target_names_.clear();
-      worker_ = std::make_unique<process::Worker>([this](process::Link& link) { serve(harness_, warm_up_, link); },
+      worker_ = std::make_unique<process::Worker>([this](process::Link& link) { serve(harness_, *startup_, link); },
                                                   harness_.workers.echo);
     }
     worker_->send(encode(*request_));
@@ -81,28 +82,28 @@ class IsolatedChecker::Slot {
     return std::nullopt;
   }
 
-  // Only a target can say whether a crash is a known fault, so the next worker is asked.
-  std::optional<Result<Checked>> handle_failure(const Finding& failure) {
+  // Only a target can say whether a crash is a known fault, so the next worker is asked. After a slow start, that
+  // worker checks the scenario again instead.
+  std::optional<Result<Checked>> handle_failure(const process::Failure& failure) {
     const auto name = target_names_.find(request_->scenario.target);
-    if (name == target_names_.end()) return std::unexpected(start_error(failure));
+    if (name == target_names_.end()) return std::unexpected(start_error(finding_of(failure)));
     if (request_->failure) return Checked{{.findings = {*request_->failure}}, name->second};
-    request_->failure = failure;
+    request_->failure = startup_->finding_for(failure, harness_.workers);
     send_request();
     return std::nullopt;
   }
 
   const Harness& harness_;
-  const std::optional<Scenario>& warm_up_;
+  const std::shared_ptr<Startup> startup_ = make_process_shared<Startup>();
   std::unique_ptr<process::Worker> worker_;
   std::map<TargetKind, std::string> target_names_;  // of those that this worker has started
   std::optional<CheckRequest> request_;
   std::size_t number_ = 0;
 };
 
-IsolatedChecker::IsolatedChecker(Harness harness, std::optional<Scenario> warm_up)
-    : harness_(std::move(harness)), warm_up_(std::move(warm_up)) {
+IsolatedChecker::IsolatedChecker(Harness harness, StartMode mode) : harness_(std::move(harness)) {
   slots_.resize(harness_.workers.jobs);
-  for (auto& slot : slots_) slot = std::make_unique<Slot>(harness_, warm_up_);
+  for (auto& slot : slots_) slot = std::make_unique<Slot>(harness_, mode);
 }
 
 IsolatedChecker::~IsolatedChecker() = default;

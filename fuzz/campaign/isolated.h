@@ -9,6 +9,7 @@
 
 #include "fuzz/campaign/harness.h"
 #include "fuzz/campaign/limits.h"
+#include "fuzz/campaign/startup.h"
 #include "support/process/clock.h"
 
 namespace fakenpu {
@@ -23,12 +24,11 @@ struct Job {
   CheckOptions options;
 };
 
-// `check` in worker processes, where a crash, a hang or a memory blow-up is a finding like any other. Workers start
+// `check` in worker processes, where a crash, a hang or too much memory is a finding like any other. Workers start
 // when needed. They and their targets live on from one scenario to the next, and start again after such an end.
 class IsolatedChecker {
  public:
-  // Each worker checks `warm_up` first, under the default limits. That keeps a heuristic's start out of tight ones.
-  explicit IsolatedChecker(Harness harness, std::optional<Scenario> warm_up = {});
+  explicit IsolatedChecker(Harness harness, StartMode mode = StartMode::assume_quick);
   ~IsolatedChecker();
 
   // An error if the target cannot be made, and `timeout` once `is_over(deadline)`.
@@ -42,7 +42,6 @@ class IsolatedChecker {
  private:
   class Slot;
   Harness harness_;
-  std::optional<Scenario> warm_up_;
   std::vector<std::unique_ptr<Slot>> slots_;
 };
 

@@ -119,10 +119,14 @@ Message decode(std::string_view bytes) {
 }
 
 template std::string encode(const CheckRequest&);
+template std::string encode(const CutRequest&);
+template std::string encode(const std::optional<Scenario>&);
 template std::string encode(const WorkerReply&);
 template std::string encode(const ShrunkFinding&);
 template std::string encode(const Result<std::string>&);
 template CheckRequest decode(std::string_view);
+template CutRequest decode(std::string_view);
+template std::optional<Scenario> decode(std::string_view);
 template WorkerReply decode(std::string_view);
 template ShrunkFinding decode(std::string_view);
 template Result<std::string> decode(std::string_view);

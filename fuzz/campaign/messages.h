@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
+#include "fuzz/campaign/footprint.h"
 #include "fuzz/properties/check.h"
 #include "fuzz/shrink/shrinker.h"
 
@@ -19,6 +21,12 @@ struct CheckRequest {
   std::optional<Finding> failure;  // if given, the scenario just killed a worker; only look for a known fault
 };
 
+// Asks for a case of a campaign without these operators. The reply is an optional Scenario.
+struct CutRequest {
+  std::uint64_t index = 0;
+  std::vector<std::string> operators;
+};
+
 struct TargetStarted {
   std::string name;
   Traits traits;
@@ -28,7 +36,9 @@ struct TargetStarted {
 struct FailedCase {
   std::uint64_t index = 0;
   Finding finding;
-  std::optional<Scenario> scenario;  // left out if the parent has an earlier one with this cause
+  std::optional<Scenario> scenario;  // left out if the parent has an earlier one that breaks this rule
+  Footprint has;
+  std::vector<std::string> known_faults;  // all that the case met
 };
 
 struct Skip {
@@ -44,9 +54,10 @@ struct ShrunkFinding {
   Finding finding;  // as that scenario shows it
   // False if the scenario did not fail again in a fresh process. It is then left as it was.
   bool recurs = true;
+  Footprint needs;  // worked out only for a campaign
 };
 
-// For CheckRequest, WorkerReply, ShrunkFinding and Result<std::string>. `decode` throws if the bytes are damaged.
+// For the messages above and Result<std::string>. `decode` throws if the bytes are damaged.
 template <class Message>
 std::string encode(const Message& message);
 template <class Message>

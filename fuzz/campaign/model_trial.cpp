@@ -1,11 +1,14 @@
 #include "fuzz/campaign/model_trial.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/limits.h"
 #include "fuzz/targets/native.h"
 #include "scenarios/format/seeded.h"
+#include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 
 namespace fakenpu {
@@ -30,7 +33,8 @@ Result<Status> try_run(const Scenario& scenario, std::size_t number, IsolatedChe
 
 }  // namespace
 
-Result<Status> try_model(const Scenario& given, const Operators& operators, const WorkerOptions& workers) {
+Result<std::vector<std::string>> try_model(const Scenario& given, const Operators& operators,
+                                           const WorkerOptions& workers) {
   if (given.model_error) return std::unexpected(*given.model_error);
   // Our own runtime, so that a fault of the user's stays a finding.
   const auto make_target = [&](TargetKind) -> Result<std::unique_ptr<Target>> { return make_native_target(operators); };
@@ -48,13 +52,15 @@ Result<Status> try_model(const Scenario& given, const Operators& operators, cons
   plain.options.max_loop_iterations = given.options.max_loop_iterations;
   plain.options.out_of_bounds = given.options.out_of_bounds;
   plain.expect.status = given.expect.status;
-  std::vector<Status> statuses;
-  for (const Run& run : runs) {
-    plain.runs = {{.inputs = run.inputs, .expect = {.status = run.expect.status}}};
-    FAKENPU_LET(status, try_run(plain, statuses.size() + 1, checker));
-    statuses.push_back(status);
+  std::vector<std::string> failures;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::optional<Status> expected = runs[i].expect.status;
+    plain.runs = {{.inputs = runs[i].inputs, .expect = {.status = expected}}};
+    FAKENPU_LET(status, try_run(plain, i + 1, checker));
+    if (status == Status::ok || status == expected) continue;
+    failures.push_back(fmt::format("on the host CPU alone, run {} ends with {}", i + 1, name_of(status)));
   }
-  return std::ranges::contains(statuses, Status::ok) ? Status::ok : statuses.front();
+  return failures;
 }
 
 }  // namespace fakenpu

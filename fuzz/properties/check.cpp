@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "fuzz/known_faults/blame.h"
 #include "fuzz/properties/expectations.h"
+#include "fuzz/properties/names.h"
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
 
@@ -103,6 +106,12 @@ std::vector<std::string> unfired_faults(const Scenario& scenario, const Log& log
 }
 
 }  // namespace
+
+std::vector<std::string> property_names() {
+  std::set<std::string> names{"deterministic"};
+  for (const Property& property : properties) names.emplace(property.name);
+  return {names.begin(), names.end()};
+}
 
 Finding broken_formatted(std::string_view rule, fmt::string_view format, fmt::format_args arguments) {
   return {.message = fmt::vformat(format, arguments), .rule = std::string(rule)};

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "fuzz/shrink/draft.h"
@@ -20,6 +22,7 @@ inline constexpr std::size_t small_graph_nodes = 24;
 Edits drop_unused(const Annotated& annotated);
 Edits drop_outputs(const Annotated& annotated, std::size_t stretch);
 Edits cut_nodes(const Annotated& annotated, std::size_t stretch);
+Edits cut_operators(const Annotated& annotated, std::span<const std::string> ops);
 Edits bypass_nodes(const Annotated& annotated);
 Edits rewire_operands(const Annotated& annotated);
 

@@ -51,10 +51,9 @@ bool cut_at(Draft& draft, ValueId value, CutAs how) {
   return true;
 }
 
-// Removes nodes [first, last) of the main graph. What they wrote becomes inputs, and what they read outputs.
-void cut(Draft& draft, std::size_t first, std::size_t last, CutAs how) {
+// Removes nodes of the main graph. What they wrote becomes inputs, and what they read outputs.
+void cut(Draft& draft, std::span<const NodeId> removed, CutAs how) {
   Graph& main = draft.model.main();
-  const std::vector<NodeId> removed(main.nodes.data() + first, main.nodes.data() + last);
   IdVector<NodeId, bool> is_removed(draft.model.nodes.size());
   for (const NodeId id : removed) is_removed[id] = true;
   std::erase_if(main.nodes, [&](NodeId id) { return is_removed[id]; });
@@ -172,13 +171,27 @@ Edits drop_outputs(const Annotated& annotated, std::size_t stretch) {
   return edits;
 }
 
+Edits cut_operators(const Annotated& annotated, std::span<const std::string> ops) {
+  const Model& model = annotated.model();
+  const auto is_listed = [&](NodeId id) { return std::ranges::contains(ops, qualified_op(model.nodes[id])); };
+  const auto has_listed = [&](GraphId body) { return std::ranges::any_of(nested_nodes(model, body), is_listed); };
+  std::vector<NodeId> removed;
+  for (const NodeId id : model.main().nodes) {
+    if (is_listed(id) || std::ranges::any_of(bodies(model.nodes[id]), has_listed)) removed.push_back(id);
+  }
+  return {[=](Draft& draft) { cut(draft, removed, CutAs::inferred); },
+          [=](Draft& draft) { cut(draft, removed, CutAs::fixed); }};
+}
+
 Edits cut_nodes(const Annotated& annotated, std::size_t stretch) {
   Edits edits;
   const std::size_t count = annotated.model().main().nodes.size();
   for (std::size_t first = 0; first < count && stretch < count; first += stretch) {
     for (const CutAs how : {CutAs::inferred, CutAs::fixed}) {
       if (how == CutAs::fixed && stretch > 1) continue;
-      edits.emplace_back([=](Draft& draft) { cut(draft, first, std::min(first + stretch, count), how); });
+      edits.emplace_back([=](Draft& draft) {
+        cut(draft, std::span(draft.base.model().main().nodes).subspan(first, std::min(stretch, count - first)), how);
+      });
     }
   }
   return edits;

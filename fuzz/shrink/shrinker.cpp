@@ -151,6 +151,15 @@ Shrunk shrink(Scenario failing, const StillFails& still_fails, const Operators& 
   return {search.best(), shrinker::has_original_weights(search.best().model), search.stopped()};
 }
 
+std::optional<Scenario> without_operators(const Scenario& scenario, std::span<const std::string> ops,
+                                          const Operators& operators) {
+  shrinker::Candidates candidates(scenario, operators);
+  for (const shrinker::Edit& edit : shrinker::cut_operators(candidates.base(), ops)) {
+    if (auto candidate = candidates.make(edit)) return std::move(candidate->scenario);
+  }
+  return std::nullopt;
+}
+
 std::vector<Scenario> shrink_candidates(const Scenario& scenario, const Operators& operators) {
   using namespace shrinker;
   if (scenario.model_error) return {};

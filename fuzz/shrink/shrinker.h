@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "scenarios/format/scenario.h"
@@ -36,6 +37,11 @@ Shrunk shrink(Scenario failing, const StillFails& still_fails, const Operators& 
 
 // Simpler scenarios one edit away, the largest cuts first: RapidCheck's shrink step.
 std::vector<Scenario> shrink_candidates(const Scenario& scenario, const Operators& operators);
+
+// The scenario without the nodes that have these operators, or hold them in a body. What they computed becomes inputs.
+// Nothing if no valid scenario is left.
+std::optional<Scenario> without_operators(const Scenario& scenario, std::span<const std::string> ops,
+                                          const Operators& operators);
 
 // For a failure that may lie in a kernel: with these operators, shrinking goes by inferred shapes and seeded values.
 class WithoutKernels final : public Operators {

@@ -39,17 +39,15 @@ FuzzResult fuzz(const std::function<std::unique_ptr<Target>(const Operators&)>& 
   const auto operators = make_all_operators();
   const auto make_target = [&](TargetKind) -> Result<std::unique_ptr<Target>> { return make(*operators); };
   // One worker, since ctest runs tests side by side.
-  Result<Tally> tally =
-      run_campaign({.seed = options.seed, .cases = options.cases, .generator = options.generator, .fail_fast = true},
-                   {make_target, *operators, {.jobs = 1}});
+  const CampaignOptions campaign{
+      .seed = options.seed, .cases = options.cases, .generator = generator, .fail_fast = true};
+  Result<Tally> tally = run_campaign(campaign, {make_target, *operators, {.jobs = 1}});
   if (!tally) return {.error = tally.error().message};
 
-  FuzzResult result{.cases = tally->cases - tally->skipped};
+  FuzzResult result{.cases = tally->cases - tally->skipped, .error = why_nothing_was_tested(campaign, *tally)};
   if (!tally->discoveries.empty()) {
     result.finding = std::move(tally->discoveries[0].finding);
     result.shrunk = std::move(tally->discoveries[0].scenario);
-  } else if (result.cases == 0) {
-    result.error = "no case was checked" + (tally->skipped > 0 ? ": " + tally->skip_reasons.begin()->first : "");
   }
   return result;
 }

@@ -25,7 +25,7 @@ struct FuzzResult {
   std::uint64_t cases = 0;           // that were checked
   std::optional<Finding> finding;    // the first, which ends the campaign
   std::optional<Scenario> shrunk;    // shows it, and notes the grouping that a user's heuristic returned
-  std::optional<std::string> error;  // why nothing could be checked
+  std::optional<std::string> error;  // why nothing was tested, as when no device executed
 
   // A failure prints the finding and the scenario's file.
   operator ::testing::AssertionResult() const;

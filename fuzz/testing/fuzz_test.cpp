@@ -223,6 +223,13 @@ TEST(FuzzDriver, TellsARightDriverFromAWrongOne) {
   EXPECT_EQ(nested_nodes(result.shrunk->model).size(), 2);
 }
 
+TEST(FuzzDriver, FailsIfTheDriverNeverExecutes) {
+  const testing::AssertionResult result =
+      fuzz_driver([] { return std::make_unique<NegDriver>(true); }, {.cases = 50, .generator = {.ops = {"Add"}}});
+  EXPECT_FALSE(result);
+  EXPECT_THAT(result.message(), HasSubstr("nothing was offloaded"));
+}
+
 // Another runtime, as far as the properties can see, with a fault that `spoil` plants.
 class OwnTarget final : public Target {
  public:
@@ -254,6 +261,13 @@ TEST(FuzzTarget, FindsSwappedOutputs) {
   ASSERT_TRUE(result.finding);
   EXPECT_EQ(result.finding->property, "same-results");
   EXPECT_TRUE(fuzz_own_target([](Observation&) {}));
+}
+
+TEST(FuzzTarget, OneThatCannotShowOffloadPassesOnComparedValues) {
+  EXPECT_TRUE(fuzz_own_target([](Observation& observation) {
+    observation.steps.clear();
+    observation.log.reset();
+  }));
 }
 
 TEST(FuzzTarget, FailsIfNothingWasChecked) {

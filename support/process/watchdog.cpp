@@ -15,6 +15,9 @@
 namespace fakenpu::process {
 namespace {
 
+constexpr double period = 0.025;
+constexpr double fastest_bytes_per_second = 20e9;
+
 struct GroupUsage {
   double cpu_seconds = 0;
   std::uint64_t bytes = 0;
@@ -51,10 +54,22 @@ GroupUsage usage_of(int group) {
 
 }  // namespace
 
-Watchdog::Watchdog(int group) : group_(group), looked_at_(seconds_now()) {}
+Watchdog::Watchdog(int group)
+    : group_(group), looked_at_(seconds_now()), memory_read_at_(looked_at_), memory_period_(period) {}
+
+bool Watchdog::is_out_of_memory(std::uint64_t bytes_max) {
+  const double now = seconds_now();
+  if (now - memory_read_at_ < memory_period_) return false;
+  memory_read_at_ = now;
+  const std::uint64_t before = std::exchange(bytes_, usage_of(group_).bytes);
+  if (bytes_ > bytes_max) return true;
+  const double seconds_to_fill = static_cast<double>(bytes_max - bytes_) / fastest_bytes_per_second;
+  memory_period_ = std::clamp(bytes_ > before ? seconds_to_fill : 2 * memory_period_, 0.001, period);
+  return false;
+}
 
 std::optional<Ending> Watchdog::look(const Limits& limits) {
-  constexpr double period = 0.025;
+  if (is_out_of_memory(limits.bytes)) return Ending::out_of_memory;
   const double now = seconds_now();
   if (now - looked_at_ < period) return std::nullopt;
   // A long gap means that we were stopped or busy, and the worker may have been waiting for us.
@@ -67,7 +82,6 @@ std::optional<Ending> Watchdog::look(const Limits& limits) {
   // Waiting for a core or a disk counts for 2%, so that a call that is stuck in a kernel driver times out too.
   idle_seconds_ += (passed - computed) * (usage.is_runnable ? 0.02 : 1);
 
-  if (usage.bytes > limits.bytes) return Ending::out_of_memory;
   if (idle_seconds_ + std::max(0.0, busy_seconds_ - limits.free_seconds) < limits.seconds) return std::nullopt;
   return Ending::timeout;
 }

@@ -18,6 +18,10 @@ class Watchdog {
  public:
   explicit Watchdog(int group);
 
+  // Reads only the memory.
+  bool is_out_of_memory(std::uint64_t bytes_max);
+  // How soon to look again, for memory that grows to stay close to its limit.
+  double seconds_to_next_look() const { return memory_period_; }
   // Call it several times a second. Says which limit the case is past, if any.
   std::optional<Ending> look(const Limits& limits);
   // How long the case has computed or slept so far.
@@ -26,6 +30,9 @@ class Watchdog {
  private:
   int group_;
   double looked_at_;
+  double memory_read_at_;
+  double memory_period_;
+  std::uint64_t bytes_ = 0;            // at the last reading
   std::optional<double> cpu_seconds_;  // at the last look
   double busy_seconds_ = 0;
   double idle_seconds_ = 0;

@@ -26,7 +26,6 @@ namespace fakenpu::process {
 struct SharedState {
   std::atomic<std::uint64_t> cases_begun;
   std::atomic<bool> in_case;
-  std::atomic<bool> is_warm;  // it has finished a case; the first one may compute twice as long
   std::atomic<bool> has_returned;
   std::atomic<double> seconds;
   std::atomic<double> free_seconds;
@@ -38,6 +37,8 @@ namespace {
 using MessageSize = std::uint64_t;
 
 constexpr std::size_t printed_bytes_kept = 1500;
+
+thread_local std::vector<Worker*> all_workers;
 
 int or_throw(int result) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
@@ -121,10 +122,7 @@ void Link::begin_case(const Limits& limits) {
   state_.in_case.store(true, std::memory_order_release);
 }
 
-void Link::end_case() {
-  state_.in_case.store(false, std::memory_order_relaxed);
-  state_.is_warm.store(true, std::memory_order_relaxed);
-}
+void Link::end_case() { state_.in_case.store(false, std::memory_order_relaxed); }
 
 void Link::send(std::string_view message) const { send_message(socket_, message); }
 
@@ -146,6 +144,7 @@ Worker::Worker(const std::function<void(Link&)>& body, bool echo)
   const int parent = getpid();
   pid_ = or_throw(fork());
   if (pid_ == 0) {
+    all_workers.clear();
     end_with(parent);
     limit_crash_damage();
     close(sockets[0]);
@@ -160,9 +159,11 @@ Worker::Worker(const std::function<void(Link&)>& body, bool echo)
   close(printed[1]);
   socket_ = sockets[0];
   printed_pipe_ = printed[0];
+  all_workers.push_back(this);
 }
 
 Worker::~Worker() {
+  std::erase(all_workers, this);
   if (!has_ended_) end_group();
   close_once(socket_);
   close_once(printed_pipe_);
@@ -206,13 +207,13 @@ Limits Worker::limits() const {
   return {std::min<double>(state_->seconds, seconds_max_), state_->free_seconds, state_->bytes};
 }
 
-std::optional<Ending> Worker::watch() {
+std::optional<Ending> Worker::watch(bool memory_only) {
   if (!state_->in_case) return std::nullopt;
   const std::uint64_t current = state_->cases_begun;
   if (std::exchange(watched_case_, current) != current) watchdog_.emplace(pid_);
-  Limits allowed = limits();
-  if (!state_->is_warm) allowed.free_seconds += allowed.seconds;
-  const std::optional<Ending> ending = watchdog_->look(allowed);
+  std::optional<Ending> ending;
+  if (!memory_only) ending = watchdog_->look(limits());
+  if (memory_only && watchdog_->is_out_of_memory(state_->bytes)) ending = Ending::out_of_memory;
   return state_->in_case && state_->cases_begun == current ? ending : std::nullopt;
 }
 
@@ -230,9 +231,17 @@ void Worker::update() {
   read_available();
   siginfo_t exited{};
   const bool is_gone = waitid(P_PID, pid_, &exited, WEXITED | WNOHANG | WNOWAIT) != 0 || exited.si_pid != 0;
-  const std::optional<Ending> past_limit = is_gone ? std::nullopt : watch();
-  if (!is_gone && !past_limit) return;
+  const std::optional<Ending> past_limit = is_gone ? std::nullopt : watch(false);
+  if (is_gone || past_limit) finish(past_limit);
+}
 
+// Its output is not being read, so it may be blocked through no fault of its own, and its time does not count.
+void Worker::guard_memory() {
+  if (has_ended_) return;
+  if (const std::optional<Ending> past_limit = watch(true)) finish(past_limit);
+}
+
+void Worker::finish(std::optional<Ending> past_limit) {
   const int status = end_group();
   read_available();
   if (state_->has_returned) return;
@@ -243,6 +252,10 @@ void Worker::update() {
 
 void wait_for_any(std::span<Worker* const> workers) {
   int milliseconds = 30;
+  for (const Worker* worker : all_workers) {
+    if (worker->has_ended_ || !worker->watchdog_ || worker->watched_case_ != worker->state_->cases_begun) continue;
+    milliseconds = std::min(milliseconds, 1 + static_cast<int>(1000 * worker->watchdog_->seconds_to_next_look()));
+  }
   std::vector<pollfd> requests;
   for (const Worker* worker : workers) {
     if (worker->has_ended_) continue;
@@ -252,6 +265,9 @@ void wait_for_any(std::span<Worker* const> workers) {
   }
   if (!requests.empty()) poll(requests.data(), requests.size(), milliseconds);
   for (Worker* worker : workers) worker->update();
+  for (Worker* other : all_workers) {
+    if (!std::ranges::contains(workers, other)) other->guard_memory();
+  }
 }
 
 }  // namespace fakenpu::process

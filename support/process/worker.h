@@ -63,13 +63,16 @@ class Worker {
   double case_seconds() const;
 
   // Returns when one of them has news, or after a moment. Only this enforces the limits, so call it in a loop.
+  // It also holds the other workers of this thread to their memory limits.
   friend void wait_for_any(std::span<Worker* const> workers);
 
  private:
   void update();
+  void guard_memory();
   void read_available();
   Limits limits() const;
-  std::optional<Ending> watch();
+  std::optional<Ending> watch(bool memory_only);
+  void finish(std::optional<Ending> past_limit);
   int end_group();
 
   std::shared_ptr<SharedState> state_;

@@ -44,10 +44,6 @@ def test_shards_are_exactly_the_whole(faulty):
     assert len(list(Path("findings").iterdir())) == len(found)
 
 
-def test_a_shard_with_no_case_passes(fakenpu):
-    assert fakenpu.json("fuzz", "--cases", 2, "--shard", "3/4", status=0)["cases"] == 0
-
-
 def test_a_finding_is_small_and_its_command_replays_it(faulty):
     text = faulty.run(*CAMPAIGN, "--out", "it's $HOME", "--junit", "report.xml", status=1).stdout
     assert len(re.findall(r"^valid-plan: ", text, re.MULTILINE)) == 1
@@ -96,13 +92,6 @@ def test_fuzzing_around_a_scenario(fakenpu, scenario):
     assert fakenpu.json(*CAMPAIGN, "--model", scenario(), "--bounds", "x[1..4,2]", status=0)["skipped"] == 0
 
 
-def test_fuzzing_around_a_model_that_never_runs_gets_a_warning(fakenpu, scenario):
-    flags = ["fuzz", "--seed", 1, "--cases", 5, "--model"]
-    assert fakenpu.run(*flags, scenario(), status=0).stderr == ""
-    mistyped = scenario("case.yaml", "x: {shape: [1, 2]", "x: {shape: [2]")
-    assert "ends with invalid_input" in fakenpu.run(*flags, mistyped, status=0).stderr
-
-
 def test_a_terminal_gets_a_progress_line(fakenpu):
     ours, theirs = pty.openpty()
     subprocess.run([fakenpu.path, *map(str, CAMPAIGN)], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
@@ -119,6 +108,6 @@ def test_a_campaign_that_skips_every_case_is_an_error(fakenpu):
     assert next(ElementTree.parse("report.xml").iter("testsuite")).get("errors") == "1"
 
 
-def test_fail_fast_ends_on_its_finding(faulty):
-    assert "coverage mark" in faulty.run(*CAMPAIGN, status=1).stdout
-    assert "coverage mark" not in faulty.run(*CAMPAIGN, "--fail-fast", status=1).stdout
+def test_marks_are_printed_on_request(fakenpu):
+    assert "coverage mark" not in fakenpu.run(*CAMPAIGN, status=0).stdout
+    assert "coverage mark" in fakenpu.run(*CAMPAIGN, "--marks", status=0).stdout

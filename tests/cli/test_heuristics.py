@@ -71,7 +71,7 @@ def test_a_program_is_compared_and_its_name_stays_text(fakenpu):
     ("command", "words"), [("echo why >&2; exit 3", "why"), ("echo hello", "not valid JSON"), ("sleep 60", "no answer")]
 )
 def test_a_failing_program_leaves_the_others_their_figures(fakenpu, command, words):
-    flags = "--seed", 1, "--cases", 5, "--case-timeout", "0.5s", "--heuristic-cmd", command
+    flags = "--seed", 1, "--cases", 5, "--case-timeout", "0.5s", "--start-timeout", "0.1s", "--heuristic-cmd", command
     rows = by_name(fakenpu.json("compare", *flags, status=1))
     assert words in rows[command]["first_failure"]
     assert rows[command]["steps"] is None

@@ -67,10 +67,10 @@ def test_a_campaign_holds_each_run_of_its_scenario_to_that_scenarios_limits(fake
     loop = """g (int64 n, float x) => (float y) { y = Loop(n, "", x) <body =
       b (int64 i, bool c, float s) => (bool d, float t) { d = Identity(c)  t = Neg(s) }> }"""
     runs = "runs: [{inputs: {n: {shape: [], values: [50]}, x: {shape: [], seed: 1}}}]"
-    flags = ["fuzz", "--seed", 1, "--cases", 5, "--model", "case.yaml"]
+    flags = ["fuzz", "--seed", 1, "--cases", 30, "--model", "case.yaml"]
     for limit, warns in [(10, True), (50, False)]:
         Path("case.yaml").write_text(scenario_of(loop, f"options: {{max_loop_iterations: {limit}}}\n{runs}"))
-        assert ("ends with timeout" in fakenpu.run(*flags, status=0).stderr) == warns
+        assert ("ends with timeout" in fakenpu.run(*flags, status=2 if warns else 0).stderr) == warns
 
     runs = ", ".join(f"{{inputs: {{x: {{shape: [{size}], seed: 1}}}}}}" for size in (2, 100))
     Path("case.yaml").write_text(scenario_of(NEGATE, f"options: {{max_tensor_bytes: 64}}\nruns: [{runs}]"))

@@ -103,7 +103,8 @@ def test_an_external_heuristic_starts_once_per_worker_and_stays_out_of_the_file(
 
 @pytest.mark.parametrize(("command", "broken"), [("exit 3", "no-crash"), ("sleep 600", "no-hang")])
 def test_an_external_heuristic_that_never_answers(fakenpu, command, broken):
-    report = fakenpu.json(*CAMPAIGN, "--cases", 4, "--case-timeout", "200ms", "--heuristic-cmd", command, status=1)
+    limits = ["--case-timeout", "200ms", "--start-timeout", "200ms"]
+    report = fakenpu.json(*CAMPAIGN, "--cases", 4, *limits, "--heuristic-cmd", command, status=1)
     assert [finding["property"] for finding in report["findings"]] == [broken]
     assert report["findings"][0]["nodes"] == 1
 
