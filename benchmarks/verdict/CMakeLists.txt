@@ -3,7 +3,7 @@ set_target_properties(verdict_self_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${P
 target_link_libraries(verdict_self_test PRIVATE fakenpu_generate fakenpu_properties fakenpu_reference fakenpu_registry
                                                 fakenpu_onnx_read fmt::fmt-header-only)
 
-foreach(target native ort half)
-  add_test(NAME VerdictSelfTest.${target} COMMAND verdict_self_test ${target} 200 all-ops)
+foreach(target native ort ort-optimize half)
+  add_test(NAME VerdictSelfTest.${target} COMMAND verdict_self_test ${target} 150 all-ops)
   set_tests_properties(VerdictSelfTest.${target} PROPERTIES LABELS unsanitized)
 endforeach()

@@ -58,6 +58,10 @@ void try_case(Scenario scenario, std::uint64_t index, Target& target, const Oper
   }
   const bool has_fakes = target.traits().fake_devices == Support::yes;
   if (scenario.devices.empty()) scenario.devices.emplace_back();
+  // A wrong counter can make a Loop endless. ONNX Runtime has no limit, so there the device gives up.
+  constexpr std::int64_t calls_max = 5000;
+  scenario.options.max_loop_iterations = std::min(scenario.options.max_loop_iterations, calls_max);
+  for (Profile& device : scenario.devices) device.faults.push_back({.at = Phase::execute, .call = calls_max});
   const auto is_new = [](const Finding& finding) { return finding.known_fault.empty(); };
 
   const Verdict healthy = check(scenario, target, operators, {.deterministic = false});

@@ -13,6 +13,7 @@ namespace {
 std::size_t affordable_samples(const Reference& reference) {
   std::size_t elements = 1;
   for (const Tensor& value : reference.values) elements += value.size();
+  for (const auto& earlier : reference.earlier_values) elements += earlier.second.size();
   return std::clamp<std::size_t>((std::size_t{1} << 27) / elements, 16, 64);
 }
 

@@ -180,12 +180,16 @@ Sampler::Sampler(const Scenario& scenario, std::size_t run, const Reference& ref
       inputs_(scenario.runs[run].inputs),
       reference_(reference),
       operators_(operators),
+      options_(scenario.options),
       precisions_(std::move(precisions)),
       in_main_graph_(scenario.model.nodes.size()),
       last_quantised_layer_(last_quantised_layers(scenario.model)) {
+  // Errors can keep a Loop's condition true for ever. Each repeat of a body leaves at least two earlier values.
+  const std::size_t iterations = 2 * (reference.earlier_values.size() + scenario.model.nodes.size()) + 64;
+  options_.max_loop_iterations = std::min(options_.max_loop_iterations, static_cast<std::int64_t>(iterations));
   for (const NodeId node : scenario.model.main().nodes) in_main_graph_[node] = true;
   if (std::ranges::any_of(reference.values, [](const Tensor& value) { return is_narrow(value.dtype()); }))
-    widened_ = run_reference(scenario.model, inputs_, scenario.options, WideKernels(operators));
+    widened_ = run_reference(scenario.model, inputs_, options_, WideKernels(operators));
 }
 
 Format Sampler::format_of(NodeId id) const {
@@ -203,7 +207,7 @@ Format Sampler::format_of(NodeId id) const {
 
 Sample Sampler::draw(std::size_t number) const {
   Sample sample;
-  const Reference run = run_reference(scenario_.model, inputs_, scenario_.options, Kernels(*this, number, sample));
+  const Reference run = run_reference(scenario_.model, inputs_, options_, Kernels(*this, number, sample));
   for (const ValueId output : scenario_.model.main().outputs) sample.outputs.push_back(run.values[output]);
   return sample;
 }

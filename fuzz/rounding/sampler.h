@@ -36,6 +36,7 @@ class Sampler {
   const std::vector<Input>& inputs_;
   const Reference& reference_;
   const Operators& operators_;
+  Options options_;
   Precisions precisions_;
   std::optional<Reference> widened_;
   IdVector<NodeId, bool> in_main_graph_;
