@@ -234,7 +234,7 @@ class Campaign {
       return now + (end - now) / static_cast<double>(shares + waiting);
     };
     if (!rule.discoveries.empty()) {
-      const std::optional<std::size_t> cause = rule.causes->explaining(failed);
+      const std::optional<std::size_t> cause = rule.causes->explaining(failed.has);
       const std::size_t known = rule.discoveries.size();
       find_other_causes(failed, rule, deadline);
       if (cause || rule.discoveries.size() == known) ++tally_.discoveries[rule.discoveries[cause.value_or(0)]].cases;
@@ -264,6 +264,7 @@ class Campaign {
     if (discovery.scenario && failed.finding.property != generator_property) {
       // The shrinker has to wait for an external heuristic to start again.
       ShrunkFinding result = shrink_case(discovery, rule, deadline + longest(&SearchProgress::start_seconds));
+      if (result.upstream) return count_as_consequence(failed, std::move(*result.upstream), rule, deadline);
       rule.causes->add(result);
       if (!is_first && !result.recurs) return;
       discovery.scenario = std::move(result.shrunk.scenario);
@@ -280,6 +281,24 @@ class Campaign {
     }
     rule.discoveries.push_back(tally_.discoveries.size());
     listener_.on_discovery(tally_, tally_.discoveries.emplace_back(std::move(discovery)));
+  }
+
+  // The case breaks its rule only through wrong values, so it shares their root cause.
+  void count_as_consequence(const FailedCase& failed, WrongValues upstream, BrokenRule& rule, double deadline) {
+    BrokenRule& origin = rule_of(upstream.finding);
+    const std::size_t known = origin.discoveries.size();
+    std::optional<std::size_t> cause = origin.causes->explaining(footprint_of(upstream.scenario));
+    if (!cause && !origin.causes->is_full()) {
+      report({.index = failed.index, .finding = upstream.finding, .has = failed.has}, std::move(upstream.scenario),
+             origin, deadline);
+    }
+    if (origin.discoveries.size() > known) {
+      cause = known;
+    } else {
+      ++tally_.discoveries[origin.discoveries[cause.value_or(0)]].cases;
+    }
+    rule.causes->add_shared(origin.causes->known()[cause.value_or(0)]);
+    rule.discoveries.push_back(origin.discoveries[cause.value_or(0)]);
   }
 
   ShrunkFinding shrink_case(const Discovery& discovery, const BrokenRule& rule, double deadline) {

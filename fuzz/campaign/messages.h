@@ -48,13 +48,21 @@ struct Skip {
 // From a worker that has a target. An error says why it has none.
 using WorkerReply = std::variant<Error, TargetStarted, Verdict, FailedCase, Skip>;
 
+// A part of a scenario that gives wrong values.
+struct WrongValues {
+  Scenario scenario;
+  Finding finding;
+};
+
 // From a worker that shrinks.
 struct ShrunkFinding {
   Shrunk shrunk;    // its scenario has a FindingNote
   Finding finding;  // as that scenario shows it
   // False if the scenario did not fail again in a fresh process. It is then left as it was.
   bool recurs = true;
-  Footprint needs;  // worked out only for a campaign
+  // These two are worked out only for a campaign.
+  Footprint needs;
+  std::optional<WrongValues> upstream;  // if given, the finding is only a consequence of it
 };
 
 // For the messages above and Result<std::string>. `decode` throws if the bytes are damaged.

@@ -26,8 +26,13 @@ void RootCauses::add(const ShrunkFinding& shrunk) {
   experiments_.clear();
 }
 
-std::optional<std::size_t> RootCauses::explaining(const FailedCase& failed) const {
-  const auto cause = std::ranges::find_if(known_, [&](const Footprint& one) { return can_explain(one, failed.has); });
+void RootCauses::add_shared(const Footprint& cause) {
+  known_.push_back(cause);
+  experiments_.clear();
+}
+
+std::optional<std::size_t> RootCauses::explaining(const Footprint& scenario) const {
+  const auto cause = std::ranges::find_if(known_, [&](const Footprint& one) { return can_explain(one, scenario); });
   return cause == known_.end() ? std::nullopt : std::optional<std::size_t>(cause - known_.begin());
 }
 
@@ -38,7 +43,7 @@ bool RootCauses::is_full() const {
 
 // Thousands of cases may fail, so those that a known cause can explain are only sampled: a few for each operator.
 bool RootCauses::is_worth_an_experiment(const FailedCase& failed) {
-  if (!explaining(failed)) return true;
+  if (!explaining(failed.has)) return true;
   const auto leaves_nothing_to_cut = [&](const Footprint& cause) {
     return can_explain(cause, failed.has) && (cause.operators.empty() || cause.operators == failed.has.operators);
   };

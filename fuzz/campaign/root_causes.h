@@ -23,16 +23,19 @@ class RootCauses {
 
   const std::vector<Footprint>& known() const { return known_; }
   void add(const ShrunkFinding& shrunk);
+  // A cause that was found through another rule.
+  void add_shared(const Footprint& cause);
+  // True once it takes no further cause.
+  bool is_full() const;
 
-  // The first known cause that can explain the case.
-  std::optional<std::size_t> explaining(const FailedCase& failed) const;
+  // The first known cause that can explain the scenario.
+  std::optional<std::size_t> explaining(const Footprint& scenario) const;
 
   // The case without what the known causes need, if it still breaks the rule: it then has another cause.
   std::optional<Scenario> find_another(const FailedCase& failed, double deadline);
 
  private:
   std::optional<Scenario> cut(const CutRequest& request, double deadline);
-  bool is_full() const;
   bool is_worth_an_experiment(const FailedCase& failed);
 
   const CampaignOptions& options_;

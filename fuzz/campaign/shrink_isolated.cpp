@@ -33,6 +33,27 @@ std::optional<ShrunkFinding> if_same_rule(const Scenario& scenario, const Result
   return std::nullopt;
 }
 
+// A wrong value that feeds a shape or an index breaks another rule further on. So see whether the scenario gives wrong
+// values once some of its nodes are taken out.
+std::optional<WrongValues> find_upstream(const Scenario& shrunk, const Operators& operators, const ShrinkTask& task,
+                                         IsolatedChecker& checker) {
+  const Finding wrong_values{.property = "same-results", .rule = "values"};
+  const Finding& finding = task.finding;
+  const bool may_follow = finding.property == wrong_values.property || finding.property == "expected-status";
+  const Footprint whole = footprint_of(shrunk);
+  if (!may_follow || !finding.known_fault.empty() || same_rule(finding, wrong_values) || whole.nodes == 1) return {};
+  for (Scenario& part : shrink_candidates(shrunk, operators)) {
+    const Footprint kept = footprint_of(part);
+    if (kept.nodes >= whole.nodes || !can_explain(kept, whole) || !keeps_its_cause(part, shrunk, {})) continue;
+    const Result<Checked> checked = checker.check(part, task.options, task.deadline);
+    if (!checked) break;
+    for (const Finding& found : checked->verdict.findings) {
+      if (same_rule(found, wrong_values)) return WrongValues{std::move(part), found};
+    }
+  }
+  return std::nullopt;
+}
+
 void shrink_and_send(ShrunkFinding best, const Operators& operators, const ShrinkTask& task, process::Link& link) {
   IsolatedChecker checker(task.harness, task.start);
   const Result<Checked> again = checker.check(best.shrunk.scenario, task.options, task.deadline);
@@ -80,8 +101,9 @@ void shrink_and_send(ShrunkFinding best, const Operators& operators, const Shrin
     const bool passes = checked && checked->verdict.passed() && checked->verdict.checked.operators.contains(op);
     return passes ? SwapResult::passes : SwapResult::untested;
   };
-  best.needs = needs_of(best.shrunk.scenario, *task.other_causes, try_swap);
-  if (!is_over(task.deadline)) link.send(encode(best));
+  best.upstream = find_upstream(best.shrunk.scenario, operators, task, checker);
+  if (!best.upstream) best.needs = needs_of(best.shrunk.scenario, *task.other_causes, try_swap);
+  if (best.upstream || !is_over(task.deadline)) link.send(encode(best));
 }
 
 ShrunkFinding shrink_for(const Scenario& failing, const ShrinkTask& task) {

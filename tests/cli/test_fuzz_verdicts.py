@@ -126,7 +126,7 @@ def test_compare_needs_some_offload_and_two_heuristics(fakenpu):
 
 def test_a_provider_with_two_bugs_gives_two_findings(fakenpu):
     flags = provider(f"{{ops: [Neg, Tile], faults: [{CORRUPT}]}}")
-    report = fakenpu.json(*FUZZ, "--cases", 60, "--ops", "Neg,Tile,Add,Abs", *flags, status=1)
+    report = fakenpu.json(*FUZZ, "--cases", 60, "--ops", "Neg,Tile,Add,NonZero", *flags, status=1)
     assert needs(report) == [["Neg"], ["Tile"]]
     for finding in report["findings"]:
         assert finding["needs"][0] + "(" in Path(finding["scenario"]).read_text().replace(" (", "(")
@@ -147,6 +147,14 @@ def test_two_bugs_that_every_case_has_are_told_apart(fakenpu):
     Path("model.onnxtxt").write_text(HEADER + "g (float[2,3] x) => (float[3,2] y) { a = Neg(x) y = Transpose(a) }")
     report = fakenpu.json(*FUZZ, "--cases", 20, "--model", "model.onnxtxt", *corrupting("Neg", "Transpose"), status=1)
     assert needs(report) == [["Neg"], ["Transpose"]]
+
+
+def test_a_wrong_shape_that_follows_from_a_wrong_value_is_no_second_finding(fakenpu):
+    graph = "g (float[4] x) => (int64[1,N] y) { a = Sub(x, x) b = Neg(a) y = NonZero(b) }"
+    Path("model.onnxtxt").write_text(HEADER + graph)
+    flags = provider(f"{{ops: [Neg], faults: [{CORRUPT}]}}")
+    [finding] = fakenpu.json(*FUZZ, "--cases", 10, "--model", "model.onnxtxt", *flags, status=1)["findings"]
+    assert (finding["rule"], finding["needs"], finding["nodes"]) == ("values", ["Neg"], 1)
 
 
 def test_two_crashes_are_told_apart(fakenpu):
