@@ -53,7 +53,7 @@ def test_known_faults_are_counted_apart(fuzz, optimize):
 
 def test_a_known_fault_that_is_gone_is_reported(fuzz, monkeypatch):
     monkeypatch.setenv("REAL_ORT_LIBRARY", str(PYTHONS_LIBRARY))
-    report = fuzz("--ort-lib", os.environ["MISLABELLED_RUNTIME"], cases=1, status=0)
+    report = fuzz("--ort-lib", os.environ["MISLABELLED_RUNTIME"], cases=5, status=0)
     assert report["target"] == "ort 1.24.0"
     assert report["known_faults_gone"] == ["fused-name-conflict", "omitted-output-folded"]
 
