@@ -22,6 +22,11 @@ constexpr int experiments_per_operator = 4;
 void RootCauses::add(const ShrunkFinding& shrunk) {
   // What a case needs is known only if it fails reliably and is fully shrunk.
   is_closed_ = !shrunk.recurs || shrunk.shrunk.stopped_early;
+  // A bad plan of several nodes comes from the shape of the graph, whichever operators give it that shape.
+  const std::string& property = shrunk.finding.property;
+  const bool may_be_a_kernel =
+      property == "same-results" || property == "expected-status" || property == crash_property;
+  is_closed_ |= !may_be_a_kernel && shrunk.needs.nodes > 1;
   if (shrunk.recurs || known_.empty()) known_.push_back(shrunk.needs);
   experiments_.clear();
 }

@@ -163,6 +163,12 @@ def test_two_crashes_are_told_apart(fakenpu):
     assert needs(report) == [["Neg"], ["Tile"]]
 
 
+def test_a_bad_plan_of_several_nodes_is_one_finding_whatever_its_operators(fakenpu):
+    flags = heuristic(each='nodes[1:] and {"Tile", "Neg"} & {n["op"] for n in nodes} and nodes.append(nodes[0])')
+    report = fakenpu.json(*FUZZ, "--cases", 20, "--ops", "Neg,Tile,Add", "--nodes", "2..3", *flags, status=1)
+    assert [finding["nodes"] for finding in report["findings"]] == [2]
+
+
 def test_one_bug_that_shows_with_any_operator_is_one_finding(fakenpu):
     Path("npu.yaml").write_text(f"{{name: npu, ops: '*', faults: [{CORRUPT}]}}")
     for flags in ["--device", "npu.yaml"], provider(f"{{ops: '*', faults: [{CORRUPT}]}}"):
