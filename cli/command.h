@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "cli/cli.h"
 #include "cli/report/output.h"
@@ -17,6 +20,10 @@ struct Context {
   std::string program;  // as it was called, for commands that reports suggest
   const Extensions& extensions;
   const Operators& operators;  // built in and foreign
+  std::span<const std::string> given_flags;
+
+  // An error if one of the flags was given, since it would have no effect `when`, as in "with --test-cmd".
+  Result<> refuse_flags(std::initializer_list<std::string_view> flags, std::string_view when) const;
 };
 
 class Command {

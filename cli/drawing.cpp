@@ -6,8 +6,9 @@
 namespace fakenpu {
 
 void DrawingFlags::declare(Usage& usage) {
-  usage.flags.append_range(std::vector<Flag>{{"--html", "FILE", "Write a page about the first finding", into(html)},
-                                             {"--dot", "FILE", "Write its partition for Graphviz", into(dot)}});
+  usage.flags.append_range(
+      std::vector<Flag>{output_flag("--html", OutputKind::html, "Write a page about the first finding", html),
+                        output_flag("--dot", OutputKind::dot, "Write its partition for Graphviz", dot)});
 }
 
 Result<> DrawingFlags::write(const Scenario& scenario, const std::string& title, const TargetFlags& flags,
@@ -17,8 +18,7 @@ Result<> DrawingFlags::write(const Scenario& scenario, const std::string& title,
     const Result<std::string> text =
         explainer::draw_failure(scenario, drawing, title, find_heuristic, {flags.factory(context), context.operators});
     if (text) return write_file(path, *text);
-    print_warning(path + " was not written: " + text.error().message);
-    return Result<>();
+    return Result<>(fail(text.error().status, "{} was not written: {}", path, text.error().message));
   };
   if (!html.empty()) FAKENPU_TRY(write_one(explainer::Drawing::html, html));
   return dot.empty() ? Result<>() : write_one(explainer::Drawing::dot, dot);

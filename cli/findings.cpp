@@ -8,6 +8,7 @@
 #include "fuzz/campaign/limits.h"
 #include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
+#include "scenarios/outputs/outputs.h"
 #include "sim/onnx/write/writer.h"
 #include "support/text/escape.h"
 
@@ -31,23 +32,31 @@ std::string model_preview(const Model& model) {
 
 }  // namespace
 
-std::string save_reproducer(const Scenario& scenario, const Finding& finding, const std::string& stem,
-                            const TargetFlags& flags) {
+Result<SavedFiles> save_with_reproducer(Scenario scenario, const Finding& finding, const std::string& folder,
+                                        const std::string& name, const TargetFlags& flags, const Context& context) {
+  scenario.provider = flags.provider_name();
   const auto export_reproducer = target_entry(scenario.target).export_reproducer;
-  if (export_reproducer == nullptr) return {};
-  const Result<> exported = export_reproducer(scenario, finding, flags.options(), stem);
-  if (exported) return fmt::format("for a bug report: {0}.onnx and {0}.py\n", stem);
-  print_warning("no script reproduces the finding: " + exported.error().message);
-  return {};
+  Result<> exported;
+  const auto write = [&](const std::string& stem) {
+    if (export_reproducer != nullptr) exported = export_reproducer(scenario, finding, flags.options(), stem);
+    return save_scenario(scenario, stem + ".yaml");
+  };
+  FAKENPU_LET(stem, save_result(folder, name, write));
+  std::string lines = fmt::format("replay: {} replay {}{}\n", shell_word(context.program), shell_path(stem + ".yaml"),
+                                  flags.replay_flags());
+  if (!exported) print_warning("no script reproduces the finding: " + exported.error().message);
+  if (export_reproducer != nullptr && exported) lines += fmt::format("for a bug report: {0}.onnx and {0}.py\n", stem);
+  return SavedFiles{stem, lines};
 }
 
 SavedFinding save_finding(const Scenario& scenario, const Finding& finding, const std::string& folder,
                           const TargetFlags& flags, const Context& context) {
-  const std::string stem = folder + (folder.ends_with('/') ? "" : "/") + file_stem(scenario, finding);
-  const std::string path = stem + ".yaml";
-  if (const Result<> saved = save_scenario(scenario, path); !saved) {
+  const auto saved = save_with_reproducer(scenario, finding, folder, file_stem(scenario, finding), flags, context);
+  if (!saved) {
     print_warning(saved.error().message);
-    const Result<std::string> yaml = to_yaml(scenario);
+    Scenario printed = scenario;
+    printed.provider = flags.provider_name();
+    const Result<std::string> yaml = to_yaml(printed);
     if (!yaml) return {.text = fmt::format("It could be neither saved nor printed: {}\n", yaml.error().message)};
     return {.text = "It could not be saved. This is its scenario file:\n---\n" + *yaml + "...\n"};
   }
@@ -58,8 +67,7 @@ SavedFinding save_finding(const Scenario& scenario, const Finding& finding, cons
   if (scenario.heuristic == external_heuristic_name && finding.property == hang_property) {
     text += "Does the heuristic's program flush its output after each answer?\n";
   }
-  text += fmt::format("replay: {} replay {}{}\n", shell_word(context.program), shell_path(path), flags.replay_flags());
-  return {path, text + save_reproducer(scenario, finding, stem, flags)};
+  return {saved->stem + ".yaml", text + saved->how_to_use};
 }
 
 Json to_json(const Finding& finding) {

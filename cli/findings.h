@@ -14,14 +14,18 @@ struct SavedFinding {
   std::string text;                 // the model and the command that replays it or, without a file, the whole scenario
 };
 
-// Writes FOLDER/PROPERTY-HASH.yaml, and its reproducer.
-// The hash is of the scenario, so campaigns and shards can share a folder.
+// Writes FOLDER/PROPERTY-HASH.yaml, and its reproducer. Campaigns and shards can share a folder.
 SavedFinding save_finding(const Scenario& scenario, const Finding& finding, const std::string& folder,
                           const TargetFlags& flags, const Context& context);
 
-// If the target has reproducers, writes STEM.onnx and STEM.py. Returns the line that says so.
-std::string save_reproducer(const Scenario& scenario, const Finding& finding, const std::string& stem,
-                            const TargetFlags& flags);
+struct SavedFiles {
+  std::string stem;        // the scenario's path without ".yaml"
+  std::string how_to_use;  // the lines that name the replay command and the reproducer
+};
+
+// Writes the scenario and, if its target has reproducers, the reproducer, under `name` or the next free one.
+Result<SavedFiles> save_with_reproducer(Scenario scenario, const Finding& finding, const std::string& folder,
+                                        const std::string& name, const TargetFlags& flags, const Context& context);
 
 // `property`, `message`, `rule` and, if it is one, `known_fault`.
 Json to_json(const Finding& finding);

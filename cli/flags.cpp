@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "drivers_fake/profile/load.h"
+#include "scenarios/format/seeded.h"
 #include "sim/passes/bounds.h"
 #include "sim/passes/inputs.h"
 
@@ -87,7 +88,11 @@ Result<> DeviceFlags::apply(Scenario& scenario) const {
     if (const auto facts = input_facts(scenario.model, *bounds, symbols); !facts) {
       return fail(facts.error().status, "--bounds \"{}\": {}", *bounds, facts.error().message);
     }
+    // A run that was made up to fit the old bounds must fit the new ones.
+    const bool has_default_run =
+        scenario.runs.size() == 1 && seeded_run(scenario.model, scenario.options.bounds) == scenario.runs[0];
     scenario.options.bounds = *bounds;
+    if (has_default_run) scenario.runs[0] = seeded_run(scenario.model, *bounds).value_or(scenario.runs[0]);
   }
   return {};
 }

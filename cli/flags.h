@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -50,8 +51,13 @@ struct TargetFlags {
   Result<CheckOptions> apply(Scenario& scenario, const Context& context) const;
   // The target on which a scenario that names `own` runs.
   Result<TargetKind> target_for(TargetKind own, const Context& context) const;
-  // An error that names a flag which this target does not heed, if one was given.
-  Result<> check_heeded(TargetKind target) const;
+  // An error that names a flag which was given, and which none of these targets heeds.
+  Result<> check_heeded(std::span<const TargetKind> targets) const;
+  Result<> check_heeded(TargetKind target) const { return check_heeded({&target, 1}); }
+  // An error if the scenario is about a user's provider or target, and that is not at hand.
+  Result<> check_subject(const Scenario& scenario, const Context& context) const;
+  // For a scenario's `provider`.
+  std::string provider_name() const { return ep_library.substr(ep_library.rfind('/') + 1); }
   TargetOptions options() const;
   // Loads nothing until it is called. This object and the context must outlive it.
   TargetFactory factory(const Context& context) const;

@@ -47,7 +47,7 @@ Result<std::vector<std::string>> scenario_files(const std::string& path) {
   return files;
 }
 
-void warn_of_unknown_nodes(const Scenario& scenario, const std::string& path) {
+Result<> check_named_nodes(const Scenario& scenario, const std::string& path) {
   constexpr std::size_t warnings_max = 5;
   std::vector<std::string_view> labels;
   std::size_t warnings = 0;
@@ -57,20 +57,25 @@ void warn_of_unknown_nodes(const Scenario& scenario, const std::string& path) {
       for (const NodeId node : nested_nodes(scenario.model)) labels.push_back(label(scenario.model, node));
       std::ranges::sort(labels);
     }
+    const auto is_known = [&](std::string_view name) { return std::ranges::binary_search(labels, name); };
     for (const std::string& name : *device.nodes) {
-      if (std::ranges::binary_search(labels, name)) continue;
-      print_warning(fmt::format("{}: \"nodes\" of device \"{}\" lists \"{}\", which is no node of the model{}", path,
-                                device.name, name, did_you_mean(name, labels)));
-      if (++warnings == warnings_max) return;
+      if (is_known(name)) continue;
+      const std::string message =
+          fmt::format("{}: \"nodes\" of device \"{}\" lists \"{}\", which is no node of the model{}", path, device.name,
+                      name, did_you_mean(name, labels));
+      if (!scenario.finding && std::ranges::none_of(*device.nodes, is_known))
+        return fail(Status::invalid_input, "{}", message);
+      if (++warnings <= warnings_max) print_warning(message);
     }
   }
+  return {};
 }
 
 Result<Scenario> load_model_or_scenario(const std::string& path, const DeviceFlags& flags) {
   if (is_scenario_path(path)) {
     FAKENPU_LET(scenario, load_scenario(path));
     FAKENPU_TRY(flags.apply(scenario));
-    warn_of_unknown_nodes(scenario, path);
+    FAKENPU_TRY(check_named_nodes(scenario, path));
     return std::move(scenario);
   }
   Result<Model> model = load_model(path);
@@ -83,7 +88,7 @@ Result<Scenario> load_model_or_scenario(const std::string& path, const DeviceFla
   }
   Scenario scenario{.model = std::move(*model)};
   FAKENPU_TRY(flags.apply(scenario));
-  warn_of_unknown_nodes(scenario, path);
+  FAKENPU_TRY(check_named_nodes(scenario, path));
   if (Result<Run> run = seeded_run(scenario.model, scenario.options.bounds)) scenario.runs.push_back(std::move(*run));
   return scenario;
 }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/flags.h"
 #include "fuzz/heuristics/external.h"
 #include "fuzz/targets/registry/registry.h"
@@ -102,7 +104,7 @@ void TargetFlags::declare(Usage& usage) {
 Result<std::optional<TargetKind>> TargetFlags::chosen() const {
   if (ep_library.empty() && !ep_options.empty()) return fail(Status::invalid_input, "--ep-option needs --ep-lib");
   if (ep_library.empty()) return kind;
-  if (kind == TargetKind::native) return fail(Status::invalid_input, "--ep-lib needs --target ort");
+  if (kind && kind != TargetKind::ort) return fail(Status::invalid_input, "--ep-lib needs --target ort");
   return TargetKind::ort;
 }
 
@@ -115,16 +117,38 @@ Result<TargetKind> TargetFlags::target_for(TargetKind own, const Context& contex
 Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& context) const {
   FAKENPU_LET(wanted, chosen());
   FAKENPU_LET(target, target_for(scenario.target, context));
+  FAKENPU_TRY(check_subject(scenario, context));
   FAKENPU_TRY(heuristic.apply(scenario, context));
+  if (!ep_library.empty()) scenario.provider = provider_name();
   const bool is_another = wanted.value_or(scenario.target) != scenario.target && target != scenario.target;
   scenario.target = target;
   scenario.optimize |= optimize && target_entry(target).traits().optimises;
   return CheckOptions{.outputs_only = is_another, .from_file = true};
 }
 
-Result<> TargetFlags::check_heeded(TargetKind target) const {
-  if (target == TargetKind::ort || (!optimize && ort_library.empty())) return {};
-  return fail(Status::invalid_input, "{} needs --target ort", optimize ? "--optimize" : "--ort-lib");
+Result<> TargetFlags::check_heeded(std::span<const TargetKind> targets) const {
+  const auto has = [&](TargetKind target) { return std::ranges::contains(targets, target); };
+  if (!has(TargetKind::ort) && (optimize || !ort_library.empty())) {
+    return fail(Status::invalid_input, "{} needs --target ort", optimize ? "--optimize" : "--ort-lib");
+  }
+  // A user's target sees the heuristic's name in each scenario, but never the command.
+  if (has(TargetKind::native) || (heuristic.command.empty() && (heuristic.name.empty() || has(TargetKind::custom)))) {
+    return {};
+  }
+  return fail(Status::invalid_input, "{} needs the native target: any other partitions by its own rules",
+              heuristic.command.empty() ? "--heuristic" : "--heuristic-cmd");
+}
+
+Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& context) const {
+  if (!scenario.provider.empty() && ep_library.empty()) {
+    return fail(Status::invalid_input,
+                "the scenario is about the provider \"{}\": give it with --ep-lib, and its options with --ep-option",
+                scenario.provider);
+  }
+  if (scenario.target == TargetKind::custom && !context.extensions.make_target) {
+    return fail(Status::invalid_input, "the target is \"custom\": use the program that has this target built in");
+  }
+  return {};
 }
 
 TargetOptions TargetFlags::options() const {

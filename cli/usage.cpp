@@ -37,6 +37,10 @@ Reader into(std::vector<std::string>& texts) {
   return [&texts](const std::string& given) { return into(texts.emplace_back())(given); };
 }
 
+Flag output_flag(std::string name, OutputKind kind, std::string help, std::string& path) {
+  return {.name = std::move(name), .placeholder = "FILE", .help = std::move(help), .read = into(path), .writes = kind};
+}
+
 Result<std::uint64_t> read_integer(std::string_view text, std::uint64_t min, std::uint64_t max) {
   if (text.starts_with('-')) return fail(Status::invalid_input, "must not be negative");
   if (text.empty() || text.find_first_not_of("0123456789") != std::string_view::npos) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "scenarios/outputs/outputs.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 
@@ -23,6 +24,7 @@ struct Flag {
   Reader read;
   bool repeats = false;
   bool required = false;
+  std::optional<OutputKind> writes;
 };
 
 // A command's help and flags, as plain data, so that only parser.cpp has to compile CLI11.
@@ -37,6 +39,9 @@ struct Usage {
 Reader into(bool& is_set);
 Reader into(std::string& text);  // refuses an empty one, which is an unset shell variable more often than not
 Reader into(std::vector<std::string>& texts);
+
+// A flag that names a file to write. Before the command runs, `check_outputs` refuses one that would lose a file.
+Flag output_flag(std::string name, OutputKind kind, std::string help, std::string& path);
 
 // Stores what `parse` makes of the text, in a plain or an optional variable.
 template <class Variable, class Parse>

@@ -1,4 +1,5 @@
 add_subdirectory(format)
+add_subdirectory(outputs)
 
 if(FAKENPU_BUILD_TESTS)
   include(../cmake/add_scenarios.cmake)

@@ -1,2 +1,2 @@
 fakenpu_library(compare USES fakenpu_text fakenpu_campaign
-                PRIVATE fakenpu_external_heuristic fakenpu_oracle fakenpu_partition fakenpu_fake fakenpu_shrink fakenpu_format)
+                PRIVATE fakenpu_external_heuristic fakenpu_oracle fakenpu_partition fakenpu_fake fakenpu_shrink fakenpu_outputs)

@@ -10,6 +10,7 @@
 #include "fuzz/shrink/shrinker.h"
 #include "fuzz/targets/native.h"
 #include "scenarios/format/file.h"
+#include "scenarios/outputs/outputs.h"
 
 namespace fakenpu::compare {
 namespace {
@@ -205,10 +206,11 @@ Result<> save_losses(Comparison& comparison, const std::string& folder) {
     return name;
   };
   for (Loss& loss : comparison.losses) {
-    const std::string path =
-        fmt::format("{}/{}_loses_to_{}_on_{}.yaml", folder, word(loss.loser), word(loss.winner), name_of(loss.metric));
-    FAKENPU_TRY(save_scenario(loss.scenario, path));
-    loss.path = path;
+    const std::string name =
+        fmt::format("{}_loses_to_{}_on_{}", word(loss.loser), word(loss.winner), name_of(loss.metric));
+    const auto write = [&](const std::string& stem) { return save_scenario(loss.scenario, stem + ".yaml"); };
+    FAKENPU_LET(stem, save_result(folder, name, write));
+    loss.path = stem + ".yaml";
   }
   return {};
 }

@@ -117,13 +117,15 @@ Scenario with_expectations(Scenario scenario, const Explanation& explanation) {
     return scenario;
   }
   PrepareExpectation& expect = scenario.expect;
-  for (std::size_t i = 0; i <= scenario.devices.size(); ++i) {
+  // A user's provider is no device of the file, so the file cannot name it.
+  const std::size_t own_devices = scenario.devices.size() + 1;
+  for (std::size_t i = 0; i < own_devices; ++i) {
     expect.steps[explanation.devices[i].name] = static_cast<int>(explanation.devices[i].steps);
   }
   // Nodes can share a name, and one entry cannot put them on two devices.
   std::set<std::string> ambiguous;
   for (const Explanation::Node& node : explanation.nodes) {
-    if (!node.id || node.step == Explanation::none) continue;
+    if (!node.id || node.step == Explanation::none || explanation.steps[node.step].device >= own_devices) continue;
     const std::string& device = explanation.devices[explanation.steps[node.step].device].name;
     if (expect.placement.try_emplace(node.name, device).first->second != device) ambiguous.insert(node.name);
   }

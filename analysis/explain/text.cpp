@@ -12,6 +12,7 @@ namespace fakenpu::explainer {
 namespace {
 
 constexpr std::size_t line_width = 120;
+constexpr std::size_t name_width_max = 32;
 constexpr std::size_t steps_shown = 8;
 constexpr std::size_t causes_shown = 5;
 constexpr std::size_t splits_shown = 3;
@@ -19,7 +20,9 @@ constexpr std::size_t splits_shown = 3;
 class TextReport {
  public:
   explicit TextReport(const Explanation& explanation) : it_(explanation) {
-    for (const Explanation::Device& device : it_.devices) name_width_ = std::max(name_width_, device.name.size());
+    for (const Explanation::Device& device : it_.devices) {
+      name_width_ = std::max(name_width_, std::min(device.name.size(), name_width_max));
+    }
   }
 
   std::string write(std::string_view title) && {
@@ -33,8 +36,8 @@ class TextReport {
 
  private:
   // A line break in a name would forge a line of the report.
-  void whole_line(const std::string& line) { text_ += printable(line) + '\n'; }
-  void line(const std::string& line) { whole_line(shortened(line, line_width)); }
+  void line(const std::string& line) { text_ += printable(line) + '\n'; }
+  std::string name_of_device(std::size_t device) const { return shortened(it_.devices[device].name, name_width_max); }
   void heading(std::string_view words) { text_ += fmt::format("\n{}\n", words); }
   void rest(std::size_t count, std::size_t shown) {
     if (count > shown) line(fmt::format("  ... and {} more (see --json or --html)", count - shown));
@@ -46,15 +49,15 @@ class TextReport {
     if (it_.error) {
       const std::string_view message = it_.error->message;
       const std::size_t end = std::min(message.find('\n'), message.size());
-      whole_line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), message.substr(0, end)));
+      line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), message.substr(0, end)));
       if (end < message.size()) text_ += indented(printable_lines(message.substr(end + 1)), 4);
       return;
     }
-    whole_line(fmt::format("{}: {}, {} of the nodes offloaded, {} folded", subject, counted(it_.steps.size(), "step"),
-                           percent_text(it_.offload_percent()), it_.folded.size()));
+    line(fmt::format("{}: {}, {} of the nodes offloaded, {} folded", subject, counted(it_.steps.size(), "step"),
+                     percent_text(it_.offload_percent()), it_.folded.size()));
     for (const Explanation::Device& device : it_.devices) {
-      line(fmt::format("  {:<{}}  {} in {}", device.name, name_width_, counted(device.nodes, "node"),
-                       counted(device.steps, "step")));
+      line(fmt::format("  {:<{}}  {} in {}", shortened(device.name, name_width_max), name_width_,
+                       counted(device.nodes, "node"), counted(device.steps, "step")));
     }
   }
 
@@ -63,10 +66,12 @@ class TextReport {
     heading("Steps");
     for (std::size_t i = 0; i < std::min(it_.steps.size(), steps_shown); ++i) {
       const Explanation::Step& step = it_.steps[i];
-      line(fmt::format("  {}  {:<{}}  {:>10}  in {:<9}  out {:<9}  {}{}", i + 1, it_.devices[step.device].name,
-                       name_width_, counted(step.nodes.size(), "node"), to_string(step.bytes_in),
-                       to_string(step.bytes_out), contents_of(it_, step),
-                       step.inside.empty() ? "" : ", in " + step.inside));
+      const std::string figures =
+          fmt::format("  {}  {:<{}}  {:>10}  in {:<9}  out {:<9}  ", i + 1, name_of_device(step.device), name_width_,
+                      counted(step.nodes.size(), "node"), to_string(step.bytes_in), to_string(step.bytes_out));
+      const std::string contents = contents_of(it_, step) + (step.inside.empty() ? "" : ", in " + step.inside);
+      // Only names are shortened, never figures.
+      line(figures + shortened(contents, line_width - std::min(figures.size(), line_width - name_width_max)));
     }
     rest(it_.steps.size(), steps_shown);
   }
@@ -77,9 +82,9 @@ class TextReport {
     for (std::size_t i = 0; i < std::min(it_.causes.size(), causes_shown); ++i) {
       const Explanation::Cause& cause = it_.causes[i];
       const std::string example = cause.nodes.empty() ? "" : shortened(it_.nodes[cause.nodes[0]].name, 24);
-      whole_line(fmt::format("  {:<{}}  {:>10}  {} ({}{})", it_.devices[cause.device].name, name_width_,
-                             counted(cause.nodes.size(), "node"), shortened(cause.summary, 200), example,
-                             cause.nodes.size() > 1 ? ", ..." : ""));
+      line(fmt::format("  {:<{}}  {:>10}  {} ({}{})", name_of_device(cause.device), name_width_,
+                       counted(cause.nodes.size(), "node"), shortened(cause.summary, 200), example,
+                       cause.nodes.size() > 1 ? ", ..." : ""));
     }
     rest(it_.causes.size(), causes_shown);
   }
@@ -90,7 +95,7 @@ class TextReport {
       const Explanation::Step& step = it_.steps[i];
       if (step.split_from == Explanation::none || ++count > splits_shown) continue;
       if (count == 1) heading("What forces each split");
-      whole_line(fmt::format("  steps {} and {}: {}", step.split_from + 1, i + 1, split_of(it_, step)));
+      line(fmt::format("  steps {} and {}: {}", step.split_from + 1, i + 1, split_of(it_, step)));
     }
     rest(count, splits_shown);
   }
@@ -99,8 +104,8 @@ class TextReport {
     if (it_.fixes.empty()) return;
     heading("Fixes, best first, each verified by planning again");
     for (const Explanation::Fix& fix : it_.fixes) {
-      whole_line(fmt::format("  {:>9}, {:>5} offloaded: {}", counted(fix.steps_after, "step"),
-                             percent_text(fix.offload_after), fix.change));
+      line(fmt::format("  {:>9}, {:>5} offloaded: {}", counted(fix.steps_after, "step"),
+                       percent_text(fix.offload_after), fix.change));
     }
   }
 

@@ -51,7 +51,7 @@ class CompareCommand final : public Command {
                   {"--threshold", "PERCENT", "Exit 1 if a heuristic's total is more than this above the first one's",
                    into(threshold_, read_percent)},
                   {"--out", "DIR", "Save the smallest scenario of each loss", into(out_)},
-                  {"--html", "FILE", "Write a page with plots", into(html_)}}};
+                  output_flag("--html", OutputKind::html, "Write a page with plots", html_)}};
     generator_.declare(usage);
     devices_.declare(usage);
     declare_worker_flags(usage, workers_);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands/commands.h"
 #include "drivers_fake/profile/load.h"
 
@@ -22,13 +24,15 @@ Json to_json(const Profile& profile) {
 }
 
 Result<Exit> list_profiles(Output& output) {
-  constexpr std::string_view row = "{:<14}{:<6}{:<9}{:<11}{}\n";
-  output.print(row, "NAME", "KIND", "SHAPES", "OPERATORS", "DESCRIPTION");
+  constexpr std::string_view row = "{:<{}}  {:<6}{:<9}{:<11}{}\n";
+  std::size_t width = 0;
+  for (const BundledProfile& bundled : bundled_profiles()) width = std::max(width, bundled.name.size());
+  output.print(row, "NAME", width, "KIND", "SHAPES", "OPERATORS", "DESCRIPTION");
   Json all = Json::array();
   for (const BundledProfile& bundled : bundled_profiles()) {
     FAKENPU_LET(profile, parse_profile(bundled.text, bundled.name));
     const std::string count = profile.all_ops ? "all" : std::to_string(profile.ops.size());
-    output.print(row, bundled.name, name_of(profile.kind), name_of(profile.shapes), count, profile.description);
+    output.print(row, bundled.name, width, name_of(profile.kind), name_of(profile.shapes), count, profile.description);
     all.push(to_json(profile).set("name", bundled.name));
   }
   output.json.set("devices", std::move(all));

@@ -7,7 +7,7 @@
 #include "analysis/explain/wording.h"
 #include "cli/commands/commands.h"
 #include "cli/input.h"
-#include "scenarios/format/file.h"
+#include "scenarios/outputs/outputs.h"
 #include "sim/base/files.h"
 #include "sim/onnx/read/dry_run.h"
 #include "sim/onnx/write/writer.h"
@@ -36,22 +36,25 @@ class ExplainCommand final : public Command {
     usage.flags.append_range(std::vector<Flag>{
         {"--max-steps", "N", "Exit 1 if the plan has more steps, counting all devices", into(max_steps_, read_count)},
         {"--min-offload", "PERCENT", "Exit 1 if fewer nodes run on accelerators", into(min_offload_, read_percent)},
-        {"--html", "FILE", "Write a page with the partition and the timeline of a run", into(html_)},
-        {"--dot", "FILE", "Write the partition for Graphviz", into(dot_)},
-        {"--save-folded", "FILE", "Write the model after folding; as text if FILE ends in txt", into(folded_)},
-        {"--save-scenario", "FILE", "Write a scenario that expects this placement", into(saved_scenario_)}});
+        output_flag("--html", OutputKind::html, "Write a page with the partition and the timeline of a run", html_),
+        output_flag("--dot", OutputKind::dot, "Write the partition for Graphviz", dot_),
+        output_flag("--save-folded", OutputKind::folded_model,
+                    "Write the model after folding; as text if FILE ends in txt", folded_),
+        output_flag("--save-scenario", OutputKind::saved_scenario, "Write a scenario that expects this placement",
+                    saved_scenario_)});
     return usage;
   }
 
   Result<Exit> run(const Context& context, Output& output) override {
     const DryRunKernels operators(context.operators);  // folding and --html compute in this process
-    auto exit = explain_file({context.program, context.extensions, operators}, output);
+    auto exit = explain_file({context.program, context.extensions, operators, context.given_flags}, output);
     if (!exit && !explained_) output.json.set("status", name_of(exit.error().status));
     return exit;
   }
 
  private:
   Result<Exit> explain_file(const Context& context, Output& output) {
+    FAKENPU_TRY(context.refuse_flags({"--tolerance", "--known-faults"}, "in explain, which judges no results"));
     FAKENPU_LET(scenario, load(context));
     FAKENPU_LET(explanation, explain_on_target(scenario, context));
     if (output.as_json()) output.json = to_json(explanation);
@@ -72,9 +75,7 @@ class ExplainCommand final : public Command {
     }
     FAKENPU_LET(scenario, load_model_or_scenario(path_, devices_));
     FAKENPU_TRY(target_.apply(scenario, context));
-    if (const Result<> heeded = target_.check_heeded(scenario.target); !heeded) {
-      print_warning(heeded.error().message);
-    }
+    FAKENPU_TRY(target_.check_heeded(scenario.target));
     if (!target_.ep_library.empty()) scenario.devices.clear();
     return std::move(scenario);
   }
@@ -86,7 +87,7 @@ class ExplainCommand final : public Command {
         scenario, heuristic, {target_.factory(context), context.operators, {.jobs = 1}},
         {.own_heuristic = std::ranges::contains(own.heuristics, scenario.heuristic, &NamedHeuristic::name),
          .own_target = static_cast<bool>(own.make_target),
-         .timelines = !html_.empty()});
+         .timelines = !html_.empty() || !saved_scenario_.empty()});
   }
 
   bool check_gates(const Explanation& explanation, Output& output) const {
@@ -105,24 +106,32 @@ class ExplainCommand final : public Command {
   }
 
   Result<> write_files(const Scenario& scenario, const Explanation& explanation, const Context& context) const {
+    if (!saved_scenario_.empty()) FAKENPU_TRY(write_saved_scenario(to_record(scenario, explanation), saved_scenario_));
     if (!html_.empty())
       FAKENPU_TRY(write_file(html_, to_html(explanation, scenario, path_.substr(path_.rfind('/') + 1))));
     if (!dot_.empty()) FAKENPU_TRY(write_file(dot_, to_dot(explanation)));
-    if (!saved_scenario_.empty()) FAKENPU_TRY(save_scenario(to_record(scenario, explanation), saved_scenario_));
     if (folded_.empty()) return {};
     if (explanation.planning->claims.answers.empty())
       return std::unexpected(explanation.planning->error.value_or(Error()));
     FAKENPU_LET(model, folded_model(scenario.model, explanation.planning->program, context.operators));
-    FAKENPU_LET(contents, folded_.ends_with("txt") ? to_onnx_text(model) : to_onnx_bytes(model));
-    return write_file(folded_, contents);
+    return write_folded_model(model, folded_);
   }
 
   Scenario to_record(const Scenario& scenario, const Explanation& explanation) const {
     Scenario record = with_expectations(scenario, explanation);
     if (record.description.empty()) record.description = "The placement of " + path_.substr(path_.rfind('/') + 1);
     // How a run ends was written for the file's own devices and options.
-    if (!devices_.devices.empty() || devices_.bounds || devices_.no_host_cpu || devices_.cpu_devices || target_.kind) {
-      for (Run& run : record.runs) run.expect = {};
+    const bool is_changed = !devices_.devices.empty() || devices_.bounds || devices_.no_host_cpu ||
+                            devices_.cpu_devices || target_.kind || !target_.ep_library.empty();
+    // Replay fails a run that does not succeed, unless the file says how it ends. The last timelines are of the runs.
+    const auto& timelines = explanation.timelines;
+    for (std::size_t i = record.runs.size(), last = timelines.size(); i-- > 0 && last-- > 0;) {
+      RunExpectation& expect = record.runs[i].expect;
+      if (is_changed) expect = {};
+      if (!timelines[last].error || expect != RunExpectation()) continue;
+      expect.status = timelines[last].error->status;
+      print_note(fmt::format("run {} ends with {}, and {} expects that: {}", i + 1, name_of(*expect.status),
+                             saved_scenario_, timelines[last].error->message));
     }
     return record;
   }

@@ -37,7 +37,7 @@ class FuzzCommand final : public Command {
         {"--marks", "", "Print how many cases reached each coverage mark", into(shows_marks_)},
         {"--model", "FILE", "Keep to this model, or to that of this scenario", into(model_)},
         {"--out", "DIR", "Where shrunk findings go (default: findings)", into(out_)},
-        {"--junit", "FILE", "Write a JUnit report", into(junit_)}});
+        output_flag("--junit", OutputKind::junit, "Write a JUnit report", junit_)});
     drawing_.declare(usage);
     devices_.declare(usage);
     target_.declare(usage);

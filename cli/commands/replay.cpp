@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -22,9 +23,12 @@ struct Replayed {
   std::string path;
   bool is_in_folder = false;  // the user did not name it
   bool is_profile = false;
+  bool is_as_written = false;  // no flag has changed its target or provider
   std::string target;
   std::vector<Finding> findings;
   std::vector<std::string> known_faults;
+  std::vector<std::string> unchecked;
+  std::vector<std::string> unfired_faults;
   std::optional<std::string> skipped;
   std::optional<Error> error;
   double began = 0;
@@ -41,6 +45,14 @@ struct Replayed {
     for (const Finding& finding : findings) lines += finding.property + ": " + finding.message + "\n";
     return lines;
   }
+
+  // What the file holds and the replay did not test.
+  std::string gaps() const {
+    std::string lines;
+    if (!unchecked.empty()) lines = fmt::format("not checked on this target: {}\n", fmt::join(unchecked, ", "));
+    for (const std::string& fault : unfired_faults) lines += "this fault never fired: " + fault + "\n";
+    return lines;
+  }
 };
 
 Error in_file(const std::string& path, const Error& error) { return {error.status, path + ": " + error.message}; }
@@ -49,6 +61,12 @@ void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults)
   Verdict& verdict = checked.verdict;
   replayed.target = std::move(checked.target);
   replayed.skipped = std::move(verdict.skipped);
+  replayed.unchecked = std::move(verdict.unchecked);
+  replayed.unfired_faults = std::move(verdict.unfired_faults);
+  // Another target may lack what the file needs. If its own does, the file can never test anything.
+  if (replayed.skipped && replayed.is_as_written && verdict.findings.empty()) {
+    replayed.error = in_file(replayed.path, {Status::unsupported, *replayed.skipped});
+  }
   if (verdict.bad_input) replayed.error = in_file(replayed.path, *verdict.bad_input);
   for (Finding& finding : verdict.findings) {
     const std::string& id = finding.known_fault;
@@ -69,6 +87,8 @@ Json to_json(const Replayed& replayed) {
                             {"skipped", replayed.skipped},
                             {"findings", findings},
                             {"known_faults", replayed.known_faults},
+                            {"unchecked", replayed.unchecked},
+                            {"unfired_faults", replayed.unfired_faults},
                             {"target", replayed.target}});
   if (replayed.error) json.set("error", to_json(*replayed.error));
   return json;
@@ -81,7 +101,7 @@ void print(const Replayed& replayed, Output& output) {
   output.print("{:<6}{}{}\n", labels[static_cast<int>(outcome)], replayed.path,
                is_plain ? "" : " (" + replayed.target + ")");
   if (replayed.error) print_error(*replayed.error);
-  if (!replayed.error) output.print("{}", indented(replayed.causes(), 6));
+  if (!replayed.error) output.print("{}", indented(replayed.causes() + replayed.gaps(), 6));
 }
 
 class ReplayCommand final : public Command {
@@ -92,7 +112,7 @@ class ReplayCommand final : public Command {
                 .examples = {"replay scenarios", "replay findings --heuristic-cmd 'python3 mine.py'",
                              "replay scenarios --target ort --junit report.xml"},
                 .flags = {{"PATH", "", "Scenario files, or folders of them", into(paths_), true, true},
-                          {"--junit", "FILE", "Write a JUnit report", into(junit_)}}};
+                          output_flag("--junit", OutputKind::junit, "Write a JUnit report", junit_)}};
     drawing_.declare(usage);
     devices_.declare(usage);
     target_.declare(usage);
@@ -102,15 +122,19 @@ class ReplayCommand final : public Command {
 
   Result<Exit> run(const Context& context, Output& output) override {
     // A bad flag is one error, and not one for each file.
-    FAKENPU_TRY(target_.chosen());
+    FAKENPU_LET(chosen, target_.chosen());
     FAKENPU_TRY(target_.heuristic.chosen(context));
     FAKENPU_TRY(devices_.profiles());
+    if (!target_.ep_library.empty()) FAKENPU_TRY(context.refuse_flags({"--bounds"}, "with --ep-lib"));
+    if (chosen) {
+      FAKENPU_LET(target, target_.target_for(*chosen, context));
+      FAKENPU_TRY(target_.check_heeded(target));
+    }
     catch_interrupts();
     list_files();
     replay_all(context, output);
-    if (const Result<> heeded = target_.check_heeded(TargetKind::native); !heeded && !heeds_flags_)
-      print_warning(heeded.error().message);
     FAKENPU_LET(exit, report(output));
+    if (!targets_.empty()) FAKENPU_TRY(target_.check_heeded(targets_));
     if (drawing_.wanted()) FAKENPU_TRY(draw_first(context));
     return exit;
   }
@@ -149,14 +173,18 @@ class ReplayCommand final : public Command {
 
   Result<Job> load(Replayed& replayed, const Context& context) {
     FAKENPU_LET(scenario, read(replayed));
+    const Result<> has_subject = target_.check_subject(scenario, context);
+    const bool is_for_a_provider = !scenario.provider.empty();
+    const TargetKind own_target = scenario.target;
     const Result<CheckOptions> options =
         devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
     if (options) {
-      heeds_flags_ |= target_.check_heeded(scenario.target).has_value();
+      if (!std::ranges::contains(targets_, scenario.target)) targets_.push_back(scenario.target);
+      replayed.is_as_written = scenario.target == own_target && (target_.ep_library.empty() || is_for_a_provider);
       return Job{std::move(scenario), *options};
     }
     // The file is sound, so ctest should show a skip. The exit status still says that a flag is missing.
-    if (scenario.heuristic == external_heuristic_name && target_.heuristic.command.empty()) {
+    if (!has_subject || (scenario.heuristic == external_heuristic_name && target_.heuristic.command.empty())) {
       replayed.skipped = options.error().message;
     }
     return std::unexpected(in_file(replayed.path, options.error()));
@@ -178,11 +206,12 @@ class ReplayCommand final : public Command {
       if (results_[i].seconds) return std::nullopt;
       results_[i].began = seconds_now();
       Result<Job> loaded = load(results_[i], context);
-      if (!loaded) {
-        done(i, std::unexpected(loaded.error()));
+      const Result<> usable =
+          loaded.and_then([&](const Job& one) { return check_named_nodes(one.scenario, results_[i].path); });
+      if (!usable) {
+        done(i, std::unexpected(usable.error()));
         return std::nullopt;
       }
-      warn_of_unknown_nodes(loaded->scenario, results_[i].path);
       return std::move(*loaded);
     };
     workers_.echo = true;
@@ -211,7 +240,7 @@ class ReplayCommand final : public Command {
       scenarios.push(to_json(replayed));
       const std::string causes = replayed.causes();
       cases.push_back({replayed.path, replayed.outcome(), causes.substr(0, causes.find('\n')),
-                       causes + "target: " + replayed.target, *replayed.seconds});
+                       causes + "target: " + replayed.target, *replayed.seconds, replayed.gaps()});
     }
     output.json.set("scenarios", std::move(scenarios));
 
@@ -223,7 +252,11 @@ class ReplayCommand final : public Command {
     if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, to_junit("fakenpu replay", cases)));
     if (std::ranges::any_of(results_, [](const Replayed& one) { return one.error.has_value(); }))
       return Exit::bad_input;
-    return count(Outcome::failure) > 0 ? Exit::finding : Exit::held;
+    if (count(Outcome::failure) > 0) return Exit::finding;
+    // A file that shows a known fault has run, and all else in it has held.
+    const auto shows_known_fault = [](const Replayed& one) { return !one.known_faults.empty(); };
+    if (count(Outcome::passed) > 0 || std::ranges::any_of(results_, shows_known_fault)) return Exit::held;
+    return fail(Status::invalid_input, "every file was skipped, so nothing was tested");
   }
 
   std::vector<std::string> paths_;
@@ -233,7 +266,7 @@ class ReplayCommand final : public Command {
   TargetFlags target_;
   WorkerOptions workers_;
   std::vector<Replayed> results_;
-  bool heeds_flags_ = false;
+  std::vector<TargetKind> targets_;  // on which the files ran
 };
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "cli/commands/commands.h"
 #include "cli/findings.h"
@@ -12,6 +15,7 @@
 #include "fuzz/test_command/test_data.h"
 #include "scenarios/format/file.h"
 #include "scenarios/format/seeded.h"
+#include "scenarios/outputs/outputs.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/write/writer.h"
 #include "support/text/escape.h"
@@ -21,12 +25,12 @@ namespace {
 
 std::size_t count_nodes(const Scenario& scenario) { return nested_nodes(scenario.model).size(); }
 
-// A saved finding goes on being that finding, even where the scenario breaks more.
-const Finding& chosen_finding(const Scenario& scenario, const Verdict& verdict) {
-  for (const Finding& finding : verdict.findings) {
-    if (scenario.finding && finding.property == scenario.finding->property) return finding;
-  }
-  return verdict.findings.front();
+// A saved finding goes on being that finding, even where the scenario breaks more. Known faults come last.
+Finding chosen_finding(const Scenario& scenario, const Verdict& verdict, bool report_known_faults) {
+  return std::ranges::min(verdict.findings, {}, [&](const Finding& finding) {
+    return std::pair(!finding.known_fault.empty() && !report_known_faults,
+                     !scenario.finding || finding.property != scenario.finding->property);
+  });
 }
 
 class ShrinkCommand final : public Command {
@@ -56,6 +60,7 @@ class ShrinkCommand final : public Command {
 
   Result<Exit> run(const Context& context, Output& output) override {
     deadline_ = seconds_now() + seconds_;
+    FAKENPU_TRY(refuse_idle_flags(context));
     catch_interrupts();
     FAKENPU_LET(scenario, load());
     output.json.set("nodes_before", count_nodes(scenario)).set("findings", Json::array());
@@ -63,6 +68,18 @@ class ShrinkCommand final : public Command {
   }
 
  private:
+  Result<> refuse_idle_flags(const Context& context) const {
+    // Without fake devices, bounds only size the seeded inputs of a model.
+    if (is_scenario_path(path_) && (!command_.empty() || !target_.ep_library.empty())) {
+      FAKENPU_TRY(context.refuse_flags({"--bounds"}, "on a scenario with --test-cmd or --ep-lib"));
+    }
+    if (command_.empty()) return {};
+    return context.refuse_flags({"--target", "--ort-lib", "--optimize", "--ep-lib", "--ep-option", "--tolerance",
+                                 "--known-faults", "--heuristic", "--heuristic-cmd", "--device", "--no-host-cpu",
+                                 "--cpu-devices", "--case-memory", "--start-timeout"},
+                                "with --test-cmd, which gets only the model and its inputs");
+  }
+
   Result<Scenario> load() const {
     FAKENPU_LET(scenario, load_model_or_scenario(path_, devices_));
     if (is_scenario_path(path_)) return std::move(scenario);
@@ -77,6 +94,7 @@ class ShrinkCommand final : public Command {
 
   Result<Exit> shrink_finding(Scenario& scenario, const Context& context, Output& output) const {
     FAKENPU_LET(options, target_.apply(scenario, context));
+    FAKENPU_TRY(target_.check_heeded(scenario.target));
     const Harness harness{target_.factory(context), context.operators, workers_};
     const Result<Checked> checked = IsolatedChecker(harness).check(scenario, options, deadline_);
     if (!checked && is_over(deadline_)) {
@@ -90,20 +108,26 @@ class ShrinkCommand final : public Command {
     if (verdict.bad_input) return fail(verdict.bad_input->status, "{}: {}", path_, verdict.bad_input->message);
     if (verdict.skipped) return fail(Status::unsupported, "{} cannot be run: {}", path_, *verdict.skipped);
     if (verdict.findings.empty()) {
-      output.print("{} does not fail on {}: every property and expectation holds, so there is nothing to shrink\n",
-                   path_, checked->target);
+      output.print("{} does not fail on {}: every check holds, so there is nothing to shrink\n", path_,
+                   checked->target);
+      if (!verdict.unchecked.empty()) output.print("not checked there: {}\n", fmt::join(verdict.unchecked, ", "));
+      output.json.set("unchecked", verdict.unchecked);
       return Exit::held;
     }
-    ShrunkFinding result = shrink_isolated(scenario, chosen_finding(scenario, verdict), harness, options, deadline_);
+    const Finding finding = chosen_finding(scenario, verdict, target_.known_faults);
+    ShrunkFinding result = shrink_isolated(scenario, finding, harness, options, deadline_);
     if (!result.recurs) print_note("the failure did not recur, so the scenario is left as it was");
-    FAKENPU_LET(saved, save(scenario, result.shrunk, result.finding, output));
-    output.print("{}", save_reproducer(result.shrunk.scenario, result.finding, result_path(""), target_));
-    output.print("replay: {} replay {}{}\n", shell_word(context.program), shell_path(saved), target_.replay_flags());
+    FAKENPU_LET(saved, save(scenario, result.shrunk, result.finding, context, output));
+    output.print("{}", saved.how_to_use);
     return Exit::finding;
   }
 
-  Result<Exit> shrink_test(const Scenario& scenario, const Context& context, Output& output) const {
+  Result<Exit> shrink_test(Scenario& scenario, const Context& context, Output& output) const {
     if (scenario.model_error) return std::unexpected(*scenario.model_error);
+    if (scenario.runs.empty()) {
+      FAKENPU_LET(run, seeded_run(scenario.model, scenario.options.bounds));
+      scenario.runs.push_back(std::move(run));
+    }
     FAKENPU_LET(result, shrink_by_command(scenario, command_, context.operators, workers_, deadline_));
     if (!result) {
       output.print("{} does not fail: --test-cmd exits with 0 on it, so there is nothing to shrink\n", path_);
@@ -111,30 +135,31 @@ class ShrinkCommand final : public Command {
     }
     const Finding finding{"test-cmd", result->outcome};
     result->shrunk.scenario.finding = FindingNote{finding.property, finding.message};
-    const std::string model_path = result_path(".onnx");
-    FAKENPU_TRY(save(scenario, result->shrunk, finding, output));
-    FAKENPU_TRY(write_test_case(result->shrunk.scenario, model_path));
+    FAKENPU_LET(saved, save(scenario, result->shrunk, finding, context, output));
+    const auto write = [&](const std::string& stem) {
+      return write_test_case(result->shrunk.scenario, stem + ".onnx");
+    };
+    FAKENPU_LET(stem, save_test_data(saved.stem, write));
+    const std::string model_path = stem + ".onnx";
     output.json.set("model", model_path);
     output.print("model: {}\n", model_path);
     return Exit::finding;
   }
 
-  std::string result_path(std::string_view extension) const {
-    return std::filesystem::path(out_) /
-           fmt::format("{}-shrunk{}", std::filesystem::path(path_).stem().string(), extension);
-  }
-
-  Result<std::string> save(const Scenario& original, Shrunk& shrunk, const Finding& finding, Output& output) const {
-    std::string path = result_path(".yaml");
+  Result<SavedFiles> save(const Scenario& original, Shrunk& shrunk, const Finding& finding, const Context& context,
+                          Output& output) const {
     // The old description was about the original.
     shrunk.scenario.description = "Shrunk from " + std::filesystem::path(path_).filename().string();
-    if (const Result<> saved = save_scenario(shrunk.scenario, path); !saved) {
+    const std::string name = std::filesystem::path(path_).stem().string() + "-shrunk";
+    Result<SavedFiles> saved = save_with_reproducer(shrunk.scenario, finding, out_, name, target_, context);
+    if (!saved) {
       const std::string text = fmt::format("The result could not be saved. This is its scenario file:\n---\n{}...\n",
                                            to_yaml(shrunk.scenario).value_or(""));
       output.as_json() ? print_note(text) : output.print("{}", text);
-      return std::unexpected(saved.error());
+      return saved;
     }
 
+    const std::string path = saved->stem + ".yaml";
     const std::size_t nodes = count_nodes(shrunk.scenario);
     const Json summary = to_json(finding).set("nodes", nodes).set("scenario", path);
     output.json.set("findings", Json::array().push(summary)).set("nodes", nodes).set("scenario", path);
@@ -149,7 +174,7 @@ class ShrinkCommand final : public Command {
     output.print("weights: {}\n",
                  shrunk.has_original_weights ? "original weights remain" : "no original weights remain");
     output.print("scenario: {}\n", path);
-    return path;
+    return saved;
   }
 
   std::string path_;

@@ -14,10 +14,15 @@ std::string to_junit(std::string_view suite, std::span<const JunitCase> cases) {
     return std::ranges::count(cases, outcome, &JunitCase::outcome);
   };
   const std::string name = escape_markup(suite);
-  const std::string totals = fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}")", name,
-                                         cases.size(), count(failure), count(error), count(skipped));
-  std::string xml =
-      fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n<testsuite {0}>\n", totals);
+  const std::string totals = fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}")", name, cases.size(),
+                                         count(failure), count(error));
+  double seconds = 0;
+  for (const JunitCase& one : cases) seconds += one.seconds;
+  // The xUnit schema of Jenkins allows `skipped` on a suite, but not on the list of suites.
+  std::string xml = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n<testsuite {0} skipped=\"{1}\" "
+      "time=\"{2:.3f}\">\n",
+      totals, count(skipped), seconds);
   for (const JunitCase& one : cases) {
     xml += fmt::format(R"(  <testcase classname="{}" name="{}" time="{:.3f}">)", name, escape_markup(one.name),
                        one.seconds);

@@ -6,6 +6,7 @@
 #include "fuzz/shrink/complexity.h"
 #include "fuzz/shrink/edits.h"
 #include "fuzz/shrink/expectations.h"
+#include "fuzz/shrink/operands.h"
 #include "fuzz/shrink/plain.h"
 
 namespace fakenpu {
@@ -52,6 +53,7 @@ class Candidates {
     if (!is_new(*scenario)) return std::nullopt;
     Annotated candidate(std::move(*scenario), operators_);
     if ((candidate.flaws & ~base_.flaws) != 0 || !redeclare(candidate)) return std::nullopt;
+    if (!operands_keep_their_form(base_, candidate)) return std::nullopt;
     if (!expectations_keep_their_meaning(base_, candidate)) return std::nullopt;
     return candidate;
   }

@@ -42,9 +42,6 @@ Result<> write_test_case(const Scenario& scenario, const std::string& model_path
     if (input == inputs.end()) continue;
     FAKENPU_TRY(write_file(input_path(folder, count++), to_onnx_bytes(input->tensor, input->name)));
   }
-  // Those of an earlier result would pass for inputs of this one.
-  std::error_code ignored;
-  while (fs::remove(input_path(folder, count), ignored)) ++count;
   return {};
 }
 

@@ -170,12 +170,13 @@ std::vector<Run> default_runs(const yaml::Node& model, const Scenario& scenario)
 
 Scenario read_scenario(const yaml::Node& root) {
   check_version(root);
-  const yaml::Fields fields =
-      root.fields({"fakenpu", "description", "target", "model", "devices", "options", "expect", "runs", "finding"});
+  const yaml::Fields fields = root.fields(
+      {"fakenpu", "description", "target", "model", "devices", "options", "expect", "runs", "finding", "provider"});
   if (fields["fakenpu"] == nullptr) root.refuse("the format version is missing: start the file with `fakenpu: 1`");
   Scenario scenario;
   if (const auto* value = fields["description"]) scenario.description = value->text();
   if (const auto* value = fields["target"]) scenario.target = value->choice<TargetKind>("target");
+  if (const auto* value = fields["provider"]) scenario.provider = value->text();
   if (const auto* value = fields["devices"]) scenario.devices = read_devices(*value);
   if (const auto* value = fields["options"]) read_options(*value, scenario);
   if (const auto* value = fields["finding"]) scenario.finding = read_finding(*value);

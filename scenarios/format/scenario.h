@@ -86,6 +86,8 @@ struct Scenario {
   PrepareExpectation expect;
   std::vector<Run> runs;  // the reader supplies one on seeded inputs if the file has no `runs`
   std::optional<FindingNote> finding;
+  // The name of the user's plugin provider that the scenario is about, if any. It does not replay without one.
+  std::string provider;
 
   bool operator==(const Scenario&) const = default;
 };

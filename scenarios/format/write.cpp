@@ -104,6 +104,7 @@ class Writer {
     if (!scenario_.description.empty()) map.add("description", yaml::block(scenario_.description));
     if (scenario_.finding) map.add("finding", finding_yaml(*scenario_.finding));
     if (scenario_.target != TargetKind::native) map.add("target", name_of(scenario_.target));
+    if (!scenario_.provider.empty()) map.add("provider", yaml::quote(scenario_.provider));
     FAKENPU_LET(model, model_yaml());
     map.add("model", model);
     std::vector<std::string> devices;

@@ -100,8 +100,9 @@ def test_a_terminal_gets_a_progress_line(fakenpu):
 
 
 def test_a_campaign_that_skips_every_case_is_an_error(fakenpu):
-    # The plugin has no external heuristics.
-    flags = ["--cases", 5, "--target", "ort", "--heuristic-cmd", "cat", "--junit", "report.xml"]
+    # ONNX Runtime has no ssd operators.
+    model = Path(__file__).parents[2] / "scenarios/folding/ssd_priors_folded.yaml"
+    flags = ["--cases", 5, "--target", "ort", "--model", model, "--junit", "report.xml"]
     report = fakenpu.json("fuzz", *flags, status=2)
     assert (report["cases"], report["skipped"]) == (5, 5)
     assert report["error"]["message"].startswith("no case was checked")

@@ -89,11 +89,6 @@ def test_on_another_target_only_outputs_are_expected(fakenpu, scenario):
     assert results[0]["target"].startswith("ort 1.")
 
 
-def test_a_skip_is_no_pass(fakenpu, scenario):
-    path = scenario("case.yaml", "    expect:", "    output_capacity: {y: 4}\n    expect:")
-    assert fakenpu.run("replay", path, "--target", "ort", status=0).stdout.endswith("0 passed, 0 failed, 1 skipped\n")
-
-
 def test_a_profile_beside_its_scenario_is_skipped(fakenpu, scenario):
     scenario("all/a.yaml", "{name: npu, ops: [Relu]}", "{profile: npu.yaml}")
     Path("all/npu.yaml").write_text("ops: [Relu]")
@@ -134,17 +129,16 @@ def test_a_file_of_the_wrong_kind_is_named_as_such(fakenpu, scenario):
 
 
 @pytest.mark.parametrize("command", ["replay", "explain"])
-def test_what_has_no_effect_gets_a_warning(fakenpu, scenario, command):
+def test_a_node_that_the_model_lacks_gets_a_warning(fakenpu, scenario, command):
     assert fakenpu.run(command, scenario("a.yaml", "ops: [Relu]", "nodes: [a]"), status=0).stderr == ""
     warning = fakenpu.run(command, scenario("a.yaml", "ops: [Relu]", "nodes: [a, yy]"), status=0).stderr
     assert 'lists "yy", which is no node of the model (did you mean "y"?)' in warning
-    assert "--optimize needs --target ort" in fakenpu.run(command, scenario(), "--optimize", status=0).stderr
 
 
-def test_a_pass_in_which_the_inputs_were_refused_gets_a_warning(fakenpu, scenario):
+def test_a_file_whose_inputs_are_refused_needs_that_status(fakenpu, scenario):
     path = scenario("case.yaml", "x: {shape: [1, 2]", "x: {shape: [2]")
     run = path.read_text().partition("    expect:")[0]
     path.write_text(run)
-    assert "ends with invalid_input" in fakenpu.run("replay", path, status=0).stderr
+    assert "status: invalid_input" in fakenpu.run("replay", path, status=1).stdout
     path.write_text(run + "    expect: {status: invalid_input}")
     assert fakenpu.run("replay", path, status=0).stderr == ""

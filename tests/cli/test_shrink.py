@@ -138,3 +138,31 @@ def test_a_result_that_cannot_be_saved_is_printed(fakenpu, scenario, flags):
     result = fakenpu.run("shrink", scenario("case.yaml", *CORRUPT), "--out", "taken/out", *flags, status=2)
     assert "fakenpu: 1\ndescription: Shrunk from case.yaml" in result.stdout
     assert "taken/out" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("op", "graph", "shapes"),
+    [
+        ("Conv", None, [[1, 1, 1, 1], [1, 1, 1, 1], [1]]),
+        (
+            "ConvTranspose",
+            "(float[1,2,3] x, float[2,3,2] w, float[3] b) => (y) { y = ConvTranspose(x, w, b) }",
+            [[1, 1, 1], [1, 1, 1], [1]],
+        ),
+        (
+            "LSTM",
+            "(float[2,1,4] x, float[1,12,4] w, float[1,12,3] r) => (y) { y = LSTM<hidden_size = 3>(x, w, r) }",
+            [[1, 1, 1], [1, 12, 1], [1, 12, 3]],
+        ),
+        ("PRelu", "(float[2,3] x, float[3] slope) => (y) { y = PRelu(x, slope) }", [[1, 1], [1]]),
+        ("Clip", "(float[2,3] x, float low, float high) => (y) { y = Clip(x, low, high) }", [[], [], []]),
+    ],
+)
+def test_operands_keep_the_ranks_that_onnx_asks_for(fakenpu, op, graph, shapes):
+    path = write_model("g " + graph) if graph else Path(__file__).parent / "verdicts/conv_bias.onnxtxt"
+    report = fakenpu.json("shrink", path, "--out", "out", "--test-cmd", f"! grep -q {op} {{}}", status=1)
+    assert operators(report["model"]) == [op]
+    graph = onnx.load(report["model"]).graph
+    sizes = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+    sizes |= {value.name: [dim.dim_value for dim in value.type.tensor_type.shape.dim] for value in graph.input}
+    assert [sizes[name] for name in graph.node[0].input] == shapes

@@ -62,11 +62,11 @@ def with_sign_beside(scenario):
 
 @pytest.fixture
 def replay(tmp_path):
-    def run(scenarios, *words):
+    def run(scenarios, *words, status=(0, 1)):
         for name, scenario in scenarios.items():
             (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(scenario))
         report = fakenpu(
-            "replay", *(tmp_path / f"{name}.yaml" for name in scenarios), "--jobs", 1, *words, status=(0, 1)
+            "replay", *(tmp_path / f"{name}.yaml" for name in scenarios), "--jobs", 1, *words, status=status
         )
         return {Path(result["path"]).stem: result for result in report["scenarios"]}
 
@@ -192,7 +192,7 @@ def test_an_injected_fault_does_not_excuse_the_run_without_devices(replay):
 def test_a_device_whose_work_goes_with_the_trigger_is_not_cleared(replay):
     scenario = scenario_of("zero-padding-fused")
     scenario["devices"] = [{"name": "bad", "ops": [{"MaxPool": {"inputs": {0: {"dims": {2: 2}}}}}], "faults": CORRUPT}]
-    result = replay({"negative": scenario})["negative"]
+    result = replay({"negative": scenario}, status=(2,))["negative"]
     assert result["known_faults"] == []
     assert "no device then runs its MaxPool" in result["skipped"]
 

@@ -1,0 +1,1 @@
+fakenpu_library(outputs USES fakenpu_format PRIVATE fakenpu_yaml)
