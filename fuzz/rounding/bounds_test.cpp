@@ -93,6 +93,15 @@ TEST(Rounding, AJumpMovesOnlyElementsAtItsEdgeAndByOneStep) {
   EXPECT_EQ(levels.given({2, 4}), wrong_value);
 }
 
+TEST(Rounding, AQuantisedSoftmaxMayLoseOnePartIn255) {
+  Example example(
+      "(float[2] x) => (uint8[2] y) <float s = {0.0039215686}> { t = Softmax(x)  y = QuantizeLinear(t, s) }",
+      {2.99, 0});
+  EXPECT_EQ(example.given({242, 12}), agrees);
+  EXPECT_EQ(example.given({243, 11}), wrong_value);
+  EXPECT_EQ(example.given({230, 12}), wrong_value);
+}
+
 TEST(Rounding, ArgMaxMayPickEitherOfTwoCloseScores) {
   Example example("(float[4] x) => (int64[1] y, float[4] t) { t = Sigmoid(x)  y = ArgMax(t) }", {1, 0, 0.5, 1.0000001});
   EXPECT_EQ(example.given({0}), agrees);
@@ -138,6 +147,12 @@ TEST(Rounding, Float16MayOverflowOrBeComputedInFloat32) {
   EXPECT_EQ(example.given({1, -1}), agrees);
   EXPECT_EQ(example.given({0, 0}), agrees);
   EXPECT_EQ(example.given({3, -1}), wrong_value);
+}
+
+TEST(Rounding, APartialSumMayOverflowInHalfPrecision) {
+  constexpr std::string_view graph = "(float[3] x) => (float[1] y) { y = ReduceSum(x) }";
+  EXPECT_EQ(Example(graph, {40000, 40000, -60000}, Precision::half).given({HUGE_VAL}), agrees);
+  EXPECT_EQ(Example(graph, {20000, 20000, -20000}, Precision::half).given({HUGE_VAL}), wrong_value);
 }
 
 TEST(Rounding, HalfPrecisionIsAllowedOnlyWhereItIsStated) {

@@ -100,8 +100,7 @@ Result<bool> disturb_sums(const ComputeCall& call, Arithmetic arithmetic, const 
     const bool may_overflow = format.is_narrow() && size > format.largest;
     if (!may_overflow && size <= exact_up_to) return y;
     rounds = true;
-    if (may_overflow && noise.overflow() == Noise::Overflow::to_infinity && noise.sign() > 0)
-      return std::copysign(2 * format.largest, y);
+    if (may_overflow && noise.partial_sum_overflows()) return std::copysign(2 * format.largest, y);
     return noise.disturb(y, unit * (std::min(size, float32_format.largest) + growth * std::abs(y)) / 2);
   });
   return rounds;

@@ -44,6 +44,11 @@ class Noise {
   bool snaps() const { return snaps_; }
   Overflow overflow() const { return overflow_; }
 
+  // Whether a sum overflows if some order of its terms can. At least one sample has it each way.
+  bool partial_sum_overflows() {
+    return overflow_ == Overflow::to_infinity && sample_ != 3 && (sample_ < 16 || sign() > 0);
+  }
+
   double sign() { return uniform() < 0 ? -1 : 1; }
 
   // From -1 to 1, by SplitMix64.

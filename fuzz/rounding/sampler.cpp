@@ -93,6 +93,9 @@ class Sampler::Kernels final : public Operators {
     FAKENPU_LET(rounds, compute_with_errors({call.model, node, inputs, call.outputs, call.tensor_bytes_max}, wide_,
                                             format, noise_));
     sample_.rounds |= rounds;
+    // An 8-bit Softmax multiplies by a whole number of levels, so it may be off by one part in 255.
+    if (node.is("Softmax") && node.outputs[0] && sampler_.quantised_next_[node.outputs[0]])
+      call.outputs[0] = changed(call.outputs[0], [&](std::size_t, double y) { return noise_.disturb(y, y / 100); });
     // The reader of a constant decides how it is held, since it may be a scale.
     if (node.is("Constant")) return {};
     for (Tensor& output : call.outputs) store(output, format);
@@ -183,7 +186,11 @@ Sampler::Sampler(const Scenario& scenario, std::size_t run, const Reference& ref
       options_(scenario.options),
       precisions_(std::move(precisions)),
       in_main_graph_(scenario.model.nodes.size()),
-      last_quantised_layer_(last_quantised_layers(scenario.model)) {
+      last_quantised_layer_(last_quantised_layers(scenario.model)),
+      quantised_next_(scenario.model.values.size()) {
+  for (const Node& node : scenario.model.nodes) {
+    if (node.op == "QuantizeLinear" && node.input(0)) quantised_next_[node.input(0)] = true;
+  }
   // Errors can keep a Loop's condition true for ever. Each repeat of a body leaves at least two earlier values.
   const std::size_t iterations = 2 * (reference.earlier_values.size() + scenario.model.nodes.size()) + 64;
   options_.max_loop_iterations = std::min(options_.max_loop_iterations, static_cast<std::int64_t>(iterations));

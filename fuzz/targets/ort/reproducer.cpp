@@ -24,6 +24,7 @@ def create():
     options.graph_optimization_level = level.ORT_ENABLE_ALL if OPTIMIZE else level.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(PRECISE_INTEGERS)))
     if not HOST_CPU:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     for device, provider_options in devices:
@@ -172,11 +173,11 @@ PROVIDERS = [
 {}]
 RUNS = [
 {}]
-OPTIMIZE, HOST_CPU = {}, {}
+OPTIMIZE, HOST_CPU, PRECISE_INTEGERS = {}, {}, {}
 {})",
       runs.contains("raw_value(") ? raw_value_function : "", python_string(finding.property + ": " + finding.message),
       python_string(file_name(stem) + ".onnx"), python_string(library), providers, runs, truth(scenario.optimize),
-      truth(scenario.options.host_cpu), check.before);
+      truth(scenario.options.host_cpu), truth(needs_precise_integer_kernels(scenario)), check.before);
   FAKENPU_TRY(write_file(stem + ".onnx", model_bytes(scenario)));
   return write_file(stem + ".py",
                     fmt::format("{}{}\n{}\nprint(\"the fault does not show\")\n", data, program, check.after));

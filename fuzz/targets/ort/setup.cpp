@@ -37,6 +37,13 @@ KeyValues plugin_options(const Scenario& scenario) {
   return options;
 }
 
+bool needs_precise_integer_kernels(const Scenario& scenario) {
+  return scenario.optimize && std::ranges::none_of(scenario.model.nodes, [](const Node& node) {
+           return node.op.starts_with("QLinear") || node.op.contains("Integer") || node.op == "QGemm" ||
+                  node.op == "DynamicQuantizeMatMul";
+         });
+}
+
 std::string model_bytes(const Scenario& scenario) {
   Model named = scenario.model;
   for (const NodeId node : nested_nodes(named)) named.nodes[node].name = label(scenario.model, node);

@@ -26,6 +26,10 @@ std::string provider_name(std::size_t position);
 // The plugin's options, but for the profile and the trace.
 KeyValues plugin_options(const Scenario& scenario);
 
+// On x86 without VNNI, the integer kernels that the optimiser puts in saturate their sums unless told otherwise.
+// A model's own integer operators are left alone, since the reference computes them with those same kernels.
+bool needs_precise_integer_kernels(const Scenario& scenario);
+
 // The model with each node named by its label, since ONNX Runtime reports placement by name.
 std::string model_bytes(const Scenario& scenario);
 

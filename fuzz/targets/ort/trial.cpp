@@ -120,6 +120,8 @@ Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenari
   if (!setup.host_cpu)
     FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
   if (setup.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
+  if (needs_precise_integer_kernels(scenario))
+    FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.x64quantprecision", "1")));
   if (!setup.disabled_optimizers.empty()) {
     const std::string names = fmt::format("{}", fmt::join(setup.disabled_optimizers, ";"));
     FAKENPU_TRY(ort_check(
