@@ -53,27 +53,26 @@
   since: "1.24"
   trigger: returned_iteration_number
   signs:
-    - {property: same-results, message: element}
+    - {property: same-results, message: output}
 
 - id: empty-operand-eliminated
   since: "1.24"
   fixed_in: "1.31"
   trigger: empty_constant_operand
   switch_off: [NoopElimination]
-  signs:
+  # A wrong tensor can make any later node fail, on the CPU or on a device.
+  signs: &wrong_tensor
     - {property: same-results, message: output}
-    - {property: expected-status, message: [optimiser, Should be unreachable if CanRemoveNodeAndMergeEdges]}
-    - {property: expected-status, message: [optimiser, ShapeInferenceError]}
-    - {property: expected-status, message: [optimiser, All scan outputs MUST be tensors]}
+    - {property: expected-status, message: optimiser}
+    - {property: expected-status, message: fails without cause}
+    - {property: bounds, message: is inside the bounds}
 
 - id: inlined-initializer-lost
   since: "1.24"
   fixed_in: "1.31"
   trigger: large_constant_in_constant_if
   switch_off: [ConstantFolding]
-  signs:
-    - {property: same-results, message: output}
-    - {property: expected-status, message: HasExternalDataInMemory}
+  signs: *wrong_tensor
 
 - id: inlined-reader-overlooked
   since: "1.24"
@@ -95,9 +94,7 @@
   fixed_in: "1.31"
   trigger: empty_reshapes
   switch_off: [ReshapeFusion]
-  signs:
-    - {property: expected-status, message: _new_reshape}
-    - {property: expected-status, message: ShapeInferenceError}
+  signs: *wrong_tensor
 
 - id: omitted-output-folded
   since: "1.24"
@@ -111,25 +108,20 @@
   since: "1.24"
   trigger: transposed_pad_with_axes
   switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
-  signs:
-    - {property: expected-status, message: [optimiser, indices element out of data bounds]}
-    - {property: same-results, message: output}
+  signs: *wrong_tensor
 
 - id: zero-padding-fused
   since: "1.24"
   trigger: padded_max_pool
   switch_off: [Pad_Fusion]
-  signs:
-    - {property: same-results, message: element}
+  signs: *wrong_tensor
 
 - id: identity-transpose-fused
   since: "1.24"
   fixed_in: "1.31"
   trigger: gemm_and_identity_transpose
   switch_off: [GemmTransposeFusion]
-  signs:
-    - {property: same-results, message: output}
-    - {property: expected-status, message: optimiser}
+  signs: *wrong_tensor
 
 - id: nested-if-output-lost
   since: "1.24"
@@ -139,6 +131,7 @@
     - {property: same-results, message: has no value}
     - {property: expected-status, message: [optimiser, "but got: (null)"]}
     - {property: expected-status, message: [optimiser, All scan outputs MUST be tensors]}
+    - {property: expected-status, message: [optimiser, Missing Input]}
 
 - id: nested-if-misordered
   since: "1.24"

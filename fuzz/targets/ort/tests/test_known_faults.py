@@ -142,6 +142,19 @@ def test_a_known_fault_hides_no_expectation(replay):
     assert [finding["rule"] for finding in results["placement"]["findings"]] == ["placement.beside:cpu"]
 
 
+def test_a_known_fault_is_known_when_a_later_node_fails_on_its_result(replay):
+    no_value = scenario_of("nested-if-output-lost")
+    no_value["model"] = no_value["model"].replace("y = If", "lost = If").rstrip("}\n") + " y = Relu(lost) }"
+    wrong_shape = written(
+        """(float[N] x) => (float[?] y) <float[0] none = {}, int64[1] size = {0}> { t = Neg(x) u = Add(t, none)
+        y = Reshape<allowzero = 1>(u, size) }""",
+        options={"optimize": True},
+        runs=[{"inputs": {"x": {"shape": [1], "values": [1]}}}],
+    )
+    for fault, result in replay({"nested-if-output-lost": no_value, "empty-operand-eliminated": wrong_shape}).items():
+        assert (messages(result), result["known_faults"]) == ("", [fault])
+
+
 def test_two_known_faults_in_one_case(replay):
     graph = """(float[1] x) => (float[1] a, float[1] b, int64[?] y) <float[1] x = {3}, int64 n = {3}> { a = Relu(x)
         b = Neg(x) y = Loop(n, "") <body = step (int64 i, bool go) => (bool go, int64 i) {}> }"""
