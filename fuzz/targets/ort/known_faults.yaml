@@ -101,6 +101,7 @@
   fixed_in: "1.26"
   trigger: omitted_output
   switch_off: [ConstantFolding]
+  common: true
   signs:
     - {property: expected-status, message: [optimiser, IExecutionFrame::GetMLValue]}
 

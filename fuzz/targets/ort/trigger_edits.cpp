@@ -14,12 +14,16 @@
 namespace fakenpu {
 namespace {
 
+ValueId add_with_unique_name(Model& model, Value value) {
+  while (std::ranges::contains(model.values, value.name, &Value::name)) value.name += '_';
+  return model.values.add(std::move(value));
+}
+
 // Adds a node that reads `input` at this position of the graph, and returns its output.
 ValueId insert_node(Scenario& scenario, GraphId graph, std::size_t position, std::string op, ValueId input) {
   Model& model = scenario.model;
   Value result{model.values[input].name + "_" + op, model.values[input].dtype, model.values[input].dims};
-  while (std::ranges::contains(model.values, result.name, &Value::name)) result.name += '_';
-  const ValueId output = model.values.add(std::move(result));
+  const ValueId output = add_with_unique_name(model, std::move(result));
   const NodeId node = model.nodes.add({.op = std::move(op), .inputs = {input}, .outputs = {output}});
   std::vector<NodeId>& order = model.graphs[graph].nodes;
   order.insert(order.begin() + static_cast<std::ptrdiff_t>(position), node);
@@ -194,6 +198,20 @@ std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, co
     const ValueId number = scenario.model.graphs[body].inputs[0];
     for (ValueId& output : edited[0].model.graphs[body].outputs) {
       if (output == number) output = insert_node(edited[0], body, 0, "Identity", number);
+    }
+  }
+  return edited;
+}
+
+std::vector<Scenario> without_omitted_outputs(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  Model& model = edited[0].model;
+  for (const NodeId id : nested_nodes(model)) {
+    Node& node = model.nodes[id];
+    const std::string name(label(model, id));
+    if (!node.outputs.empty() && !node.outputs[0]) node.name = name;  // profiles know it by its label
+    for (ValueId& output : node.outputs) {
+      if (!output) output = add_with_unique_name(model, {.name = name + "_omitted"});
     }
   }
   return edited;

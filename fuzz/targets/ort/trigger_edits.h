@@ -21,6 +21,9 @@ std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operato
 // A Loop's body returns an Identity of its iteration number.
 std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, const Operators& operators);
 
+// Each omitted output gets a value that nothing reads.
+std::vector<Scenario> without_omitted_outputs(const Scenario& scenario, const Operators& operators);
+
 // A scenario for each way that the runs take through the If and Loop nodes, with the nodes on that way in one graph.
 // What a body or such a node gives to others becomes an input, with the value that it last had in the reference.
 std::vector<Scenario> without_control_flow(const Scenario& scenario, const Operators& operators);

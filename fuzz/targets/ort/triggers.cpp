@@ -236,7 +236,7 @@ constexpr Trigger triggers[] = {
     {"capturing_constant_if", in_model<has_capturing_constant_if>, without_control_flow},
     {"nested_constant_if", in_model<has_nested_constant_if>, without_control_flow},
     {"shape_of_cast", [](const Scenario& scenario) { return has_behind(scenario.model, "Shape", "Cast"); }},
-    {"omitted_output", in_model<has_omitted_output>},
+    {"omitted_output", in_model<has_omitted_output>, without_omitted_outputs},
     {"transposed_pad_with_axes", in_model<has_transposed_pad_with_axes>},
     {"computed_reshape", in_model<has_computed_reshape>},
     {"empty_reshapes", in_model<has_empty_reshapes>},
