@@ -247,7 +247,7 @@ def test_the_script_of_a_known_fault_shows_it_while_it_is_there(script, fault):
     path = script(scenario_of(fault["id"]), "--known-faults", *(PYTHONS_LIBRARY if is_there else []))
     assert bool(run_script(path)) == is_there
     if is_there and "switch_off" in fault:
-        assert run_script(path, "OPTIMIZE, HOST_CPU = True", "OPTIMIZE, HOST_CPU = False") == ""
+        assert run_script(path, "if OPTIMIZE else", "if False else") == ""
 
 
 @pytest.mark.parametrize(
