@@ -110,7 +110,7 @@ class CauseFinder {
     node_by_node.nodes.reset();
     for (const GraphId body : bodies(model_.nodes[node])) {
       const std::vector<NodeId> inside = nested_nodes(model_, body);
-      const auto verdicts = judge_nodes(node_by_node, {model_, program_.facts, inside});
+      const auto verdicts = judge_nodes(node_by_node, {model_, program_.facts, inside, program_.quantised_groups});
       for (std::size_t i = 0; i < inside.size(); ++i) {
         if (verdicts[i] && claims_.refusal(device, node)->reason.ends_with(verdicts[i]->reason)) return inside[i];
       }

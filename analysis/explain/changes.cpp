@@ -20,6 +20,8 @@ bool relax_constraint(std::string_view rule, Constraints& constraints) {
   if (rule == "inputs") constraints.inputs.clear();
   if (rule == "keeps_axes") constraints.keeps_axes.clear();
   if (rule == "min_opset") constraints.min_opset = 0;
+  if (rule == "require") constraints.require.clear();
+  if (rule == "quantised") constraints.quantised.reset();
   return constraints != before;
 }
 

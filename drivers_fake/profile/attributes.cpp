@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "sim/ops/traits.h"
+
 namespace fakenpu {
 namespace {
 
@@ -193,6 +195,10 @@ std::string_view attributes_of(std::string_view op) {
 }
 
 }  // namespace
+
+bool has_known_attributes(std::string_view op) {
+  return !op.contains('.') && std::ranges::contains(known_operators(), op);
+}
 
 std::vector<std::string_view> attribute_names(std::string_view op) {
   std::vector<std::string_view> names;

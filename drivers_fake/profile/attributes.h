@@ -9,6 +9,9 @@
 // What ONNX's schemas say of the attributes of the default domain. A table, since the plugin may not link libonnx.
 namespace fakenpu {
 
+// Whether `attribute_names` is complete for this operator.
+bool has_known_attributes(std::string_view op);
+
 // Over all opsets. Empty for an operator that has none, or is not ONNX's.
 std::vector<std::string_view> attribute_names(std::string_view op);
 

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 
-#include "drivers_fake/profile/attributes.h"
+#include "drivers_fake/profile/condition.h"
 #include "sim/base/enum_names.h"
 
 namespace fakenpu {
@@ -34,56 +35,6 @@ std::string alternatives(const std::vector<T>& allowed) {
   return text;
 }
 
-std::optional<Choice> stated_value(const Attribute& attribute) {
-  const Attribute::Data& data = attribute.data;
-  if (const auto* integer = std::get_if<std::int64_t>(&data)) return static_cast<double>(*integer);
-  if (const auto* number = std::get_if<float>(&data)) return double{*number};
-  if (const auto* text = std::get_if<std::string>(&data)) return *text;
-  if (const auto* list = std::get_if<std::vector<std::int64_t>>(&data)) return Numbers(list->begin(), list->end());
-  if (const auto* list = std::get_if<std::vector<float>>(&data)) return Numbers(list->begin(), list->end());
-  if (const auto* list = std::get_if<std::vector<std::string>>(&data)) {
-    std::string joined;
-    for (const std::string& text : *list) joined += (joined.empty() ? "" : ",") + text;
-    return joined;
-  }
-  return std::nullopt;
-}
-
-const Dims* dims_of(const Query& query, ValueId value) {
-  return value && query.facts[value].dims ? &*query.facts[value].dims : nullptr;
-}
-
-// The defaults that ONNX gives in prose, since they depend on the inputs.
-std::optional<Choice> implied_default(const Query& query, const Node& node, std::string_view name) {
-  const Dims* data = dims_of(query, node.input(0));
-  if (data == nullptr) return std::nullopt;
-  const std::size_t spatial = data->size() - std::min<std::size_t>(data->size(), 2);
-  if (name == "strides" || name == "dilations") return Numbers(spatial, 1);
-  if (name == "output_padding") return Numbers(spatial, 0);
-  if (name == "pads" && node.op != "Pad") return Numbers(2 * spatial, 0);
-  Numbers list;
-  if (name == "perm") {
-    for (std::size_t axis = data->size(); axis > 0; --axis) list.push_back(static_cast<double>(axis - 1));
-    return list;
-  }
-  const Dims* weights = dims_of(query, node.input(node.op == "QLinearConv" ? 3 : 1));
-  if (name != "kernel_shape" || weights == nullptr) return std::nullopt;
-  for (std::size_t axis = 2; axis < weights->size(); ++axis) {
-    if (!(*weights)[axis].is_fixed()) return std::nullopt;
-    list.push_back(static_cast<double>((*weights)[axis].min));
-  }
-  return list;
-}
-
-std::optional<Choice> default_value(const Query& query, const Node& node, std::string_view name) {
-  if (!node.domain.empty()) return std::nullopt;
-  if (auto value = attribute_default(node.op, name, query.model.opset(""))) return value;
-  return implied_default(query, node, name);
-}
-
-// ONNX keeps fractions as float32, so a profile's 0.1 must equal a model's 0.1f.
-bool same_number(double a, double b) { return a == b || static_cast<float>(a) == b || a == static_cast<float>(b); }
-
 // A list passes if it is one of the allowed lists, or if each element is one of the allowed numbers.
 bool is_allowed(const Choice& value, const std::vector<Choice>& allowed) {
   const auto has_number = [&](double number) {
@@ -101,15 +52,32 @@ bool is_allowed(const Choice& value, const std::vector<Choice>& allowed) {
          });
 }
 
-std::optional<Refusal> check_attribute(const AttributeRule& rule, const Query& query, const Node& node) {
-  const auto stated = std::ranges::find(node.attributes, rule.name, &Attribute::name);
-  const bool absent = stated == node.attributes.end();
+// Equations that differ only in their letters and spaces mean the same.
+Choice with_letters_in_order(const Choice& equation) {
+  const auto* text = std::get_if<std::string>(&equation);
+  if (text == nullptr) return equation;
+  std::string seen;
+  std::string renamed;
+  for (const char symbol : *text) {
+    const bool is_letter = std::isalpha(static_cast<unsigned char>(symbol)) != 0;
+    if (is_letter && !seen.contains(symbol)) seen += symbol;
+    if (symbol != ' ') renamed += is_letter ? static_cast<char>('A' + seen.find(symbol)) : symbol;
+  }
+  return renamed;
+}
+
+std::optional<Refusal> check_attribute(const AttributeRule& rule, const NodeView& view) {
+  const bool absent = !std::ranges::contains(view.node.attributes, rule.name, &Attribute::name);
   if (rule.allowed.empty()) {
     if (absent) return std::nullopt;
     return Refusal{"attributes", fmt::format("{} is set, and must be absent", rule.name)};
   }
-  const std::optional<Choice> value = absent ? default_value(query, node, rule.name) : stated_value(*stated);
+  const std::optional<Choice> value = view.attribute(rule.name);
   if (value && is_allowed(*value, rule.allowed)) return std::nullopt;
+  if (value && view.node.is("Einsum") &&
+      std::ranges::contains(rule.allowed, with_letters_in_order(*value), with_letters_in_order)) {
+    return std::nullopt;
+  }
   const std::string found = value ? spelled(*value) : absent ? "absent" : "a tensor or a graph";
   return Refusal{"attributes", fmt::format("{} is {}, and must be {}", rule.name, found, alternatives(rule.allowed))};
 }
@@ -118,12 +86,18 @@ bool has_rank(const Facts& facts, const std::vector<int>& ranks) {
   return ranks.empty() || (facts.dims && std::ranges::contains(ranks, static_cast<int>(facts.dims->size())));
 }
 
+DType quantised_type(const NodeView& view, ValueId value) {
+  const Node* producer = view.index.producer(value);
+  const bool is_dequantised = producer != nullptr && producer->op == "DequantizeLinear" && producer->input(0);
+  return view.query.facts[is_dequantised ? producer->input(0) : view.operand(value).value].dtype;
+}
+
 // What the input must be, if it is not.
-std::optional<std::string> unmet_demand(const InputRule& rule, const Query& query, ValueId value,
-                                        QuantisedTypes& quantised) {
+std::optional<std::string> unmet_demand(const InputRule& rule, const NodeView& view, ValueId value) {
+  const Query& query = view.query;
   const Facts& facts = query.facts[value];
   if (!rule.dtypes.empty() && !std::ranges::contains(rule.dtypes, facts.dtype) &&
-      !std::ranges::contains(rule.dtypes, quantised.of(query, value))) {
+      !std::ranges::contains(rule.dtypes, quantised_type(view, value))) {
     return "be " + alternatives(rule.dtypes);
   }
   if (!has_rank(facts, rule.rank)) return "have rank " + alternatives(rule.rank);
@@ -146,26 +120,24 @@ std::optional<Refusal> check_kept_axis(std::size_t axis, const Query& query, con
   const ValueId input = node.input(0);
   const ValueId output = node.outputs.empty() ? ValueId() : node.outputs[0];
   if (!input || !output) return std::nullopt;
-  const Dims* before = dims_of(query, input);
-  const Dims* after = dims_of(query, output);
-  if (before != nullptr && axis >= before->size()) return std::nullopt;
-  if (before != nullptr && after != nullptr && axis < after->size() && (*before)[axis] == (*after)[axis]) {
-    return std::nullopt;
-  }
+  const std::optional<Dims>& before = query.facts[input].dims;
+  const std::optional<Dims>& after = query.facts[output].dims;
+  if (before && axis >= before->size()) return std::nullopt;
+  if (before && after && axis < after->size() && (*before)[axis] == (*after)[axis]) return std::nullopt;
   return Refusal{
       "keeps_axes",
       fmt::format("{} and {}, but axis {} must keep its size", describe(query, input), describe(query, output), axis),
       output};
 }
 
-std::optional<Refusal> check_any_of(const std::vector<Constraints>& choices, const Query& query, const Node& node,
-                                    QuantisedTypes& quantised) {
+// A refusal under `rule` unless one of the choices holds, or there are none.
+std::optional<Refusal> check_any_of(const char* rule, const std::vector<Constraints>& choices, const NodeView& view) {
   std::optional<Refusal> combined;
   for (const Constraints& choice : choices) {
-    const std::optional<Refusal> refusal = check_constraints(choice, query, node, quantised);
+    const std::optional<Refusal> refusal = check_constraints(choice, view);
     if (!refusal) return std::nullopt;
     if (!combined) {
-      combined = Refusal{"any_of", "no alternative holds: " + refusal->reason, refusal->value};
+      combined = Refusal{rule, (choices.size() > 1 ? "no alternative holds: " : "") + refusal->reason, refusal->value};
     } else if (!combined->reason.contains(refusal->reason)) {
       combined->reason += "; " + refusal->reason;
     }
@@ -174,17 +146,6 @@ std::optional<Refusal> check_any_of(const std::vector<Constraints>& choices, con
 }
 
 }  // namespace
-
-DType QuantisedTypes::of(const Query& query, ValueId value) {
-  if (types_.empty()) {
-    types_.resize(query.facts.size());
-    for (const Node& node : query.model.nodes) {
-      if (node.op != "DequantizeLinear" || !node.input(0) || node.outputs.empty() || !node.outputs[0]) continue;
-      types_[node.outputs[0]] = query.facts[node.input(0)].dtype;
-    }
-  }
-  return types_[value];
-}
 
 std::string describe(const Query& query, ValueId value) {
   return '"' + query.model.values[value].name + "\" is " + to_string(query.facts[value]);
@@ -201,17 +162,22 @@ std::optional<Refusal> check_shapes(Shapes shapes, const Query& query, ValueId v
   return std::nullopt;
 }
 
-std::optional<Refusal> check_constraints(const Constraints& constraints, const Query& query, const Node& node,
-                                         QuantisedTypes& quantised) {
+std::optional<Refusal> check_constraints(const Constraints& constraints, const NodeView& view) {
+  const Query& query = view.query;
+  const Node& node = view.node;
+  if (view.group.op && constraints.quantised) {
+    if (constraints.quantised->empty()) return Refusal{"quantised", "the device has no quantised form of it"};
+    if (auto refusal = check_any_of("quantised", *constraints.quantised, view)) return refusal;
+  }
   if (constraints.min_opset > 0 && query.model.opset(node.domain) < constraints.min_opset) {
     return Refusal{"min_opset", fmt::format("the opset is {}, and must be at least {}", query.model.opset(node.domain),
                                             constraints.min_opset)};
   }
   for (const AttributeRule& rule : constraints.attributes) {
-    if (auto refusal = check_attribute(rule, query, node)) return refusal;
+    if (auto refusal = check_attribute(rule, view)) return refusal;
   }
   for (const int input : constraints.constant) {
-    if (const ValueId value = node.input(input); value && !query.facts[value].constant) {
+    if (const ValueId value = node.input(input); !view.is_constant(view.operand(value))) {
       return Refusal{"constant",
                      fmt::format("input {} (\"{}\") must be constant", input, query.model.values[value].name), value};
     }
@@ -221,7 +187,7 @@ std::optional<Refusal> check_constraints(const Constraints& constraints, const Q
   }
   for (const InputRule& rule : constraints.inputs) {
     const ValueId value = node.input(rule.input);
-    if (const auto demand = value ? unmet_demand(rule, query, value, quantised) : std::nullopt) {
+    if (const auto demand = value ? unmet_demand(rule, view, value) : std::nullopt) {
       return Refusal{"inputs", fmt::format("{}, and input {} must {}", describe(query, value), rule.input, *demand),
                      value};
     }
@@ -229,7 +195,10 @@ std::optional<Refusal> check_constraints(const Constraints& constraints, const Q
   for (const int axis : constraints.keeps_axes) {
     if (auto refusal = check_kept_axis(axis, query, node)) return refusal;
   }
-  return check_any_of(constraints.any_of, query, node, quantised);
+  for (const Requirement& requirement : constraints.require) {
+    if (!condition_holds(requirement.condition, view)) return Refusal{"require", requirement.reason};
+  }
+  return check_any_of("any_of", constraints.any_of, view);
 }
 
 }  // namespace fakenpu

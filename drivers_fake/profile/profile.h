@@ -69,6 +69,13 @@ struct InputRule {
   bool operator==(const InputRule&) const = default;
 };
 
+struct Requirement {
+  std::string reason;     // what a refusal says
+  std::string condition;  // such as "in0.rank <= 4"
+
+  bool operator==(const Requirement&) const = default;
+};
+
 // Everything that is given must hold.
 struct Constraints {
   std::vector<int> constant;  // inputs that must be constant, where present
@@ -78,6 +85,8 @@ struct Constraints {
   std::vector<InputRule> inputs;
   std::vector<int> keeps_axes;  // along these, output 0 has the size of input 0
   int min_opset = 0;
+  std::vector<Requirement> require;
+  std::optional<std::vector<Constraints>> quantised;  // in a quantised group, one of these must hold too
 
   bool operator==(const Constraints&) const = default;
 };
@@ -102,6 +111,8 @@ struct Profile : DeviceInfo {
   std::vector<Fault> faults;
   bool device_memory = false;  // in ONNX Runtime: its own allocator, whose pointers the host cannot read
   std::string description;
+  // The quantised groups that it takes as one operator. It judges the nodes of any other group as if on their own.
+  std::optional<std::vector<OpRule>> fuses;
 
   bool operator==(const Profile&) const = default;
 };

@@ -7,7 +7,9 @@
 #include <map>
 
 #include "drivers_fake/profile/attributes.h"
+#include "drivers_fake/profile/condition.h"
 #include "drivers_fake/profile/load.h"
+#include "drivers_fake/profile/operator_names.h"
 #include "sim/base/files.h"
 #include "sim/ops/traits.h"
 #include "support/yaml/document.h"
@@ -41,8 +43,19 @@ double read_finite(const yaml::Node& node) {
   return value;
 }
 
-// Only the operators of ONNX and of `ssd` are known; those of other domains are taken on trust.
-std::string read_op(const yaml::Node& node) {
+// What decides whether the name of an operator is a mistake.
+struct OperatorScope {
+  const Model* model = nullptr;        // of the scenario that the profile is read for
+  bool is_inline = false;              // the profile is written in that scenario, and so for that model alone
+  std::vector<std::string> other_ops;  // as the profile declares them
+
+  bool vouches_for(std::string_view op) const {
+    const auto is_used = [&](const Node& node) { return qualified_op(node) == op; };
+    return std::ranges::contains(other_ops, op) || (model != nullptr && std::ranges::any_of(model->nodes, is_used));
+  }
+};
+
+std::string read_op(const yaml::Node& node, const OperatorScope& scope) {
   std::string_view op = node.text();
   constexpr std::string_view default_domain = "ai.onnx.";
   if (op.starts_with(default_domain) && !op.substr(default_domain.size()).contains('.')) {
@@ -52,9 +65,13 @@ std::string read_op(const yaml::Node& node) {
     node.refuse(fmt::format("unknown operator {}: put a list in square brackets, with commas", cited(op)));
   }
   if (op == "all") node.refuse("unknown operator \"all\": every operator is written '*'");
-  const std::size_t dot = op.rfind('.');
-  const bool checkable = dot == std::string_view::npos || op.substr(0, dot) == "ssd";
-  if (checkable && !std::ranges::contains(known_operators(), op)) node.refuse_unknown("operator", known_operators());
+  if (is_known_operator(op) || scope.vouches_for(op)) return std::string(op);
+  if (!op.contains('.') || op.substr(0, op.rfind('.')) == "ssd") node.refuse_unknown("operator", known_operators());
+  // A profile that serves many models may name an operator of a newer runtime, unless the name looks like a slip.
+  if (const auto doubt = doubt_about(op); doubt && (scope.is_inline || doubt->is_slip)) {
+    node.refuse(
+        fmt::format("unknown operator {}{}; if it exists, declare it under `other_ops`", cited(op), doubt->hint));
+  }
   return std::string(op);
 }
 
@@ -71,7 +88,7 @@ std::vector<AttributeRule> read_attribute_rules(const yaml::Node& node, std::str
   const std::vector<std::string_view> known = attribute_names(op);
   std::vector<AttributeRule> rules;
   for (const auto [name, allowed] : node.entries()) {
-    if (!op.contains('.') && !std::ranges::contains(known, name.scalar)) {
+    if (has_known_attributes(op) && !std::ranges::contains(known, name.scalar)) {
       name.refuse_unknown(fmt::format("{} attribute", op), known);
     }
     if (allowed.kind == Kind::null) allowed.refuse_as_not("a list of allowed values");
@@ -94,8 +111,17 @@ InputRule read_input_rule(const yaml::Node& index, const yaml::Node& node) {
   return rule;
 }
 
-constexpr std::initializer_list<std::string_view> constraint_keys = {"constant", "rank",       "attributes", "any_of",
-                                                                     "inputs",   "keeps_axes", "min_opset"};
+std::vector<Requirement> read_requirements(const yaml::Node& node, std::string_view op) {
+  std::vector<Requirement> requirements;
+  for (const auto [reason, condition] : node.entries()) {
+    if (const auto mistake = mistake_in_condition(condition.text(), op)) condition.refuse(*mistake);
+    requirements.push_back({reason.scalar, condition.scalar});
+  }
+  return requirements;
+}
+
+constexpr std::initializer_list<std::string_view> constraint_keys = {
+    "constant", "rank", "attributes", "any_of", "inputs", "keeps_axes", "min_opset", "require", "quantised"};
 
 Constraints read_constraints(const yaml::Node& node, std::string_view op) {
   const yaml::Fields fields = node.fields(constraint_keys);
@@ -111,34 +137,38 @@ Constraints read_constraints(const yaml::Node& node, std::string_view op) {
   }
   if (const auto* value = fields["keeps_axes"]) constraints.keeps_axes = read_list(*value, read_index);
   if (const auto* value = fields["min_opset"]) constraints.min_opset = read_index(*value);
+  if (const auto* value = fields["require"]) constraints.require = read_requirements(*value, op);
+  if (const auto* value = fields["quantised"]) {
+    constraints.quantised = read_list(*value, [&](const yaml::Node& choice) { return read_constraints(choice, op); });
+  }
   return constraints;
 }
 
-void read_ops(const yaml::Node& node, Profile& profile) {
-  profile.all_ops = false;
-  profile.ops.clear();
+// `all` is set if the list has '*', which is an error where `all` is null.
+std::vector<OpRule> read_op_rules(const yaml::Node& node, const OperatorScope& scope, bool* all) {
+  std::vector<OpRule> rules;
   std::map<std::string, std::size_t> positions;
   const auto add = [&](const yaml::Node& name, const yaml::Node* constraints) {
     if (constraints != nullptr && std::ranges::contains(constraint_keys, name.scalar)) {
       name.refuse(fmt::format("{} is a constraint: indent it further than its operator", cited(name.scalar)));
     }
-    OpRule rule{.op = read_op(name)};
+    OpRule rule{.op = read_op(name, scope)};
     if (constraints != nullptr) rule.constraints = read_constraints(*constraints, rule.op);
-    if (const auto [first, fresh] = positions.emplace(rule.op, profile.ops.size());
-        !fresh && profile.ops[first->second] != rule) {
+    if (const auto [first, fresh] = positions.emplace(rule.op, rules.size()); !fresh && rules[first->second] != rule) {
       name.refuse(fmt::format("operator {} is repeated with other constraints; join them with any_of", cited(rule.op)));
     }
-    profile.ops.push_back(std::move(rule));
+    rules.push_back(std::move(rule));
   };
   for (const yaml::Node* item : node.list()) {
     if (item->kind == Kind::map) {
       for (const auto [name, constraints] : item->entries()) add(name, &constraints);
-    } else if (item->text() == "*") {
-      profile.all_ops = true;
+    } else if (all != nullptr && item->text() == "*") {
+      *all = true;
     } else {
       add(*item, nullptr);
     }
   }
+  return rules;
 }
 
 void read_cost(const yaml::Node& node, Cost& cost) {
@@ -154,11 +184,11 @@ void read_cost(const yaml::Node& node, Cost& cost) {
   read("per_byte", cost.per_byte);
 }
 
-Fault read_fault(const yaml::Node& node) {
+Fault read_fault(const yaml::Node& node, const OperatorScope& scope) {
   const yaml::Fields fields = node.fields({"at", "kind", "call", "op"});
   Fault fault{fields.required("at").choice<Phase>("phase"), fields.required("kind").choice<FaultKind>("fault kind")};
   if (const auto* value = fields["call"]) fault.call = value->integer(1);
-  if (const auto* value = fields["op"]) fault.op = read_op(*value);
+  if (const auto* value = fields["op"]) fault.op = read_op(*value, scope);
   if (fault.at != Phase::execute && (fault.kind == FaultKind::never_enough || fault.kind == FaultKind::corrupt)) {
     node.refuse(fmt::format("a fault of kind {} can only be at execute", name_of(fault.kind)));
   }
@@ -166,9 +196,15 @@ Fault read_fault(const yaml::Node& node) {
 }
 
 // Each key that is given replaces what the profile had.
-void read_support(const yaml::Fields& fields, Profile& profile) {
-  if (const auto* value = fields["ops"]) read_ops(*value, profile);
-  if (const auto* value = fields["except"]) profile.except = read_list(*value, read_op);
+void read_support(const yaml::Fields& fields, const OperatorScope& scope, Profile& profile) {
+  if (const auto* value = fields["ops"]) {
+    profile.all_ops = false;
+    profile.ops = read_op_rules(*value, scope, &profile.all_ops);
+  }
+  if (const auto* value = fields["fuses"]) profile.fuses = read_op_rules(*value, scope, nullptr);
+  if (const auto* value = fields["except"]) {
+    profile.except = read_list(*value, [&](const yaml::Node& op) { return read_op(op, scope); });
+  }
   if (const auto* value = fields["nodes"]) profile.nodes = value->texts();
   if (const auto* value = fields["dtypes"]) profile.dtypes = read_list(*value, read_dtype);
   if (const auto* value = fields["shapes"]) profile.shapes = value->choice<Shapes>("value of shapes");
@@ -179,7 +215,7 @@ void read_support(const yaml::Fields& fields, Profile& profile) {
     profile.control_flow = value->choice<ControlFlow>("value of control_flow");
 }
 
-void read_behaviour(const yaml::Fields& fields, Profile& profile) {
+void read_behaviour(const yaml::Fields& fields, const OperatorScope& scope, Profile& profile) {
   if (const auto* value = fields["name"]) profile.name = value->text();
   if (const auto* value = fields["description"]) profile.description = value->text();
   if (const auto* value = fields["kind"]) profile.kind = value->choice<DeviceKind>("device kind");
@@ -187,7 +223,9 @@ void read_behaviour(const yaml::Fields& fields, Profile& profile) {
     profile.shape_reports = value->choice<ShapeReports>("value of shape_reports");
   }
   if (const auto* value = fields["cost"]) read_cost(*value, profile.cost);
-  if (const auto* value = fields["faults"]) profile.faults = read_list(*value, read_fault);
+  if (const auto* value = fields["faults"]) {
+    profile.faults = read_list(*value, [&](const yaml::Node& fault) { return read_fault(fault, scope); });
+  }
   if (const auto* value = fields["device_memory"]) profile.device_memory = value->boolean();
 }
 
@@ -196,37 +234,38 @@ void lift_limits(const yaml::Node& node, Profile& profile) {
   for (const auto [key, value] : node.entries()) {
     if (value.kind != Kind::null) continue;
     if (key.scalar == "nodes") profile.nodes.reset();
+    if (key.scalar == "fuses") profile.fuses.reset();
     if (key.scalar == "dtypes") profile.dtypes.reset();
     if (key.scalar == "max_rank") profile.max_rank.reset();
     if (key.scalar == "max_dim") profile.max_dim.reset();
   }
 }
 
-Profile read_over_base(const yaml::Node& node, std::string_view name, int bases);
+Profile read_over_base(const yaml::Node& node, std::string_view name, const Model* model, int bases);
 
-Profile read_base(const yaml::Node& reference, int bases) {
+Profile read_base(const yaml::Node& reference, const Model* model, int bases) {
   if (bases == bases_max) {
     reference.refuse(fmt::format("past the limit of {} profiles that build on each other; is this a cycle?", bases_max),
                      Status::limit_exceeded);
   }
   std::vector<std::string_view> names;
   for (const auto [name, text] : bundled_profiles()) {
-    if (name == reference.text()) return read_over_base(yaml::Document(text, name).root(), name, bases + 1);
+    if (name == reference.text()) return read_over_base(yaml::Document(text, name).root(), name, model, bases + 1);
     names.push_back(name);
   }
   if (reference.scalar.find_first_of("./") == std::string::npos) reference.refuse_unknown("profile", names);
   const std::string path = reference.file();
   const yaml::Document document(yaml::or_refuse(reference, read_file(path, limits::yaml_file_bytes)), path);
-  return read_over_base(document.root(), stem_of(path), bases + 1);
+  return read_over_base(document.root(), stem_of(path), model, bases + 1);
 }
 
-Profile read_over_base(const yaml::Node& node, std::string_view name, int bases) {
-  const yaml::Fields fields =
-      node.fields({"profile", "name", "description", "kind", "ops", "except", "nodes", "dtypes", "shapes", "max_rank",
-                   "max_dim", "empty_tensors", "control_flow", "shape_reports", "cost", "faults", "device_memory"});
+Profile read_over_base(const yaml::Node& node, std::string_view name, const Model* model, int bases) {
+  const yaml::Fields fields = node.fields({"profile", "name", "description", "kind", "ops", "except", "nodes", "dtypes",
+                                           "shapes", "max_rank", "max_dim", "empty_tensors", "control_flow",
+                                           "shape_reports", "cost", "faults", "device_memory", "fuses", "other_ops"});
   Profile profile;
   if (const auto* base = fields["profile"]) {
-    profile = read_base(*base, bases);
+    profile = read_base(*base, model, bases);
     lift_limits(node, profile);
   } else {
     if (fields["ops"] == nullptr && fields["nodes"] == nullptr) {
@@ -235,15 +274,17 @@ Profile read_over_base(const yaml::Node& node, std::string_view name, int bases)
     profile.name = name;
     profile.all_ops = true;
   }
-  read_support(fields, profile);
-  read_behaviour(fields, profile);
+  OperatorScope scope{.model = model, .is_inline = model != nullptr && bases == 0};
+  if (const auto* value = fields["other_ops"]) scope.other_ops = value->texts();
+  read_support(fields, scope, profile);
+  read_behaviour(fields, scope, profile);
   return profile;
 }
 
 }  // namespace
 
-Profile read_profile(const yaml::Node& node, std::string_view name) {
-  Profile profile = node.kind == Kind::scalar ? read_base(node, 0) : read_over_base(node, name, 0);
+Profile read_profile(const yaml::Node& node, std::string_view name, const Model* model) {
+  Profile profile = node.kind == Kind::scalar ? read_base(node, model, 0) : read_over_base(node, name, model, 0);
   const yaml::Node* given = node.find("name");
   const yaml::Node& place = given != nullptr ? *given : node;
   if (profile.name.empty()) place.refuse("a device's name cannot be empty");

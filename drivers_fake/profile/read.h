@@ -11,8 +11,9 @@ namespace fakenpu {
 inline constexpr std::string_view control_name = "control";
 
 // A profile file's root, or an entry of a scenario's `devices`. `name` is for a profile that gives none.
+// `model` is the scenario's: the operators that it uses are never taken for misspelt.
 // These throw, like the node's own methods.
-Profile read_profile(const yaml::Node& node, std::string_view name = "npu");
+Profile read_profile(const yaml::Node& node, std::string_view name = "npu", const Model* model = nullptr);
 DType read_dtype(const yaml::Node& node);
 
 // The name of a file without folder and extension, which a profile that gives no name takes.

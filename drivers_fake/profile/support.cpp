@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "drivers_fake/profile/constraints.h"
@@ -19,6 +20,11 @@ bool is_op(const Node& node, const std::string& op) {
   return node.domain.empty() ? node.op == op : op.ends_with(node.op) && qualified_op(node) == op;
 }
 
+const OpRule* rule_for(const std::vector<OpRule>& rules, const Node& node) {
+  const auto rule = std::ranges::find_if(rules, [&](const OpRule& entry) { return is_op(node, entry.op); });
+  return rule != rules.end() ? &*rule : nullptr;
+}
+
 // An order in which most pairs of names differ without a call to compare their text.
 bool comes_before(std::string_view a, std::string_view b) {
   if (a.size() != b.size() || a.empty()) return a.size() < b.size();
@@ -30,6 +36,7 @@ class Judge {
   Judge(const Profile& profile, const Query& query)
       : profile_(profile),
         query_(query),
+        index_(query),
         limits_values_(profile.dtypes || profile.shapes != Shapes::dynamic || profile.max_rank || profile.max_dim ||
                        !profile.empty_tensors) {
     if (profile.nodes) {
@@ -51,11 +58,25 @@ class Judge {
     if (profile_.nodes && !std::ranges::binary_search(listed_, label(query_.model, id), comes_before)) {
       return Refusal{"nodes", "not in the device's list of nodes"};
     }
-    return by_operator(query_.model.nodes[id]);
+    return by_operator(id);
   }
 
  private:
-  Verdict by_operator(const Node& node) const {
+  // The node's quantised group, unless the device would take its nodes one by one.
+  GraphIndex::Group group_of(NodeId id) const {
+    const GraphIndex::Group group = index_.group_of(id);
+    if (!group.op || !profile_.fuses) return group;
+    const auto [known, is_new] = fused_.try_emplace(group.op);
+    if (is_new) {
+      const Node& op = query_.model.nodes[group.op];
+      const OpRule* rule = rule_for(*profile_.fuses, op);
+      known->second = rule != nullptr && !check_constraints(rule->constraints, {query_, index_, op, group});
+    }
+    return known->second ? group : GraphIndex::Group();
+  }
+
+  Verdict by_operator(NodeId id) const {
+    const Node& node = query_.model.nodes[id];
     const bool control_flow = node.is_control_flow();
     if (control_flow && profile_.control_flow != ControlFlow::whole) {
       return Refusal{"control_flow", profile_.control_flow == ControlFlow::bodies
@@ -65,24 +86,32 @@ class Judge {
     if (std::ranges::any_of(profile_.except, [&](const std::string& op) { return is_op(node, op); })) {
       return Refusal{"except", qualified_op(node) + " is not supported"};
     }
-    const auto rule = std::ranges::find_if(profile_.ops, [&](const OpRule& entry) { return is_op(node, entry.op); });
-    if (rule == profile_.ops.end() && !profile_.all_ops && !control_flow) {
+    const NodeView view{query_, index_, node, group_of(id)};
+    // The operator's rules speak for all of a fused group.
+    const bool is_fused_away = profile_.fuses && view.group.op && view.group.op != id;
+    const OpRule* rule = is_fused_away ? nullptr : rule_for(profile_.ops, node);
+    if (rule == nullptr && !is_fused_away && !profile_.all_ops && !control_flow) {
       return Refusal{"ops", qualified_op(node) + " is not supported"};
     }
     if (limits_values_) {
-      if (Verdict refusal = by_values(node)) return refusal;
+      if (Verdict refusal = by_values(view)) return refusal;
     }
-    if (rule != profile_.ops.end()) {
-      if (Verdict refusal = check_constraints(rule->constraints, query_, node, quantised_)) return refusal;
+    if (rule != nullptr) {
+      if (Verdict refusal = check_constraints(rule->constraints, view)) return refusal;
     }
     return control_flow ? by_bodies(node) : std::nullopt;
   }
 
-  Verdict by_values(const Node& node) const {
+  Verdict by_values(const NodeView& view) const {
+    const Node& node = view.node;
+    const bool converts_in_group = view.group.op && (node.op == "QuantizeLinear" || node.op == "DequantizeLinear");
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const ValueId input = node.inputs[i];
-      if (!input || (query_.facts[input].constant && is_index_operand(node, i))) continue;
-      if (Verdict refusal = by_value(input)) return refusal;
+      if (!input) continue;
+      // A group's constant scales and zero points are part of its types, and no tensors on the device.
+      const bool is_parameter = converts_in_group && i > 0;
+      if (query_.facts[input].constant && (is_parameter || is_index_operand(node, i))) continue;
+      if (Verdict refusal = by_value(view.operand(input).value)) return refusal;
     }
     for (const ValueId captured : node.captures) {
       // Only the node inside that reads a constant knows whether it is an index operand.
@@ -91,7 +120,7 @@ class Judge {
     }
     for (const ValueId output : node.outputs) {
       if (!output) continue;
-      if (Verdict refusal = by_value(output)) return refusal;
+      if (Verdict refusal = by_value(view.operand(output).value)) return refusal;
     }
     return std::nullopt;
   }
@@ -126,7 +155,7 @@ class Judge {
   Verdict by_bodies(const Node& node) const {
     for (const GraphId body : bodies(node)) {
       for (const NodeId inner : query_.model.graphs[body].nodes) {
-        if (Verdict refusal = by_operator(query_.model.nodes[inner])) {
+        if (Verdict refusal = by_operator(inner)) {
           refusal->reason = fmt::format("node \"{}\" inside: {}", label(query_.model, inner), refusal->reason);
           return refusal;
         }
@@ -137,10 +166,11 @@ class Judge {
 
   const Profile& profile_;
   const Query& query_;
+  mutable GraphIndex index_;
   bool limits_values_;
   std::vector<std::string_view> listed_;  // sorted
   std::vector<bool> in_body_;             // by node; empty where it makes no difference
-  mutable QuantisedTypes quantised_;
+  mutable std::map<NodeId, bool> fused_;  // by the operator of a group
 };
 
 }  // namespace

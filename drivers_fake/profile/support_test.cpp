@@ -140,44 +140,10 @@ struct Case {
   const char* rule;
 };
 
+// probes.txt has the other profiles.
 TEST(BundledProfiles, EvaluateTheirConstraints) {
   const char* image = "float[1,2,4,4] x";
-  const char* sizes = "int64[4] s = {1,2,8,8}";
   const Case cases[] = {
-      {"nnapi", "int32[2] x", "", "Add(x, x)", "inputs"},
-      {"nnapi", "float[N] x", "", "Relu(x)", "shapes"},
-      {"nnapi", image, "float[1,2,1,1] w = {1,2}", "Conv(x, w)", "ok"},
-      {"nnapi", "float[1,2,4] x", "float[1,2,1] w = {1,2}", "Conv(x, w)", "rank"},
-      {"nnapi", "float[1,2,4,4] x, float[1,2,1,1] w", "", "Conv(x, w)", "constant"},
-      {"nnapi", "float[2,2] x", "", "Gemm(x, x)", "any_of"},
-      {"nnapi", "float[2,2] x", "", "Gemm<transB = 1>(x, x)", "ok"},
-      {"nnapi", "float[2] x, int32[1] i", "", "Gather(x, i)", "ok"},
-      {"nnapi", "float[2] x", "int64[1] i = {0}", "Gather(x, i)", "ok"},
-      {"nnapi", "float[4] x", "int64[2] p = {1,1}", "Pad(x, p)", "ok"},
-      {"nnapi", "float[4] x", "int64[2] p = {1,-1}", "Pad(x, p)", "inputs"},
-      {"nnapi", "float[4] x", "int64[2] p = {1,1}", "Pad<mode = \"edge\">(x, p)", "attributes"},
-      {"nnapi", image, sizes, "Resize<mode = \"linear\">(x, , , s)", "ok"},
-      {"nnapi", image, sizes, "Resize<mode = \"cubic\">(x, , , s)", "attributes"},
-      {"nnapi", image, sizes, "Resize(x, , , s)", "any_of"},
-      {"nnapi", image, "int64[4] s = {1,4,8,8}", "Resize<mode = \"linear\">(x, , , s)", "keeps_axes"},
-      {"nnapi", image, "int64[2] s = {8,8}", "Resize<mode = \"linear\", axes = [2,3]>(x, , , s)", "attributes"},
-      {"coreml", "float[16385] x", "", "Relu(x)", "max_dim"},
-      {"coreml", "float[N] x", "", "Relu(x)", "ok"},
-      {"coreml", "float[2,2] x", "", "MatMul(x, x)", "constant"},
-      {"coreml", "float[N,2,4,4] x", "int64[8] p = {0,0,1,1,0,0,1,1}", "Pad(x, p)", "ok"},
-      {"coreml", image, "int64[8] p = {0,1,0,0,0,0,0,0}", "Pad(x, p)", "any_of"},
-      {"coreml", image, "float[2,1,1] s = {1,2}", "PRelu(x, s)", "ok"},
-      {"coreml", image, "float[1] s = {1}", "PRelu(x, s)", "ok"},
-      {"coreml", image, "float[4] s = {1,2,3,4}", "PRelu(x, s)", "any_of"},
-      {"coreml", "float[2] x", "int64 i = {0}", "Gather(x, i)", "inputs"},
-      {"coreml-mlprogram", "float[2,2] x", "", "MatMul(x, x)", "ok"},
-      {"coreml-mlprogram", "float[N,4,2,2] x", "", "DepthToSpace<blocksize = 2, mode = \"CRD\">(x)", "any_of"},
-      {"coreml-mlprogram", "float[1,4,2,2] x", "", "DepthToSpace<blocksize = 2, mode = \"CRD\">(x)", "ok"},
-      {"qnn-htp", image, "", "Softmax<axis = 3>(x)", "ok"},
-      {"qnn-htp", image, "", "Softmax<axis = 1>(x)", "any_of"},
-      {"qnn-htp", "float[2] x", "int64[1] i = {-1}", "Gather(x, i)", "inputs"},
-      {"qnn-htp", "float[1,1,1,1,2] x", "", "ReduceSum(x)", "rank"},
-      {"qnn-htp", "float[2,2] x", "", "MatMul(x, x)", "any_of"},
       {"rknpu", image, "", "Softmax(x)", "ok"},
       {"rknpu", "float[2,4] x", "", "Softmax(x)", "inputs"},
       {"rknpu", image, "", "Abs(x)", "ops"},
@@ -191,17 +157,6 @@ TEST(BundledProfiles, EvaluateTheirConstraints) {
     const auto refusal = judge(fmt::format("profile: {}", profile), program).at(0);
     EXPECT_EQ(refusal ? refusal->rule : "ok", rule) << profile << ": " << graph << (refusal ? refusal->reason : "");
   }
-}
-
-TEST(BundledProfiles, QnnSeesTheTypesOfAQuantisedGroup) {
-  const auto matmul_of = [](const char* type) {
-    return rules("profile: qnn-htp",
-                 program_of(fmt::format(R"(({0}[2,2] x) => ({0}[2,2] y) <float s = {{1}}, {0} z = {{0}}> {{
-      d = DequantizeLinear(x, s, z) m = MatMul(d, d) y = QuantizeLinear(m, s, z) }})",
-                                        type)));
-  };
-  EXPECT_EQ(matmul_of("uint8"), "ok ok ok");
-  EXPECT_EQ(matmul_of("uint16"), "ok any_of ok");
 }
 
 TEST(BundledProfiles, NnapiRefusesOnlySumInResNet50) {

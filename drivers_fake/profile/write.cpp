@@ -1,8 +1,10 @@
 #include "drivers_fake/profile/write.h"
 
 #include <functional>
+#include <set>
 
 #include "drivers_fake/profile/load.h"
+#include "drivers_fake/profile/operator_names.h"
 #include "sim/base/enum_names.h"
 #include "support/yaml/write.h"
 
@@ -52,15 +54,19 @@ std::string constraints_yaml(const Constraints& constraints) {
   map.add_flow("inputs", inputs);
   if (!constraints.keeps_axes.empty()) map.add("keeps_axes", indices_yaml(constraints.keeps_axes));
   if (!constraints.any_of.empty()) map.add("any_of", yaml::list(constraints.any_of, constraints_yaml));
+  yaml::Map require;
+  for (const auto& [reason, condition] : constraints.require) require.add(reason, yaml::quote(condition));
+  map.add_flow("require", require);
+  if (constraints.quantised) map.add("quantised", yaml::list(*constraints.quantised, constraints_yaml));
   return map.flow();
 }
 
-std::string ops_yaml(const Profile& profile, bool one_line) {
-  if (profile.all_ops && profile.ops.empty()) return yaml::quote("*");
+std::string ops_yaml(const std::vector<OpRule>& rules, bool all, bool one_line) {
+  if (all && rules.empty()) return yaml::quote("*");
   std::vector<std::string> entries;
-  if (profile.all_ops) entries.push_back(yaml::quote("*"));
+  if (all) entries.push_back(yaml::quote("*"));
   bool constrained = false;
-  for (const OpRule& rule : profile.ops) {
+  for (const OpRule& rule : rules) {
     if (rule.constraints == Constraints()) {
       entries.push_back(yaml::quote(rule.op));
       continue;
@@ -91,13 +97,32 @@ yaml::Map cost_map(const Cost& cost) {
   return map;
 }
 
+// The names that a reader would take for mistakes, unless they are declared.
+std::set<std::string> other_ops(const Profile& profile) {
+  std::set<std::string> others;
+  const auto note = [&](const std::string& op) {
+    if (!op.empty() && !is_known_operator(op) && (!op.contains('.') || doubt_about(op))) others.insert(op);
+  };
+  for (const OpRule& rule : profile.ops) note(rule.op);
+  if (profile.fuses) {
+    for (const OpRule& rule : *profile.fuses) note(rule.op);
+  }
+  for (const std::string& op : profile.except) note(op);
+  for (const Fault& fault : profile.faults) note(fault.op);
+  return others;
+}
+
 yaml::Map profile_map(const Profile& profile, bool one_line) {
   const Profile usual;
   yaml::Map map;
   map.add("name", yaml::quote(profile.name));
   if (!profile.description.empty()) map.add("description", yaml::quote(profile.description));
   if (profile.kind != usual.kind) map.add("kind", name_of(profile.kind));
-  if (!profile.nodes || !profile.all_ops || !profile.ops.empty()) map.add("ops", ops_yaml(profile, one_line));
+  if (!profile.nodes || !profile.all_ops || !profile.ops.empty()) {
+    map.add("ops", ops_yaml(profile.ops, profile.all_ops, one_line));
+  }
+  if (profile.fuses) map.add("fuses", ops_yaml(*profile.fuses, false, one_line));
+  if (const auto others = other_ops(profile); !others.empty()) map.add("other_ops", yaml::list(others, yaml::quote));
   if (!profile.except.empty()) map.add("except", yaml::list(profile.except, yaml::quote));
   if (profile.nodes) map.add("nodes", yaml::list(*profile.nodes, yaml::quote));
   if (profile.dtypes) map.add("dtypes", dtypes_yaml(*profile.dtypes));

@@ -103,7 +103,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, for_target(TargetKind::ort)));
   }
-  EXPECT_EQ(digest.value(), 1911843480136986929U);
+  EXPECT_EQ(digest.value(), 15356552623741475393U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {

@@ -34,6 +34,16 @@ Operand dequantise(const Site& site, const Operand& value) {
 void add_quantise(const Site& site) { quantise(site, site.x, draw_scale(site)); }
 void add_dequantise(const Site& site) { dequantise(site, site.x); }
 
+// A Relu, and a QuantizeLinear whose lowest level is 0, which lets the Relu into its group.
+Operand rectify_and_quantise(const Site& site, const Operand& value, double scale) {
+  Builder& builder = site.builder;
+  const Operand rectified = builder.emit("Relu", {value.id}, value);
+  builder.seal(rectified.id);
+  const ValueIds inputs{rectified.id, builder.literal(scalar_tensor(DType::float32, scale)),
+                        builder.literal(scalar_tensor(DType::uint8, 0))};
+  return builder.emit("QuantizeLinear", inputs, {DType::uint8, value.dims, 255});
+}
+
 // Most groups are closed to other readers, which would break them up.
 void mostly_seal(const Site& site, const Operand& value) {
   if (!site.choices.one_in(6)) site.builder.seal(value.id);
@@ -81,7 +91,8 @@ void add_group(const Site& site) {
   // A scale under which few elements saturate.
   double scale = builder.features.own_kernels ? 1 : 0.03125;
   while (scale * 1024 < y.magnitude) scale *= 2;
-  const Operand result = quantise(site, y, scale);
+  const bool rectifies = builder.node_count() + 2 <= end && builder.allows("Relu") && site.choices.one_in(4);
+  const Operand result = rectifies ? rectify_and_quantise(site, y, scale) : quantise(site, y, scale);
   if (builder.node_count() < end && site.choices.one_in(3)) dequantise(site, result);
 }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "fuzz/properties/properties.h"
 #include "sim/base/id_table.h"
 #include "sim/graph/walk.h"
@@ -196,6 +198,41 @@ bool is_only_quantised(const Model& model, const Graph& graph, const Node& node)
   });
 }
 
+// The one node that reads this one, if no other does and it is no output of the graph.
+const Node* only_reader(const Model& model, const Graph& graph, const Node& node) {
+  if (node.outputs.size() != 1 || !node.outputs[0] || std::ranges::contains(graph.outputs, node.outputs[0])) {
+    return nullptr;
+  }
+  std::vector<const Node*> readers;
+  for (const NodeId id : graph.nodes) {
+    for_each_read(model.nodes[id], [&](ValueId value) {
+      if (value == node.outputs[0]) readers.push_back(&model.nodes[id]);
+    });
+  }
+  return readers.size() == 1 && readers[0]->input(0) == node.outputs[0] ? readers[0] : nullptr;
+}
+
+// The Relu or Clip between this node and an 8-bit QuantizeLinear, if every level can still come out of that.
+const Node* redundant_activation(const Model& model, const Graph& graph, const Node& node) {
+  const Node* activation = only_reader(model, graph, node);
+  if (activation == nullptr || (!activation->is("Relu") && !activation->is("Clip"))) return nullptr;
+  const Node* quantiser = only_reader(model, graph, *activation);
+  if (quantiser == nullptr || quantiser->op != "QuantizeLinear" || !quantiser->input(2)) return nullptr;
+  const auto stored = [&](ValueId value, float omitted) {
+    if (!value) return omitted;
+    const Tensor& tensor = model.values[value].initializer;
+    return tensor && tensor.rank() == 0 ? static_cast<float>(tensor.number(0)) : NAN;
+  };
+  const DType dtype = model.values[quantiser->input(2)].initializer.dtype();
+  const float scale = stored(quantiser->input(1), NAN);
+  if ((dtype != DType::uint8 && dtype != DType::int8) || !(scale > 0)) return nullptr;
+  const float zero_level = stored(quantiser->input(2), NAN) + (dtype == DType::int8 ? 128.0F : 0.0F);
+  const float low = activation->is("Relu") ? 0 : stored(activation->input(1), activation->attribute_or("min", -INFINITY));
+  const float high = stored(activation->input(2), activation->attribute_or("max", INFINITY));
+  const bool spans_all = std::nearbyint(low / scale) <= -zero_level && std::nearbyint(high / scale) >= 255 - zero_level;
+  return spans_all ? activation : nullptr;
+}
+
 Judgement quantised_groups_are_whole(const Model& original, const Planning& planning) {
   constexpr std::size_t nodes_max = 20'000;  // the search is quadratic
   const auto is_quantiser = [](const Node& node) { return node.op == "QuantizeLinear"; };
@@ -214,10 +251,13 @@ Judgement quantised_groups_are_whole(const Model& original, const Planning& plan
                std::ranges::contains(graph.nodes, source[value]);
       };
       if (node.op.ends_with("uantizeLinear") || !bodies(node).empty() || reads_only_shapes(node)) continue;
-      if (std::ranges::none_of(node.inputs, is_dequantised) || !is_only_quantised(original, graph, node)) continue;
+      if (std::ranges::none_of(node.inputs, is_dequantised)) continue;
+      const Node* activation = redundant_activation(original, graph, node);
+      if (activation == nullptr && !is_only_quantised(original, graph, node)) continue;
 
-      bool whole =
-          std::ranges::none_of(node.outputs, [&](ValueId value) { return std::ranges::contains(step.outputs, value); });
+      const auto leaves_step = [&](ValueId value) { return std::ranges::contains(step.outputs, value); };
+      bool whole = std::ranges::none_of(node.outputs, leaves_step);
+      if (activation != nullptr) whole &= !leaves_step(activation->outputs[0]);
       for (std::size_t i = 0; i < node.inputs.size(); ++i) {
         if (is_dequantised(node.inputs[i]))
           whole &= std::ranges::contains(step.nodes, producer[model.nodes[id].inputs[i]]);

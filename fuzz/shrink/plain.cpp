@@ -62,7 +62,7 @@ const std::vector<void (*)(Profile&)>& profile_resets() {
       reset_key<&Profile::kind>,          reset_key<&Profile::cost>,          reset_key<&Profile::dtypes>,
       reset_key<&Profile::shapes>,        reset_key<&Profile::max_rank>,      reset_key<&Profile::max_dim>,
       reset_key<&Profile::control_flow>,  reset_key<&Profile::empty_tensors>, reset_key<&Profile::shape_reports>,
-      reset_key<&Profile::device_memory>, reset_key<&Profile::description>};
+      reset_key<&Profile::device_memory>, reset_key<&Profile::description>,   reset_key<&Profile::fuses>};
   return resets;
 }
 

@@ -50,14 +50,14 @@ Result<Model> read_model(const yaml::Node& node) {
   return parse_model_text(node.scalar, *node.source, node.line + (is_block ? 1 : 0));
 }
 
-std::vector<Profile> read_devices(const yaml::Node& node) {
+std::vector<Profile> read_devices(const yaml::Node& node, const Model* model) {
   const std::vector<const yaml::Node*> items = node.list();
   if (items.size() > devices_max) {
     node.refuse(fmt::format("past the limit of {} devices", devices_max), Status::limit_exceeded);
   }
   std::vector<Profile> devices;
   for (const yaml::Node* item : items) {
-    Profile device = read_profile(*item);
+    Profile device = read_profile(*item, "npu", model);
     if (const auto twin = std::ranges::find(devices, device.name, &Profile::name); twin != devices.end()) {
       const yaml::Node* name = item->find("name");
       const bool is_own_name = name != nullptr && name->line >= item->line;  // and not an anchor's
@@ -177,7 +177,8 @@ Scenario read_scenario(const yaml::Node& root) {
   if (const auto* value = fields["description"]) scenario.description = value->text();
   if (const auto* value = fields["target"]) scenario.target = value->choice<TargetKind>("target");
   if (const auto* value = fields["provider"]) scenario.provider = value->text();
-  if (const auto* value = fields["devices"]) scenario.devices = read_devices(*value);
+  Result<Model> model = read_model(fields.required("model"));
+  if (const auto* value = fields["devices"]) scenario.devices = read_devices(*value, model ? &*model : nullptr);
   if (const auto* value = fields["options"]) read_options(*value, scenario);
   if (const auto* value = fields["finding"]) scenario.finding = read_finding(*value);
 
@@ -187,7 +188,6 @@ Scenario read_scenario(const yaml::Node& root) {
   if (const auto* value = expect["status"]) scenario.expect.status = value->choice<Status>("status");
   if (const auto* value = expect["message"]) scenario.expect.message = value->texts();
 
-  Result<Model> model = read_model(fields.required("model"));
   if (!model && scenario.expect.status == model.error().status) {
     scenario.model_error = model.error();
     return scenario;

@@ -56,6 +56,9 @@ struct Query {
   const Model& model;
   const ValueFacts& facts;
   std::span<const NodeId> nodes;  // of all graphs. To claim an If or Loop is to take it whole.
+  // Each is DequantizeLinear nodes, an operator, perhaps a Relu or Clip, and QuantizeLinear nodes, in that order.
+  // A device gets a group only if it claims all of it.
+  std::span<const std::vector<NodeId>> quantised_groups;
 };
 
 struct QueryReply : Reply {

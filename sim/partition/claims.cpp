@@ -55,7 +55,8 @@ Claims ask_devices(const Program& program, const Drivers& drivers, const Options
   claims.answers.resize(drivers.size());
   for (const DeviceId device : drivers.ids()) {
     if (!is_usable(drivers, device, options)) continue;
-    claims.answers[device] = ask(*drivers[device], {program.model, program.facts, claims.nodes});
+    claims.answers[device] =
+        ask(*drivers[device], {program.model, program.facts, claims.nodes, program.quantised_groups});
     refuse_groups_whole(program, claims, claims.answers[device]);
     claims.ranking.push_back(device);
   }

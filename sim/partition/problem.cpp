@@ -54,8 +54,11 @@ PosedProblem ProblemPoser::pose(GraphId graph) {
   posed.problem.values.reserve(source.nodes.size() + source.inputs.size());
   for (const NodeId id : source.nodes) {
     // A group stands where its operator does: after all that it reads, and before all that read it.
-    const std::string& op = program_.model.nodes[id].op;
-    if (group_of_[id] == nullptr || (op != "DequantizeLinear" && op != "QuantizeLinear")) add_node(posed, graph, id);
+    const std::vector<NodeId>* group = group_of_[id];
+    const auto is_past_inputs = [&](NodeId member) { return program_.model.nodes[member].op != "DequantizeLinear"; };
+    if (group == nullptr || (is_past_inputs(id) && *std::ranges::find_if(*group, is_past_inputs) == id)) {
+      add_node(posed, graph, id);
+    }
   }
   for (const ValueId output : source.outputs) {
     if (values_[output].graph == graph) posed.problem.values[values_[output].position].is_output = true;

@@ -105,7 +105,9 @@ class Folder {
     }
     if (in_place) name_unknown_sizes(inferred[0]);
     for (std::size_t i = 0; i < apart.size(); ++i) set(node.outputs[i], std::move(apart[i]));
-    if ((fold_ && !notes_[id].in_quantised_group) || node.is("Constant")) notes_[id].folded = try_fold(node);
+    // As in ONNX Runtime, weights that are stored quantised stay so.
+    const bool stays = notes_[id].in_quantised_group || node.op == "DequantizeLinear";
+    if ((fold_ && !stays) || node.is("Constant")) notes_[id].folded = try_fold(node);
     return {};
   }
 

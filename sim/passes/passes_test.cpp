@@ -129,6 +129,27 @@ TEST(Lower, CopiesADequantizeThatTwoGroupsShare) {
   EXPECT_NE(program.quantised_groups[0][0], program.quantised_groups[1][0]);
 }
 
+TEST(Lower, GroupsAReluOrClipOnlyIfTheQuantizeMakesItRedundant) {
+  const auto group_with = [](const std::string& activation, const std::string& zero_point) {
+    const Program program = lowered(
+        "g (uint8[2] x) => (uint8[2] y) <float s = {0.5}, uint8 z = {" + zero_point +
+        "}, float low = {0}, float six = {6}> { top = Constant<value = float {127.5}>() d = DequantizeLinear(x, s) "
+        "a = Neg(d) r = " +
+        activation + " y = QuantizeLinear(r, s, z) }");
+    return labels(program, program.quantised_groups.empty() ? std::vector<NodeId>() : program.quantised_groups[0]);
+  };
+  EXPECT_THAT(group_with("Relu(a)", "0"), ElementsAre("d", "a", "r", "y"));
+  EXPECT_THAT(group_with("Clip(a, low, top)", "0"), ElementsAre("d", "a", "r", "y"));
+  EXPECT_THAT(group_with("Relu(a)", "1"), ElementsAre());
+  EXPECT_THAT(group_with("Clip(a, low, six)", "0"), ElementsAre());
+}
+
+TEST(Lower, NeverFoldsADequantize) {
+  const Program program = lowered(R"(g (float[2] x) => (float[2] y) <int8[2] w = {1, 2}, float s = {0.5}> {
+    d = DequantizeLinear(w, s) y = Add(x, d) })");
+  EXPECT_THAT(program.folded, ElementsAre());
+}
+
 TEST(Lower, OpensTheBoundsOfStateThatGrows) {
   const Program program = lowered(R"(g (float[2,3] x) => (float[?,3] y, int64[?] trips) <int64 n = {4}> {
     y, trips = Loop(n, , x) <body = b (int64 i, bool c, float[?,3] s) => (bool c2, float[?,3] s2, int64 i2) {

@@ -7,8 +7,9 @@
 namespace fakenpu {
 
 // A quantised group is an operator, the DequantizeLinear nodes that feed it, and the QuantizeLinear nodes that are
-// its only readers. A DequantizeLinear that is also needed elsewhere is copied, under the same label, so that groups
-// are disjoint and nothing leaves one half way.
+// its only readers. A Relu or Clip may stand before the QuantizeLinear, if that saturates at the same values anyway.
+// A DequantizeLinear that is also needed elsewhere is copied, under the same label, so that groups are disjoint and
+// nothing leaves one half way.
 std::vector<std::vector<NodeId>> form_quantised_groups(Model& model);
 
 }  // namespace fakenpu
