@@ -227,7 +227,8 @@ const Node* redundant_activation(const Model& model, const Graph& graph, const N
   const float scale = stored(quantiser->input(1), NAN);
   if ((dtype != DType::uint8 && dtype != DType::int8) || !(scale > 0)) return nullptr;
   const float zero_level = stored(quantiser->input(2), NAN) + (dtype == DType::int8 ? 128.0F : 0.0F);
-  const float low = activation->is("Relu") ? 0 : stored(activation->input(1), activation->attribute_or("min", -INFINITY));
+  const float low =
+      activation->is("Relu") ? 0 : stored(activation->input(1), activation->attribute_or("min", -INFINITY));
   const float high = stored(activation->input(2), activation->attribute_or("max", INFINITY));
   const bool spans_all = std::nearbyint(low / scale) <= -zero_level && std::nearbyint(high / scale) >= 255 - zero_level;
   return spans_all ? activation : nullptr;

@@ -116,11 +116,15 @@ class Evaluation {
     const bool heeds_condition = node.input(1) || !node.input(0);
     for (std::size_t i = 0; i < carried; ++i) outputs[i] = node.input(2 + i) ? values_[node.input(2 + i)] : Tensor();
 
+    const auto as_declared = [&](ValueId input) {
+      const auto& dims = model_.values[input].dims;
+      return dims && dims->size() == 1 ? Shape{1} : Shape();
+    };
     std::vector<Tensors> slices(outputs.size());
     for (std::int64_t trip = 0; trip < trips && (condition != 0 || !heeds_condition); ++trip) {
       if (++iterations_ > options_.max_loop_iterations) return fail(Status::timeout, "too many loop iterations");
-      set(graph->inputs[0], Tensor::of_integers(DType::int64, {}, {trip}), false);
-      set(graph->inputs[1], Tensor::of_integers(DType::boolean, {}, {condition}), random);
+      set(graph->inputs[0], Tensor::of_integers(DType::int64, as_declared(graph->inputs[0]), {trip}), false);
+      set(graph->inputs[1], Tensor::of_integers(DType::boolean, as_declared(graph->inputs[1]), {condition}), random);
       for (std::size_t i = 0; i < carried; ++i) set(graph->inputs[2 + i], Tensor(outputs[i]), random);
       run_graph(*node.attribute<GraphId>("body"));
 

@@ -64,6 +64,10 @@ GraphId branch_of(const Node& if_node, bool condition) {
 
 GraphId body_of(const Node& loop) { return loop.attribute_or("body", GraphId()); }
 
+Shape loop_input_shape(const Value& body_input) {
+  return body_input.dims && body_input.dims->size() == 1 ? Shape{1} : Shape();
+}
+
 Shape empty_stack_shape(const Value& body_output) {
   Shape shape{0};
   if (!body_output.dims) return shape;
@@ -117,14 +121,17 @@ Result<std::vector<Tensor>> Steering::run_loop(NodeId id) {
   const std::size_t state_size = state.size();
   std::vector<std::vector<Tensor>> slices(node.outputs.size() - state_size);
 
+  const Shape counter_shape = loop_input_shape(model_.values[model_.graphs[body].inputs[0]]);
+  const Shape condition_shape = loop_input_shape(model_.values[model_.graphs[body].inputs[1]]);
+
   // Given a trip count and no condition, ONNX ignores the body's condition.
   const bool counts_only = node.input(0) && !node.input(1);
   for (std::int64_t trip = 0; trip < trips && (counts_only || condition != 0); ++trip) {
     if (++iterations_ > iterations_max_) {
       return fail(Status::timeout, "{}: past the limit of {} loop iterations", describe(model_, id), iterations_max_);
     }
-    state.insert(state.begin(),
-                 {Tensor::of_integers(DType::int64, {}, {trip}), Tensor::of_integers(DType::boolean, {}, {condition})});
+    state.insert(state.begin(), {Tensor::of_integers(DType::int64, counter_shape, {trip}),
+                                 Tensor::of_integers(DType::boolean, condition_shape, {condition})});
     FAKENPU_LET(results, run_body(node, body, std::move(state)));
     FAKENPU_LET(goes_on, scalar(id, results[0], "body's condition"));
     condition = goes_on;

@@ -15,6 +15,9 @@ Result<> check_control_flow(const Model& model, NodeId node);
 GraphId branch_of(const Node& if_node, bool condition);
 GraphId body_of(const Node& loop);
 
+// The shape in which a Loop's body gets its counter or its condition: a scalar, unless the body declares a list.
+Shape loop_input_shape(const Value& body_input);
+
 // The shape that a Loop stacks in no iterations: 0, then the sizes that the body declares, with 0 for unknown ones.
 Shape empty_stack_shape(const Value& body_output);
 

@@ -35,6 +35,7 @@ struct Builtin {
 };
 
 // One table for each file.
+std::span<const Builtin> attention_operators();
 std::span<const Builtin> binary_operators();
 std::span<const Builtin> conversion_operators();
 std::span<const Builtin> matmul_operators();

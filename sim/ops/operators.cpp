@@ -31,9 +31,10 @@ class Registry {
  public:
   Registry() {
     for (const auto table :
-         {ops::binary_operators(), ops::conversion_operators(), ops::matmul_operators(), ops::reduce_operators(),
-          ops::resample_operators(), ops::slice_operators(), ops::ssd_operators(), ops::window_operators(),
-          ops::movement_operators(), ops::reshape_operators(), ops::source_operators(), ops::unary_operators()}) {
+         {ops::attention_operators(), ops::binary_operators(), ops::conversion_operators(), ops::matmul_operators(),
+          ops::reduce_operators(), ops::resample_operators(), ops::slice_operators(), ops::ssd_operators(),
+          ops::window_operators(), ops::movement_operators(), ops::reshape_operators(), ops::source_operators(),
+          ops::unary_operators()}) {
       for (const Builtin& builtin : table) slots_[place(builtin.op, builtin.domain)] = {ends_of(builtin.op), &builtin};
     }
   }

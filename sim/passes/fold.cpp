@@ -201,7 +201,11 @@ class Folder {
   Result<> infer_loop(NodeId id) {
     const Node& node = model_.nodes[id];
     const GraphId body = body_of(node);
-    std::vector<Facts> inputs{{.dtype = DType::int64, .dims = Dims()}, {.dtype = DType::boolean, .dims = Dims()}};
+    const auto dims_of_input = [&](std::size_t i) {
+      return Dims(loop_input_shape(model_.values[model_.graphs[body].inputs[i]]).size(), Dim::fixed(1));
+    };
+    std::vector<Facts> inputs{{.dtype = DType::int64, .dims = dims_of_input(0)},
+                              {.dtype = DType::boolean, .dims = dims_of_input(1)}};
     for (std::size_t i = 2; i < node.inputs.size(); ++i) {
       inputs.push_back(type_and_shape(facts_[node.inputs[i]]));
       if (loop_depth_ >= precise_loop_depth_max) inputs.back().dims.reset();

@@ -28,17 +28,21 @@ Dim dim_named(const InferCall& call, const std::string& symbol) {
   return {};
 }
 
-// Where nothing knows the operator, the model's own word is all there is.
-void take_declared_types(const InferCall& call) {
+// The model's own word, where nothing knows the operator. Outside ONNX's domains, inference is often partial, so there
+// the model also fills in the sizes that it left open.
+void take_declared_types(const InferCall& call, bool standard) {
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
     Facts& facts = call.outputs[i];
-    if (!call.node.outputs[i] || facts.dtype != DType::undefined) continue;
+    if (!call.node.outputs[i] || (standard && facts.dtype != DType::undefined)) continue;
     const Value& declared = call.model.values[call.node.outputs[i]];
-    facts.dtype = declared.dtype;
+    if (facts.dtype == DType::undefined) facts = {.dtype = declared.dtype};
     if (!declared.dims) continue;
-    facts.dims.emplace();
-    for (const DeclaredDim& dim : *declared.dims) {
-      facts.dims->push_back(dim.size ? Dim::fixed(*dim.size) : dim_named(call, dim.symbol));
+    if (!facts.dims) facts.dims = Dims(declared.dims->size());
+    if (facts.dims->size() != declared.dims->size()) continue;
+    for (std::size_t axis = 0; axis < facts.dims->size(); ++axis) {
+      const DeclaredDim& stated = (*declared.dims)[axis];
+      Dim& dim = (*facts.dims)[axis];
+      if (dim == Dim()) dim = stated.size ? Dim::fixed(*stated.size) : dim_named(call, stated.symbol);
     }
   }
 }
@@ -66,7 +70,7 @@ class ForeignOperators final : public Operators {
       FAKENPU_TRY(Result<>(*dry_runs_.get(question->bytes(), dry_run)));
     }
     FAKENPU_TRY(rule());
-    take_declared_types(call);
+    take_declared_types(call, standard);
     return {};
   }
 

@@ -124,6 +124,14 @@ TEST(ForeignOperators, RefuseAttributesThatLibonnxWouldIndexWith) {
             "invalid_model: axis is -2, outside -1..32");
 }
 
+TEST(ForeignOperators, TakeDeclaredSizesWhereInferenceLeavesThemOpen) {
+  const auto operators = make_all_operators();
+  EXPECT_EQ(infer(*operators, "(float[N,2,2] x) => (float[N,2,2] y) { y = com.microsoft.Inverse(x) }"),
+            "float32[1..8,2,2]");
+  EXPECT_EQ(infer(*operators, "(float[N,3] a, float[5,3] b) => (float[N,5] y) { y = com.microsoft.CDist(a, b) }"),
+            "float32[1..8,5]");
+}
+
 // The division by zero stops the process on x86 only.
 #ifdef __x86_64__
 TEST(ForeignOperators, RefuseANodeThatCrashesInference) {
@@ -240,7 +248,7 @@ TEST(OperatorCasesOfOnnx, LoadRoundTripAndHaveSoundFacts) {
   for (const std::string& folder : folders) {
     const auto model = load_model(folder + "/model.onnx");
     if (!model) {
-      EXPECT_THAT(model.error().message, AnyOf(HasSubstr("tensors of numbers"), HasSubstr("only opsets 7 to 25")));
+      EXPECT_THAT(model.error().message, AnyOf(HasSubstr("tensors of numbers"), HasSubstr("only opsets 7 to 26")));
       continue;
     }
     ++loaded;

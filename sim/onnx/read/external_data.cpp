@@ -35,7 +35,16 @@ bool climbs_out(std::string_view location) {
   return depth < 0;
 }
 
-Result<std::string> path_inside(const std::string& folder, const std::string& location) {
+std::string folder_of(const std::string& path) {
+  return path.contains('/') ? path.substr(0, path.rfind('/') + 1) : ".";
+}
+
+bool is_inside(const std::string& path, const std::string& folder) {
+  return folder == "/" || (path + "/").starts_with(folder + "/");
+}
+
+// In a download cache the model and its data are both links into one other folder, so that folder counts too.
+Result<std::string> path_beside(const std::string& model_file, const std::string& location) {
   const auto outside = [&] {
     return fail(Status::invalid_model, "its external data \"{}\" is outside the model's folder", location);
   };
@@ -43,10 +52,14 @@ Result<std::string> path_inside(const std::string& folder, const std::string& lo
     return fail(Status::invalid_model, "its external data has no valid location");
   }
   if (location.starts_with('/') || climbs_out(location)) return outside();
+  const std::string folder = folder_of(model_file);
   const auto root = real_path(folder);
   const auto path = real_path(folder + "/" + location);
   if (!root || !path) return unreadable(location);
-  if (*root != "/" && !(*path + "/").starts_with(*root + "/")) return outside();
+  if (is_inside(*path, *root)) return *path;
+  const auto real_model = real_path(model_file);
+  const auto real_root = real_model ? real_path(folder_of(*real_model)) : std::nullopt;
+  if (!real_root || !is_inside(*path, *real_root)) return outside();
   return *path;
 }
 
@@ -62,10 +75,10 @@ Result<std::size_t> byte_count(std::string_view key, const std::optional<std::st
 
 }  // namespace
 
-Result<Tensor> read_external_tensor(const std::string& folder, const ExternalData& data, DType dtype,
+Result<Tensor> read_external_tensor(const std::string& model_file, const ExternalData& data, DType dtype,
                                     const Shape& shape) {
   const std::size_t size = byte_size(dtype, shape).value_or(0);
-  FAKENPU_LET(path, path_inside(folder, data.location));
+  FAKENPU_LET(path, path_beside(model_file, data.location));
   FAKENPU_LET(offset, byte_count("offset", data.offset, 0));
   FAKENPU_LET(length, byte_count("length", data.length, size));
   if (length != size && length != 0) {  // exporters write 0 for "as much as the tensor needs"

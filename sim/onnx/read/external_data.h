@@ -15,8 +15,8 @@ struct ExternalData {
   std::optional<std::string> length;
 };
 
-// Reads a tensor of a sane size from a plain file inside `folder`.
-Result<Tensor> read_external_tensor(const std::string& folder, const ExternalData& data, DType dtype,
+// Reads a tensor of a sane size from a plain file inside the folder of `model_file`, or of what that links to.
+Result<Tensor> read_external_tensor(const std::string& model_file, const ExternalData& data, DType dtype,
                                     const Shape& shape);
 
 }  // namespace fakenpu

@@ -76,16 +76,16 @@ Result<Tensor> tensor_from_raw(std::string& raw, DType dtype, const Shape& shape
 }
 
 Result<Tensor> tensor_elements(onnx::TensorProto& proto, DType dtype, const Shape& shape, std::size_t bytes,
-                               const std::optional<std::string>& folder) {
+                               const std::optional<std::string>& file) {
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    if (!folder) return fail(invalid, "only a model in a file of its own can have external data");
+    if (!file) return fail(invalid, "only a model in a file of its own can have external data");
     ExternalData data;
     for (const onnx::StringStringEntryProto& entry : proto.external_data()) {
       if (entry.key() == "location") data.location = entry.value();
       if (entry.key() == "offset") data.offset = entry.value();
       if (entry.key() == "length") data.length = entry.value();
     }
-    return read_external_tensor(*folder, data, dtype, shape);
+    return read_external_tensor(*file, data, dtype, shape);
   }
   if (proto.has_raw_data()) return tensor_from_raw(*proto.mutable_raw_data(), dtype, shape, bytes);
   switch (dtype) {
@@ -144,8 +144,14 @@ class ModelBuilder {
     if (const auto error = find_type_error(model_))
       FAKENPU_TRY(at_node(error->node, fail(invalid, "{}", error->message)));
     // `check_node` saw to it that every operator means the same in the nearest supported opset.
+    // Older ONNX Runtimes lack the newest one, so a model keeps that only for an operator which came with it.
+    const auto is_newest = [](const Node& node) {
+      return node.domain.empty() && has_schema(node, opset_max) && !has_schema(node, opset_max - 1);
+    };
     for (Opset& opset : model_.opsets) {
-      if (opset.domain.empty()) opset.version = std::clamp(opset.version, opset_min, opset_max);
+      if (!opset.domain.empty()) continue;
+      const bool needs_newest = opset.version >= opset_max && std::ranges::any_of(model_.nodes, is_newest);
+      opset.version = std::clamp(opset.version, opset_min, needs_newest ? opset_max : opset_max - 1);
     }
     return std::move(model_);
   }
@@ -217,10 +223,11 @@ class ModelBuilder {
     return declare_type(proto.type(), model_.values[id]);
   }
 
-  Result<> add_initializer(onnx::TensorProto& proto, Graph& graph) {
-    if (proto.name().empty()) return fail(invalid, "it has no name");
-    FAKENPU_LET(tensor, tensor_from_proto(proto, source_.folder));
-    const ValueId id = define(proto.name()).first;
+  template <class Proto>
+  Result<> add_initializer(const std::string& name, Proto& proto, Graph& graph) {
+    if (name.empty()) return fail(invalid, "it has no name");
+    FAKENPU_LET(tensor, tensor_from_proto(proto, source_.file));
+    const ValueId id = define(name).first;
     Value& value = model_.values[id];
     if (value.initializer && value.initializer != tensor) return fail(invalid, "it is given two different values");
     if (!value.initializer) graph.initializers.push_back(id);
@@ -266,14 +273,14 @@ class ModelBuilder {
       case onnx::AttributeProto::STRINGS:
         return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
       case onnx::AttributeProto::TENSOR:
-        return tensor_from_proto(*proto.mutable_t(), source_.folder);
+        return tensor_from_proto(*proto.mutable_t(), source_.file);
       case onnx::AttributeProto::GRAPH:
         if (scopes_.size() > limits::subgraph_depth) {
           return fail(Status::limit_exceeded, "nested past the subgraph depth limit of {}", limits::subgraph_depth);
         }
         return Attribute::Data(model_.graphs.add({}));
       case onnx::AttributeProto::SPARSE_TENSOR:
-        return not_plain("sparse tensor");
+        return tensor_from_proto(*proto.mutable_sparse_tensor(), source_.file);
       default:
         return fail(invalid, "its type {} is not supported", onnx::AttributeProto::AttributeType_Name(proto.type()));
     }
@@ -294,7 +301,8 @@ class ModelBuilder {
     for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
       auto data = attribute_data(attribute);
       if (!data) return std::unexpected(about("attribute", attribute.name(), data.error()));
-      node.attributes.push_back({attribute.name(), std::move(*data)});
+      const bool was_sparse = node.is("Constant") && attribute.name() == "sparse_value";
+      node.attributes.push_back({was_sparse ? "value" : attribute.name(), std::move(*data)});
     }
     return {};
   }
@@ -326,14 +334,15 @@ class ModelBuilder {
   Result<> fill_graph(onnx::GraphProto& proto, GraphId id) {
     Graph graph{.name = proto.name()};
     scopes_.emplace_back().reserve(proto.node_size());
-    for (const onnx::SparseTensorProto& sparse : proto.sparse_initializer()) {
-      FAKENPU_TRY(at_value("initializer", sparse.values().name(), not_plain("sparse tensor")));
-    }
     for (const onnx::ValueInfoProto& input : proto.input()) {
       FAKENPU_TRY(at_value("input", input.name(), add_input(input, graph)));
     }
     for (onnx::TensorProto& tensor : *proto.mutable_initializer()) {
-      FAKENPU_TRY(at_value("initializer", tensor.name(), add_initializer(tensor, graph)));
+      FAKENPU_TRY(at_value("initializer", tensor.name(), add_initializer(tensor.name(), tensor, graph)));
+    }
+    for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer()) {
+      const std::string& name = sparse.values().name();
+      FAKENPU_TRY(at_value("initializer", name, add_initializer(name, sparse, graph)));
     }
     if (initializers_are_constant_) {
       std::erase_if(graph.inputs, [&](ValueId input) { return static_cast<bool>(model_.values[input].initializer); });
@@ -379,7 +388,7 @@ Result<> declare_type(const onnx::TypeProto& type, Value& value) {
   return {};
 }
 
-Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<std::string>& folder) {
+Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<std::string>& file) {
   FAKENPU_LET(dtype, dtype_of(proto.data_type()));
   if (dtype == DType::undefined) return fail(invalid, "it has no element type");
   FAKENPU_TRY(check_rank(proto.dims_size()));
@@ -392,11 +401,45 @@ Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<s
     return fail(Status::limit_exceeded, "{}{} {} the tensor size limit of {} bytes", name_of(dtype), to_string(shape),
                 bytes ? "is past" : "overflows, far past", limits::tensor_bytes);
   }
-  auto tensor = tensor_elements(proto, dtype, shape, *bytes, folder);
+  auto tensor = tensor_elements(proto, dtype, shape, *bytes, file);
   if (tensor && dtype == DType::boolean) {
     for (std::uint8_t& element : tensor->writable<std::uint8_t>()) element = element != 0 ? 1 : 0;
   }
   return tensor;
+}
+
+Result<Tensor> tensor_from_proto(onnx::SparseTensorProto& proto, const std::optional<std::string>& file) {
+  FAKENPU_LET(values, tensor_from_proto(*proto.mutable_values(), file));
+  FAKENPU_TRY(check_rank(proto.dims_size()));
+  const Shape shape(proto.dims().begin(), proto.dims().end());
+  if (std::ranges::any_of(shape, [](std::int64_t dim) { return dim < 0; })) {
+    return fail(invalid, "its shape {} has a negative size", to_string(shape));
+  }
+  const std::size_t width = bits_of(values.dtype()) / 8;
+  if (width == 0) return fail(invalid, "a sparse tensor cannot hold {}", name_of(values.dtype()));
+  FAKENPU_LET(dense, Tensor::allocate(values.dtype(), shape));
+  std::ranges::fill(dense.writable_bytes(), std::byte{0});
+  if (values.size() == 0) return dense;
+
+  // For each value, its place among all elements, or else one coordinate for each axis.
+  FAKENPU_LET(indices, tensor_from_proto(*proto.mutable_indices(), file));
+  const Shape extents = indices.rank() == 1 ? Shape{static_cast<std::int64_t>(dense.size())} : shape;
+  if (!is_integer(indices.dtype()) || indices.size() != values.size() * extents.size()) {
+    return fail(invalid, "its indices are {}{}, which do not place {} values", name_of(indices.dtype()),
+                to_string(indices.shape()), values.size());
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    std::size_t place = 0;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      const std::int64_t index = indices.integer(i * extents.size() + axis);
+      if (index < 0 || index >= extents[axis]) {
+        return fail(invalid, "its index {} is outside its shape {}", index, to_string(shape));
+      }
+      place = place * extents[axis] + index;
+    }
+    std::memcpy(dense.writable_bytes().data() + place * width, values.bytes().data() + i * width, width);
+  }
+  return dense;
 }
 
 Result<Model> model_from_proto(onnx::ModelProto& proto, const ModelSource& source) {

@@ -18,6 +18,7 @@ namespace onnx {
 class AttributeProto;
 class ModelProto;
 class NodeProto;
+class SparseTensorProto;
 class TensorProto;
 class TypeProto;
 }  // namespace onnx
@@ -27,7 +28,7 @@ namespace fakenpu {
 
 inline constexpr auto invalid = Status::invalid_model;
 inline constexpr int opset_min = 7;
-inline constexpr int opset_max = 25;
+inline constexpr int opset_max = 26;
 
 using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
@@ -43,8 +44,11 @@ Result<> inline_functions(onnx::ModelProto& model);
 // carry their line as their `doc_string`.
 Result<Model> model_from_proto(onnx::ModelProto& proto, const ModelSource& source);
 
-// Takes the elements out of `proto`. Messages speak of "it": callers name the tensor.
-Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<std::string>& folder);
+// Takes the elements out of `proto`, which was read from `file`. Messages speak of "it": callers name the tensor.
+Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<std::string>& file);
+
+// The same, as a dense tensor.
+Result<Tensor> tensor_from_proto(onnx::SparseTensorProto& proto, const std::optional<std::string>& file);
 
 // Sets the element type and dimensions of a value that has none yet. Refuses all but tensors of numbers.
 Result<> declare_type(const onnx::TypeProto& type, Value& value);

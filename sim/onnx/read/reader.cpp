@@ -137,10 +137,6 @@ bool looks_like_text(std::string_view start) {
   return std::ranges::none_of(start.substr(0, 16), [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; });
 }
 
-std::string folder_of(const std::string& path) {
-  return path.contains('/') ? path.substr(0, path.rfind('/') + 1) : ".";
-}
-
 }  // namespace
 
 void for_each_node(NodeProtos& nodes, const std::function<void(onnx::NodeProto&)>& visit) {
@@ -168,7 +164,7 @@ Result<Model> load_model(const std::string& path) {
   struct stat about{};
   if (fstat(descriptor, &about) == 0 && std::cmp_greater(about.st_size, limits::model_file_bytes)) return too_large();
 
-  const ModelSource source{.name = path, .folder = folder_of(path)};
+  const ModelSource source{.name = path, .file = path};
   std::string_view block = next_block(stream);
   if (stream.GetErrno() != 0) return unreadable(stream.GetErrno());
   if (block.empty()) return fail(invalid, "{}: the file is empty", path);
@@ -177,6 +173,12 @@ Result<Model> load_model(const std::string& path) {
   }
   if (block.starts_with("version https://git-lfs")) {
     return fail(invalid, "{}: a Git LFS pointer, not the model; run `git lfs pull`", path);
+  }
+  if (block.size() >= 8 && block.substr(4, 4) == "ORTM") {
+    return fail(invalid,
+                "{}: a model in ONNX Runtime's own .ort format, which fakenpu does not read; "
+                "give the .onnx file that it was converted from",
+                path);
   }
   if (!looks_like_text(block)) {
     stream.BackUp(static_cast<int>(block.size()));
@@ -206,7 +208,7 @@ Result<Tensor> load_tensor(const std::string& path) {
   FAKENPU_LET(bytes, read_file(path, limits::model_file_bytes));
   onnx::TensorProto proto;
   if (!proto.ParseFromString(bytes)) return fail(invalid, "{}: not an ONNX tensor, or a truncated one", path);
-  auto tensor = tensor_from_proto(proto, folder_of(path));
+  auto tensor = tensor_from_proto(proto, path);
   if (!tensor) return fail(tensor.error().status, "{}: {}", path, tensor.error().message);
   return tensor;
 }

@@ -73,7 +73,7 @@ TEST(Reader, ErrorsNameTheLineAndTheCause) {
       {with_nodes("y = Elu<alhpa = 1.0>(x)"), "did you mean \"alpha\""},
       {with_nodes("y = Elu<alpha = 1e99>(x)"), "out of range"},
       {with_nodes("y = Gelu(x)", 17), "Gelu needs opset 20"},
-      {with_nodes("y = Add(x, x)", 6), "only opsets 7 to 25"},
+      {with_nodes("y = Add(x, x)", 6), "only opsets 7 to 26"},
       {with_nodes("y = Relu(x)", 99), "opset 99 is not supported"},
       {with_nodes("y = my.Op(x)"), "no opset_import for its domain \"my\""},
       {with_nodes("y = SequenceConstruct(x)"), "makes a sequence"},
@@ -281,6 +281,30 @@ TEST_F(ReaderOfFiles, ReadsExternalDataInsideTheFolderOnly) {
       {R"("data/w.bin", "length": "3")", "but it needs 2"},
   };
   for (const auto& [keys, expected] : cases) EXPECT_THAT(outcome(load_external(keys)), HasSubstr(expected)) << keys;
+}
+
+TEST_F(ReaderOfFiles, FollowsLinksIntoTheFolderThatTheModelLinksInto) {
+  write("in/data/model", relu_with(R"(uint8[2] w = ["location": "w.bin"])"));
+  write("in/data/weights", "ab");
+  write("outside.bin", "ab");
+  std::filesystem::create_directory(path("snapshot"));
+  std::filesystem::create_symlink("../in/data/model", path("snapshot/m.onnx"));
+  std::filesystem::create_symlink("../in/data/weights", path("snapshot/w.bin"));
+  EXPECT_EQ(outcome(load_model(path("snapshot/m.onnx"))), "ok");
+
+  std::filesystem::remove(path("snapshot/w.bin"));
+  std::filesystem::create_symlink("../outside.bin", path("snapshot/w.bin"));
+  EXPECT_THAT(outcome(load_model(path("snapshot/m.onnx"))), HasSubstr("outside the model's folder"));
+}
+
+TEST_F(ReaderOfFiles, NamesTheOrtFormat) {
+  EXPECT_THAT(outcome(load_model(write("m.ort", std::string_view("\x14\0\0\0ORTM\0\0", 10)))),
+              AllOf(HasSubstr(".ort format"), HasSubstr("give the .onnx file")));
+}
+
+TEST(Reader, KeepsTheNewestOpsetOnlyWhereItIsNeeded) {
+  EXPECT_EQ(parsed(with_nodes("y = BitCast<to = 1>(x)", 26)).opset(""), 26);
+  EXPECT_EQ(parsed(with_nodes("y = Relu(x)", 26)).opset(""), 25);
 }
 
 TEST_F(ReaderOfFiles, ReadsATensor) {

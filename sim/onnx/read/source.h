@@ -14,7 +14,7 @@ struct ModelSource {
   std::string_view name;
   std::string_view text;  // empty for a binary model
   int first_line = 1;
-  std::optional<std::string> folder;  // of its external data; only a file has one
+  std::optional<std::string> file;  // its path, if it is one: external data lies beside it
 
   // The error with "name:LINE: " before its message, or "name: " for a binary model.
   std::unexpected<Error> at_line(int line, Error error) const;
