@@ -93,6 +93,13 @@ TEST(Rounding, AJumpMovesOnlyElementsAtItsEdgeAndByOneStep) {
   EXPECT_EQ(levels.given({2, 4}), wrong_value);
 }
 
+TEST(Rounding, AnIntegerKernelMayRoundATieEitherWay) {
+  Example example("(float[2] x) => (uint8[2] y) <float s = {2}, uint8 z = {129}> { y = QuantizeLinear(x, s, z) }",
+                  {5, 4.5});
+  EXPECT_EQ(example.given({132, 131}), agrees);
+  EXPECT_EQ(example.given({131, 132}), wrong_value);
+}
+
 TEST(Rounding, AQuantisedSoftmaxMayLoseOnePartIn255) {
   Example example(
       "(float[2] x) => (uint8[2] y) <float s = {0.0039215686}> { t = Softmax(x)  y = QuantizeLinear(t, s) }",

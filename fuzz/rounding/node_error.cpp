@@ -109,15 +109,12 @@ Result<bool> disturb_sums(const ComputeCall& call, Arithmetic arithmetic, const 
 Result<bool> quantize_with_errors(const ComputeCall& call, const Operators& kernels, const Format& format,
                                   Noise& noise) {
   const Tensor& scales = *call.inputs[1];
-  const bool rounds = !are_powers_of_two(scales);
-  // Integer kernels add the zero point before they round.
+  // Integer kernels add the zero point before they round, so even an exact tie may go either way.
   const double offset = 128 * mean_magnitude(scales);
-  const double unit = error_unit(format);
-  const auto disturb = [&](std::size_t, double x) {
-    return rounds ? noise.disturb(x, unit * (std::abs(x) + offset)) : x;
-  };
+  const double unit = error_unit(are_powers_of_two(scales) ? float32_format : format);
+  const auto disturb = [&](std::size_t, double x) { return noise.disturb(x, unit * (std::abs(x) + offset)); };
   FAKENPU_TRY(compute_on(call, changed_operands(call, disturb), call.outputs, kernels));
-  return rounds;
+  return true;
 }
 
 // The part of an output's error that does not shrink with the element, in units of rounding.

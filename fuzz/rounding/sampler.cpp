@@ -45,6 +45,18 @@ IdVector<NodeId, bool> last_quantised_layers(const Model& model) {
   return found;
 }
 
+// The nodes of the main graph that these depend on.
+IdVector<NodeId, bool> ancestors_of(const Model& model, const IdVector<NodeId, bool>& nodes) {
+  IdVector<ValueId, bool> needed(model.values.size());
+  IdVector<NodeId, bool> found(model.nodes.size());
+  for (const NodeId id : model.main().nodes | std::views::reverse) {
+    const Node& node = model.nodes[id];
+    found[id] = std::ranges::any_of(node.outputs, [&](ValueId output) -> bool { return output && needed[output]; });
+    if (found[id] || nodes[id]) for_each_read(node, [&](ValueId value) { needed[value] = true; });
+  }
+  return found;
+}
+
 // `tensor`, three times as far from `centre`.
 Tensor amplified(const Tensor& tensor, const Tensor& centre) {
   const auto amplify = [&](std::size_t i, double x) { return x + 2 * (x - number_at(centre, i)); };
@@ -67,6 +79,7 @@ class Sampler::Kernels final : public Operators {
         centre_(sampler.centre().values),
         wide_(sampler.operators_),
         sample_(sample),
+        spares_early_layers_(number % 4 == 1 && number > 1),
         noise_(number),
         amplified_(centre_.size()) {}
 
@@ -77,6 +90,7 @@ class Sampler::Kernels final : public Operators {
     const NodeId id(static_cast<std::size_t>(&node - &call.model.nodes[NodeId(0)]));
     const Format format = sampler_.format_of(id);
     if (sampler_.precisions_[id] == Precision::same_bits && !format.is_narrow() && copy_centre(call)) return {};
+    if (spares_early_layers_ && sampler_.before_last_layers_[id]) return wide_.compute(call);
 
     noise_.start_node();
     std::vector<Tensor> operands = widened_operands(call);
@@ -173,6 +187,8 @@ class Sampler::Kernels final : public Operators {
   const IdVector<ValueId, Tensor>& centre_;
   WideKernels wide_;
   Sample& sample_;
+  // A real run may change no level before the last layers, whereas a sample with errors everywhere changes many.
+  bool spares_early_layers_;
   mutable Noise noise_;
   mutable IdVector<ValueId, bool> amplified_;  // or computed from a value that was
 };
@@ -187,6 +203,7 @@ Sampler::Sampler(const Scenario& scenario, std::size_t run, const Reference& ref
       precisions_(std::move(precisions)),
       in_main_graph_(scenario.model.nodes.size()),
       last_quantised_layer_(last_quantised_layers(scenario.model)),
+      before_last_layers_(ancestors_of(scenario.model, last_quantised_layer_)),
       quantised_next_(scenario.model.values.size()) {
   for (const Node& node : scenario.model.nodes) {
     if (node.op == "QuantizeLinear" && node.input(0)) quantised_next_[node.input(0)] = true;

@@ -41,6 +41,7 @@ class Sampler {
   std::optional<Reference> widened_;
   IdVector<NodeId, bool> in_main_graph_;
   IdVector<NodeId, bool> last_quantised_layer_;
+  IdVector<NodeId, bool> before_last_layers_;
   IdVector<ValueId, bool> quantised_next_;  // a QuantizeLinear reads it
 };
 
