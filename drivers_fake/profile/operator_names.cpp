@@ -91,6 +91,8 @@ bool is_known_operator(std::string_view op) {
   return std::ranges::contains(known_operators(), op) || std::ranges::contains(operators_of(name.domain), name.op);
 }
 
+bool is_in_closed_domain(std::string_view op) { return !op.contains('.') || split_name(op).domain == "ssd"; }
+
 std::optional<Doubt> doubt_about(std::string_view op) {
   const QualifiedName name = split_name(op);
   const std::vector<std::string_view> known = operators_of(name.domain);

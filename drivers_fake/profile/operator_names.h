@@ -10,6 +10,9 @@ namespace fakenpu {
 // ONNX's, ONNX Runtime's and those of `ssd`.
 bool is_known_operator(std::string_view op);
 
+// ONNX's default domain or `ssd`, where an unknown name is always a mistake.
+bool is_in_closed_domain(std::string_view op);
+
 struct Doubt {
   std::string hint;      // ` (did you mean "..."?)`, or empty
   bool is_slip = false;  // more likely a known name, mistyped, than an operator of a newer runtime

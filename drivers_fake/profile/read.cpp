@@ -65,8 +65,9 @@ std::string read_op(const yaml::Node& node, const OperatorScope& scope) {
     node.refuse(fmt::format("unknown operator {}: put a list in square brackets, with commas", cited(op)));
   }
   if (op == "all") node.refuse("unknown operator \"all\": every operator is written '*'");
+  if (op.empty() || op == "*") node.refuse_as_not("the name of one operator");
   if (is_known_operator(op) || scope.vouches_for(op)) return std::string(op);
-  if (!op.contains('.') || op.substr(0, op.rfind('.')) == "ssd") node.refuse_unknown("operator", known_operators());
+  if (is_in_closed_domain(op)) node.refuse_unknown("operator", known_operators());
   // A profile that serves many models may name an operator of a newer runtime, unless the name looks like a slip.
   if (const auto doubt = doubt_about(op); doubt && (scope.is_inline || doubt->is_slip)) {
     node.refuse(

@@ -122,9 +122,10 @@ TEST(OperatorNames, SlipsInKnownDomainsAreRefused) {
 }
 
 TEST(OperatorNames, OwnDomainsAndNewerOperatorsAreFree) {
-  for (const char* text : {"ops: [my.ops.Gleu, com.example.Gelu]", "ops: [SimplifiedLayerNormalization]",
-                           "ops: [com.microsoft.MatMulNBitsMlp, com.microsoft.Hyperdrive]",
-                           "{ops: [com.microsoft.Gelu2], other_ops: [com.microsoft.Gelu2]}"}) {
+  for (const char* text :
+       {"ops: [my.ops.Gleu, com.example.Gelu]", "ops: [SimplifiedLayerNormalization]",
+        "ops: [com.microsoft.MatMulNBitsMlp, com.microsoft.Hyperdrive]",
+        "{ops: [com.microsoft.Gelu2, Gelu3, ssd.New], other_ops: [com.microsoft.Gelu2, Gelu3, ssd.New]}"}) {
     EXPECT_EQ(error_for(text), "");
   }
 }

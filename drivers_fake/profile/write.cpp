@@ -101,7 +101,7 @@ yaml::Map cost_map(const Cost& cost) {
 std::set<std::string> other_ops(const Profile& profile) {
   std::set<std::string> others;
   const auto note = [&](const std::string& op) {
-    if (!op.empty() && !is_known_operator(op) && (!op.contains('.') || doubt_about(op))) others.insert(op);
+    if (!op.empty() && !is_known_operator(op) && (is_in_closed_domain(op) || doubt_about(op))) others.insert(op);
   };
   for (const OpRule& rule : profile.ops) note(rule.op);
   if (profile.fuses) {
