@@ -33,12 +33,12 @@ struct HeuristicFlags {
   Result<Heuristic> find(const std::string& heuristic_name, const Context& context) const;
 };
 
-// --target, --ort-lib, --ep-lib, --ep-option, --optimize, --tolerance, --known-faults, and the heuristic's flags
+// The flags that choose and set up the target, and those of the heuristic
 struct TargetFlags {
   std::optional<TargetKind> kind;
-  std::string ort_library;
-  std::string ep_library;
-  std::vector<std::string> ep_options;  // KEY=VALUE
+  std::string runtime_library;
+  std::string provider_library;
+  std::vector<std::string> provider_options;  // KEY=VALUE
   bool optimize = false;
   std::optional<Tolerance> tolerance;
   bool known_faults = false;  // report them as findings
@@ -57,7 +57,7 @@ struct TargetFlags {
   // An error if the scenario is about a user's provider or target, and that is not at hand.
   Result<> check_subject(const Scenario& scenario, const Context& context) const;
   // For a scenario's `provider`.
-  std::string provider_name() const { return ep_library.substr(ep_library.rfind('/') + 1); }
+  std::string provider_name() const { return provider_library.substr(provider_library.rfind('/') + 1); }
   TargetOptions options() const;
   // Loads nothing until it is called. This object and the context must outlive it.
   TargetFactory factory(const Context& context) const;

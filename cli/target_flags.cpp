@@ -93,17 +93,18 @@ void TargetFlags::declare(Usage& usage) {
   heuristic.declare(usage);
   usage.flags.append_range(std::vector<Flag>{
       {"--target", "native|ort", "The runtime under test", into(kind, read_enum<TargetKind>)},
-      {"--ort-lib", "FILE", "A libonnxruntime.so, 1.24 or later", into(ort_library)},
+      {"--ort-lib", "FILE", "A libonnxruntime.so, 1.24 or later", into(runtime_library)},
       {"--optimize", "", "Switch on ONNX Runtime's graph optimisation", into(optimize)},
-      {"--ep-lib", "FILE", "Your own plugin provider, in place of the fake devices", into(ep_library)},
-      {"--ep-option", "KEY=VALUE", "An option for that provider; repeatable", into_options(ep_options), true},
+      {"--ep-lib", "FILE", "Your own plugin provider, in place of the fake devices", into(provider_library)},
+      {"--ep-option", "KEY=VALUE", "An option for that provider; repeatable", into_options(provider_options), true},
       {"--tolerance", "REL[,ABS]", "How far floats may be off", into(tolerance, read_tolerance)},
       {"--known-faults", "", "Report known faults of the target as findings", into(known_faults)}});
 }
 
 Result<std::optional<TargetKind>> TargetFlags::chosen() const {
-  if (ep_library.empty() && !ep_options.empty()) return fail(Status::invalid_input, "--ep-option needs --ep-lib");
-  if (ep_library.empty()) return kind;
+  if (provider_library.empty() && !provider_options.empty())
+    return fail(Status::invalid_input, "--ep-option needs --ep-lib");
+  if (provider_library.empty()) return kind;
   if (kind && kind != TargetKind::ort) return fail(Status::invalid_input, "--ep-lib needs --target ort");
   return TargetKind::ort;
 }
@@ -119,7 +120,7 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
   FAKENPU_LET(target, target_for(scenario.target, context));
   FAKENPU_TRY(check_subject(scenario, context));
   FAKENPU_TRY(heuristic.apply(scenario, context));
-  if (!ep_library.empty()) scenario.provider = provider_name();
+  if (!provider_library.empty()) scenario.provider = provider_name();
   const bool is_another = wanted.value_or(scenario.target) != scenario.target && target != scenario.target;
   scenario.target = target;
   scenario.optimize |= optimize && target_entry(target).traits().optimises;
@@ -128,19 +129,18 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
 
 Result<> TargetFlags::check_heeded(std::span<const TargetKind> targets) const {
   const auto has = [&](TargetKind target) { return std::ranges::contains(targets, target); };
-  if (!has(TargetKind::ort) && (optimize || !ort_library.empty())) {
+  if (!has(TargetKind::ort) && (optimize || !runtime_library.empty())) {
     return fail(Status::invalid_input, "{} needs --target ort", optimize ? "--optimize" : "--ort-lib");
   }
-  // A user's target sees the heuristic's name in each scenario, but never the command.
-  if (has(TargetKind::native) || (heuristic.command.empty() && (heuristic.name.empty() || has(TargetKind::custom)))) {
-    return {};
-  }
-  return fail(Status::invalid_input, "{} needs the native target: any other partitions by its own rules",
-              heuristic.command.empty() ? "--heuristic" : "--heuristic-cmd");
+  if (!heuristic.command.empty() && !has(TargetKind::native))
+    return fail(Status::invalid_input, "--heuristic-cmd needs the native target: no other runs a program of yours");
+  if (!heuristic.name.empty() && !provider_library.empty())
+    return fail(Status::invalid_input, "--heuristic has no effect with --ep-lib, whose provider forms its own steps");
+  return {};
 }
 
 Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& context) const {
-  if (!scenario.provider.empty() && ep_library.empty()) {
+  if (!scenario.provider.empty() && provider_library.empty()) {
     return fail(Status::invalid_input,
                 "the scenario is about the provider \"{}\": give it with --ep-lib, and its options with --ep-option",
                 scenario.provider);
@@ -152,8 +152,8 @@ Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& con
 }
 
 TargetOptions TargetFlags::options() const {
-  TargetOptions options{.library = ort_library, .provider_library = ep_library, .tolerance = tolerance};
-  for (const std::string& option : ep_options) {
+  TargetOptions options{.library = runtime_library, .provider_library = provider_library, .tolerance = tolerance};
+  for (const std::string& option : provider_options) {
     const std::size_t equals = option.find('=');
     options.provider_options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
   }
@@ -175,9 +175,9 @@ std::string TargetFlags::replay_flags() const {
     if (!value.empty()) text += " " + flag + " " + shell_word(value);
   };
   add("--heuristic-cmd", heuristic.command);
-  add("--ort-lib", ort_library);
-  add("--ep-lib", ep_library);
-  for (const std::string& option : ep_options) add("--ep-option", option);
+  add("--ort-lib", runtime_library);
+  add("--ep-lib", provider_library);
+  for (const std::string& option : provider_options) add("--ep-option", option);
   if (tolerance) add("--tolerance", fmt::format("{},{}", tolerance->relative, tolerance->absolute));
   return known_faults ? text + " --known-faults" : text;
 }

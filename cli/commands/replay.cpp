@@ -27,6 +27,7 @@ struct Replayed {
   std::string target;
   std::vector<Finding> findings;
   std::vector<std::string> known_faults;
+  CheckedWork checked;
   std::vector<std::string> unchecked;
   std::vector<std::string> unfired_faults;
   std::optional<std::string> skipped;
@@ -61,6 +62,7 @@ void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults)
   Verdict& verdict = checked.verdict;
   replayed.target = std::move(checked.target);
   replayed.skipped = std::move(verdict.skipped);
+  replayed.checked = std::move(verdict.checked);
   replayed.unchecked = std::move(verdict.unchecked);
   replayed.unfired_faults = std::move(verdict.unfired_faults);
   // Another target may lack what the file needs. If its own does, the file can never test anything.
@@ -87,6 +89,9 @@ Json to_json(const Replayed& replayed) {
                             {"skipped", replayed.skipped},
                             {"findings", findings},
                             {"known_faults", replayed.known_faults},
+                            {"offloaded", replayed.checked.offloaded},
+                            {"compared", replayed.checked.compared},
+                            {"unjudged", replayed.checked.unjudged},
                             {"unchecked", replayed.unchecked},
                             {"unfired_faults", replayed.unfired_faults},
                             {"target", replayed.target}});
@@ -125,7 +130,7 @@ class ReplayCommand final : public Command {
     FAKENPU_LET(chosen, target_.chosen());
     FAKENPU_TRY(target_.heuristic.chosen(context));
     FAKENPU_TRY(devices_.profiles());
-    if (!target_.ep_library.empty()) FAKENPU_TRY(context.refuse_flags({"--bounds"}, "with --ep-lib"));
+    if (!target_.provider_library.empty()) FAKENPU_TRY(context.refuse_flags({"--bounds"}, "with --ep-lib"));
     if (chosen) {
       FAKENPU_LET(target, target_.target_for(*chosen, context));
       FAKENPU_TRY(target_.check_heeded(target));
@@ -180,7 +185,7 @@ class ReplayCommand final : public Command {
         devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
     if (options) {
       if (!std::ranges::contains(targets_, scenario.target)) targets_.push_back(scenario.target);
-      replayed.is_as_written = scenario.target == own_target && (target_.ep_library.empty() || is_for_a_provider);
+      replayed.is_as_written = scenario.target == own_target && (target_.provider_library.empty() || is_for_a_provider);
       return Job{std::move(scenario), *options};
     }
     // The file is sound, so ctest should show a skip. The exit status still says that a flag is missing.

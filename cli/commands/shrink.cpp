@@ -70,7 +70,7 @@ class ShrinkCommand final : public Command {
  private:
   Result<> refuse_idle_flags(const Context& context) const {
     // Without fake devices, bounds only size the seeded inputs of a model.
-    if (is_scenario_path(path_) && (!command_.empty() || !target_.ep_library.empty())) {
+    if (is_scenario_path(path_) && (!command_.empty() || !target_.provider_library.empty())) {
       FAKENPU_TRY(context.refuse_flags({"--bounds"}, "on a scenario with --test-cmd or --ep-lib"));
     }
     if (command_.empty()) return {};

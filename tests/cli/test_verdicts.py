@@ -64,6 +64,13 @@ def test_a_fault_that_never_fires_is_named(fakenpu, scenario):
     assert fault in junit
 
 
+@pytest.mark.parametrize(("heuristic", "offloaded"), [("greedy", True), ("cost", False)])
+def test_a_replay_says_whether_a_device_executed(fakenpu, scenario, heuristic, offloaded):
+    path = scenario("case.yaml", "ops: [Relu]", "ops: [Relu], cost: {launch: 1000}")
+    [result] = fakenpu.json("replay", path, "--target", "ort", "--heuristic", heuristic, status=0)["scenarios"]
+    assert (result["offloaded"], result["compared"], result["unjudged"]) == (offloaded, True, [])
+
+
 def test_a_finding_of_a_provider_needs_a_provider(fakenpu):
     campaign = ["fuzz", "--seed", 1, "--cases", 50, "--jobs", 1, "--ops", "Neg", "--fail-fast", *provider(BAD)]
     [finding] = fakenpu.json(*campaign, status=1)["findings"]
@@ -111,7 +118,7 @@ def test_a_file_that_its_own_target_skips_is_bad_input(fakenpu, scenario):
     [
         ("--optimize", "--optimize"),
         ("--ort-lib libonnxruntime.so", "--ort-lib"),
-        ("--target ort --heuristic greedy", "--heuristic"),
+        ("--ep-lib mine.so --heuristic greedy", "--heuristic"),
         ("--target ort --heuristic-cmd false", "--heuristic-cmd"),
         ("--ep-lib mine.so --device nnapi", "--device"),
         ("--ep-lib mine.so --cpu-devices only", "--cpu-devices"),
