@@ -124,6 +124,12 @@
   switch_off: [GemmTransposeFusion]
   signs: *wrong_tensor
 
+- id: signed-dequantize-propagated
+  since: "1.24"
+  trigger: dequantize_without_zero_point
+  switch_off: [QDQPropagationTransformer, TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
+  signs: *wrong_tensor
+
 - id: nested-if-output-lost
   since: "1.24"
   trigger: nested_constant_if

@@ -214,6 +214,11 @@ bool has_gemm_and_identity_transpose(const Model& model) {
   return std::ranges::any_of(model.nodes, is_identity) && std::ranges::any_of(model.nodes, is_product);
 }
 
+bool has_dequantize_without_zero_point(const Model& model) {
+  return std::ranges::any_of(model.nodes,
+                             [](const Node& node) { return node.is("DequantizeLinear") && !node.input(2); });
+}
+
 template <bool (*Has)(const Model&)>
 bool in_model(const Scenario& scenario) {
   return Has(scenario.model);
@@ -242,6 +247,7 @@ constexpr Trigger triggers[] = {
     {"empty_reshapes", in_model<has_empty_reshapes>},
     {"padded_max_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "MaxPool", "Pad"); }},
     {"gemm_and_identity_transpose", in_model<has_gemm_and_identity_transpose>},
+    {"dequantize_without_zero_point", in_model<has_dequantize_without_zero_point>},
 };
 
 }  // namespace
