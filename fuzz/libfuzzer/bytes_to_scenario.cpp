@@ -13,7 +13,7 @@ namespace {
 Result<> convert(const std::string& bytes_path, const std::string& scenario_path) {
   FAKENPU_LET(bytes, read_file(bytes_path, /*bytes_max=*/1 << 20));
   const std::span choices(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  return save_scenario(generate(choices, {}, BuiltinOperators()), scenario_path);
+  return save_scenario(generate(choices, GeneratorOptions{}, BuiltinOperators()), scenario_path);
 }
 
 }  // namespace
