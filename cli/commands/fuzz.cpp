@@ -8,6 +8,7 @@
 #include "fuzz/campaign/faults_gone.h"
 #include "fuzz/campaign/model_trial.h"
 #include "sim/base/files.h"
+#include "support/process/clock.h"
 
 namespace fakenpu {
 namespace {
