@@ -66,7 +66,7 @@ class ProbeModel {
                                                    {'b', "bool"},  {'i', "int"},     {'u', "uint"}};
     const std::string type = match[1];
     const std::string dims = match[2];
-    const std::string name = fmt::format("v{}", inputs_.size() + constants_.size());
+    std::string name = fmt::format("v{}", inputs_.size() + constants_.size());
     const std::string declared =
         fmt::format("{}{}{} {}", types.at(type[0]), type.substr(1), dims.empty() ? "" : "[" + dims + "]", name);
     if (match[3].matched) {
