@@ -98,7 +98,10 @@ std::optional<std::string> unmet_demand(const InputRule& rule, const NodeView& v
   const Facts& facts = query.facts[value];
   if (!rule.dtypes.empty() && !std::ranges::contains(rule.dtypes, facts.dtype) &&
       !std::ranges::contains(rule.dtypes, quantised_type(view, value))) {
-    return "be " + alternatives(rule.dtypes);
+    const auto is_quantised = [](DType dtype) { return is_integer(dtype) && bits_of(dtype) <= 16; };
+    const bool needs_quantising =
+        is_float(quantised_type(view, value)) && std::ranges::all_of(rule.dtypes, is_quantised);
+    return (needs_quantising ? "be quantised to " : "be ") + alternatives(rule.dtypes);
   }
   if (!has_rank(facts, rule.rank)) return "have rank " + alternatives(rule.rank);
   if (check_shapes(rule.shapes, query, value)) return fmt::format("have a {} shape", name_of(rule.shapes));
@@ -130,19 +133,77 @@ std::optional<Refusal> check_kept_axis(std::size_t axis, const Query& query, con
       output};
 }
 
-// A refusal under `rule` unless one of the choices holds, or there are none.
+// "x must be 1" and "x must be 2" give "x must be 1 or 2". A reason about something else is left out.
+void add_demand(std::string& reason, std::string_view other) {
+  const std::string_view common(reason.begin(), std::ranges::mismatch(reason, other).in1);
+  if (!common.contains(" must ") || reason.contains(other)) return;
+  reason += " or" + std::string(other.substr(common.rfind(' ')));
+}
+
+std::optional<Refusal> first_unmet(const Constraints& constraints, const NodeView& view, std::size_t& met);
+
+// A refusal under `rule` unless one of the choices holds, or there are none. The reason is that of the choice which
+// came nearest, by the constraints that held before one broke.
 std::optional<Refusal> check_any_of(const char* rule, const std::vector<Constraints>& choices, const NodeView& view) {
-  std::optional<Refusal> combined;
+  std::optional<Refusal> nearest;
+  std::size_t most_met = 0;
   for (const Constraints& choice : choices) {
-    const std::optional<Refusal> refusal = check_constraints(choice, view);
+    std::size_t met = 0;
+    const std::optional<Refusal> refusal = first_unmet(choice, view, met);
     if (!refusal) return std::nullopt;
-    if (!combined) {
-      combined = Refusal{rule, (choices.size() > 1 ? "no alternative holds: " : "") + refusal->reason, refusal->value};
-    } else if (!combined->reason.contains(refusal->reason)) {
-      combined->reason += "; " + refusal->reason;
+    if (!nearest || met > most_met) {
+      nearest = Refusal{rule, refusal->reason, refusal->value};
+      most_met = met;
+    } else if (met == most_met) {
+      add_demand(nearest->reason, refusal->reason);
     }
   }
-  return combined;
+  return nearest;
+}
+
+std::optional<Refusal> first_unmet(const Constraints& constraints, const NodeView& view, std::size_t& met) {
+  const Query& query = view.query;
+  const Node& node = view.node;
+  if (view.group.op && constraints.quantised) {
+    if (constraints.quantised->empty()) return Refusal{"quantised", "the device has no quantised form of it"};
+    if (auto refusal = check_any_of("quantised", *constraints.quantised, view)) return refusal;
+  }
+  if (constraints.min_opset > 0 && query.model.opset(node.domain) < constraints.min_opset) {
+    return Refusal{"min_opset", fmt::format("the opset is {}, and must be at least {}", query.model.opset(node.domain),
+                                            constraints.min_opset)};
+  }
+  for (const AttributeRule& rule : constraints.attributes) {
+    if (auto refusal = check_attribute(rule, view)) return refusal;
+    ++met;
+  }
+  for (const int input : constraints.constant) {
+    if (const ValueId value = node.input(input); !view.is_constant(view.operand(value))) {
+      return Refusal{"constant",
+                     fmt::format("input {} (\"{}\") must be constant", input, query.model.values[value].name), value};
+    }
+    ++met;
+  }
+  if (const ValueId data = node.input(0); data && !has_rank(query.facts[data], constraints.rank)) {
+    return Refusal{"rank", describe(query, data) + ", and must have rank " + alternatives(constraints.rank), data};
+  }
+  if (!constraints.rank.empty()) ++met;
+  for (const InputRule& rule : constraints.inputs) {
+    const ValueId value = node.input(rule.input);
+    if (const auto demand = value ? unmet_demand(rule, view, value) : std::nullopt) {
+      return Refusal{"inputs", fmt::format("{}, and input {} must {}", describe(query, value), rule.input, *demand),
+                     value};
+    }
+    ++met;
+  }
+  for (const int axis : constraints.keeps_axes) {
+    if (auto refusal = check_kept_axis(axis, query, node)) return refusal;
+    ++met;
+  }
+  for (const Requirement& requirement : constraints.require) {
+    if (!condition_holds(requirement.condition, view)) return Refusal{"require", requirement.reason};
+    ++met;
+  }
+  return check_any_of("any_of", constraints.any_of, view);
 }
 
 }  // namespace
@@ -163,42 +224,8 @@ std::optional<Refusal> check_shapes(Shapes shapes, const Query& query, ValueId v
 }
 
 std::optional<Refusal> check_constraints(const Constraints& constraints, const NodeView& view) {
-  const Query& query = view.query;
-  const Node& node = view.node;
-  if (view.group.op && constraints.quantised) {
-    if (constraints.quantised->empty()) return Refusal{"quantised", "the device has no quantised form of it"};
-    if (auto refusal = check_any_of("quantised", *constraints.quantised, view)) return refusal;
-  }
-  if (constraints.min_opset > 0 && query.model.opset(node.domain) < constraints.min_opset) {
-    return Refusal{"min_opset", fmt::format("the opset is {}, and must be at least {}", query.model.opset(node.domain),
-                                            constraints.min_opset)};
-  }
-  for (const AttributeRule& rule : constraints.attributes) {
-    if (auto refusal = check_attribute(rule, view)) return refusal;
-  }
-  for (const int input : constraints.constant) {
-    if (const ValueId value = node.input(input); !view.is_constant(view.operand(value))) {
-      return Refusal{"constant",
-                     fmt::format("input {} (\"{}\") must be constant", input, query.model.values[value].name), value};
-    }
-  }
-  if (const ValueId data = node.input(0); data && !has_rank(query.facts[data], constraints.rank)) {
-    return Refusal{"rank", describe(query, data) + ", and must have rank " + alternatives(constraints.rank), data};
-  }
-  for (const InputRule& rule : constraints.inputs) {
-    const ValueId value = node.input(rule.input);
-    if (const auto demand = value ? unmet_demand(rule, view, value) : std::nullopt) {
-      return Refusal{"inputs", fmt::format("{}, and input {} must {}", describe(query, value), rule.input, *demand),
-                     value};
-    }
-  }
-  for (const int axis : constraints.keeps_axes) {
-    if (auto refusal = check_kept_axis(axis, query, node)) return refusal;
-  }
-  for (const Requirement& requirement : constraints.require) {
-    if (!condition_holds(requirement.condition, view)) return Refusal{"require", requirement.reason};
-  }
-  return check_any_of("any_of", constraints.any_of, view);
+  std::size_t met = 0;
+  return first_unmet(constraints, view, met);
 }
 
 }  // namespace fakenpu

@@ -38,6 +38,20 @@ std::string conv_under(const std::string& condition) {
   return broken_rules(fmt::format("ops: [Conv: {{require: {{why: \"{}\"}}}}]", condition), conv);
 }
 
+std::string reason_for_relu_under(const std::string& choices) {
+  const Program relu = lowered_graph("(float[1,2] x) => (y) { y = Relu(x) }");
+  const Profile profile = parse_profile(fmt::format("ops: [Relu: {{any_of: [{}]}}]", choices)).value();
+  return judge_nodes(profile, {relu.model, relu.facts, relu.model.main().nodes, {}}).at(0).value().reason;
+}
+
+TEST(AnyOf, GivesOnePlainReason) {
+  EXPECT_EQ(reason_for_relu_under("{inputs: {0: {dtypes: [uint8]}}}, {inputs: {0: {dtypes: [int8]}}}, {min_opset: 22}"),
+            "\"x\" is float32[1,2], and input 0 must be quantised to uint8 or int8");
+  EXPECT_EQ(reason_for_relu_under("{rank: 3}, {rank: 4}"), "\"x\" is float32[1,2], and must have rank 3 or 4");
+  EXPECT_EQ(reason_for_relu_under("{rank: 3}, {rank: 2, require: {it must be wide: in0.size > 9}}, {rank: 4}"),
+            "it must be wide");
+}
+
 TEST(Conditions, HoldForEveryElement) {
   for (const char* condition :
        {"1 + 2 * 3 == 7 and (1 + 2) * 3 == 9 and 7 % 4 == 3 and 1 - 1 - 1 == -1", "1 == 1 or 1 == 2 and 2 == 3",
