@@ -17,6 +17,10 @@ enum class Shapes : std::uint8_t { dynamic, bounded, fixed };
 
 constexpr auto enum_names(Shapes) { return std::to_array<std::string_view>({"dynamic", "bounded", "static"}); }
 
+enum class HostRuntime : std::uint8_t { none, onnxruntime };
+
+constexpr auto enum_names(HostRuntime) { return std::to_array<std::string_view>({"none", "onnxruntime"}); }
+
 enum class ControlFlow : std::uint8_t { bodies, whole, none };
 
 constexpr auto enum_names(ControlFlow) { return std::to_array<std::string_view>({"bodies", "whole", "none"}); }
@@ -109,7 +113,8 @@ struct Profile : DeviceInfo {
   ControlFlow control_flow = ControlFlow::bodies;
   ShapeReports shape_reports = ShapeReports::exact;
   std::vector<Fault> faults;
-  bool device_memory = false;  // in ONNX Runtime: its own allocator, whose pointers the host cannot read
+  HostRuntime runtime = HostRuntime::none;  // the runtime whose provider it stands for
+  bool device_memory = false;               // in ONNX Runtime: its own allocator, whose pointers the host cannot read
   std::string description;
   // The quantised groups that it takes as one operator. It judges the nodes of any other group as if on their own.
   std::optional<std::vector<OpRule>> fuses;

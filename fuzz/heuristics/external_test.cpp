@@ -56,7 +56,7 @@ TEST(Protocol, WritesEveryKey) {
   EXPECT_EQ(nlohmann::json::parse(line), nlohmann::json::parse(R"({
     "devices": ["npu", "cpu"],
     "nodes": [{"op": "Relu", "preds": [], "devices": [0, 1], "name": "a\"\n\ufffd", "inputs": [0], "outputs": [1],
-               "elements": 4}],
+               "elements": 4, "work": 4, "weight_bytes": 0}],
     "values": [
       {"name": "x", "dtype": "float32", "shape": [2, [1, 8], [0, null]], "bytes": 16, "producer": null, "is_output": false},
       {"name": "y", "dtype": "undefined", "shape": null, "bytes": 1e30, "producer": 0, "is_output": true}],

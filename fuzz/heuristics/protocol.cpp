@@ -44,9 +44,10 @@ std::string write_cost(const Problem::Device& device) {
 
 std::string write_node(const Problem::Node& node) {
   return fmt::format(
-      R"({{"op": {}, "preds": {}, "devices": {}, "name": {}, "inputs": {}, "outputs": {}, "elements": {}}})",
+      R"({{"op": {}, "preds": {}, "devices": {}, "name": {}, "inputs": {}, "outputs": {}, "elements": {}, )"
+      R"("work": {}, "weight_bytes": {}}})",
       quoted_text(node.op), list_of(node.preds), list_of(node.devices), quoted_text(node.name), list_of(node.inputs),
-      list_of(node.outputs), node.elements);
+      list_of(node.outputs), node.elements, node.work(), node.weight_bytes);
 }
 
 std::string write_value(const Problem::Value& value) {

@@ -19,14 +19,14 @@ enum class DeviceKind : std::uint8_t { npu, gpu, cpu };
 
 constexpr auto enum_names(DeviceKind) { return std::to_array<std::string_view>({"npu", "gpu", "cpu"}); }
 
-// A step takes launch + compute × (elements that its nodes write) + per_byte × (bytes of its inputs and outputs).
+// A step takes launch + compute × (the work of its nodes) + per_byte × (bytes of its inputs and outputs).
 // Constants are not transferred. The host CPU's cost is {1, 0, 0}.
 struct Cost {
   double compute = 0.1;
   double launch = 0;
   double per_byte = 0;
 
-  double of_step(double elements, double bytes) const { return launch + compute * elements + per_byte * bytes; }
+  double of_step(double work, double bytes) const { return launch + compute * work + per_byte * bytes; }
   bool operator==(const Cost&) const = default;
 };
 

@@ -3,20 +3,10 @@
 #include <algorithm>
 
 #include "sim/graph/walk.h"
+#include "sim/graph/work.h"
 
 namespace fakenpu {
 namespace {
-
-// Stands in for an unbounded dimension, and for the whole of an unknown rank.
-constexpr std::int64_t nominal_size = 16;
-
-double element_count(const Facts& facts) {
-  if (!facts.dims) return nominal_size;
-  double count = 1;
-  for (const Dim& dim : *facts.dims)
-    count *= static_cast<double>(dim.is_bounded() ? dim.max : std::max(dim.min, nominal_size));
-  return std::min(count, 1e30);  // sums of costs stay finite
-}
 
 // Sorting keeps a node with a very long operand list from taking quadratic time.
 void make_distinct(Problem::Positions& positions) {
@@ -96,7 +86,10 @@ void ProblemPoser::add_node(PosedProblem& posed, GraphId graph, NodeId lead) {
   posed.members.emplace_back(members.begin(), members.end());
   for (const NodeId member : members) {
     for_each_read(model.nodes[member], [&](ValueId value) {
-      if (program_.facts[value].constant) return;
+      if (program_.facts[value].constant) {
+        node.weight_bytes += nominal_bytes(program_.facts[value]);
+        return;
+      }
       const int input = value_position(problem, graph, value);
       const int producer = problem.values[input].producer;
       if (producer != position) node.inputs.push_back(input);
@@ -106,8 +99,9 @@ void ProblemPoser::add_node(PosedProblem& posed, GraphId graph, NodeId lead) {
       if (!value) continue;
       node.outputs.push_back(value_position(problem, graph, value));
       problem.values[node.outputs.back()].producer = position;
-      node.elements += element_count(program_.facts[value]);
+      node.elements += nominal_elements(program_.facts[value]);
     }
+    if (!is_steered(member)) node.operations += work_of(model, program_.facts, member);
   }
   make_distinct(node.inputs);
   make_distinct(node.preds);
@@ -123,8 +117,7 @@ int ProblemPoser::value_position(Problem& problem, GraphId graph, ValueId value)
   if (values_[value].graph != graph) {
     const Facts& facts = program_.facts[value];
     values_[value] = {graph, static_cast<int>(problem.values.size())};
-    problem.values.push_back(
-        {program_.model.values[value].name, &facts, element_count(facts) * bits_of(facts.dtype) / 8});
+    problem.values.push_back({program_.model.values[value].name, &facts, nominal_bytes(facts)});
   }
   return values_[value].position;
 }

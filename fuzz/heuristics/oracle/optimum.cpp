@@ -43,9 +43,9 @@ std::vector<double> step_costs(const Problem& problem) {
 
   std::vector<double> costs(std::size_t{1} << problem.nodes.size(), impossible);
   for (Set step = 1; step < costs.size(); ++step) {
-    double elements = 0;
+    double work = 0;
     double bytes = 0;
-    for (std::size_t i = 0; i < problem.nodes.size(); ++i) elements += (step >> i & 1) * problem.nodes[i].elements;
+    for (std::size_t i = 0; i < problem.nodes.size(); ++i) work += (step >> i & 1) * problem.nodes[i].work();
     for (std::size_t i = 0; i < problem.values.size(); ++i) {
       const Problem::Value& value = problem.values[i];
       const bool made_here = value.producer >= 0 && (step >> value.producer & 1) != 0;
@@ -53,7 +53,7 @@ std::vector<double> step_costs(const Problem& problem) {
     }
     for (std::size_t device = 0; device < claimed.size(); ++device) {
       if ((step & ~claimed[device]) != 0) continue;
-      costs[step] = std::min(costs[step], problem.devices[device].cost.of_step(elements, bytes));
+      costs[step] = std::min(costs[step], problem.devices[device].cost.of_step(work, bytes));
     }
   }
   return costs;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -31,7 +32,12 @@ struct Problem {
     Positions devices;  // those that claim it, cheapest first; never empty
     Positions inputs;   // distinct values, constants left out
     Positions outputs;
-    double elements = 0;  // that it writes
+    double elements = 0;      // that it writes
+    double operations = 0;    // of arithmetic, as in sim/graph/work.h
+    double weight_bytes = 0;  // of the constants that it reads
+
+    // What `Cost::compute` is paid for. A problem that is made by hand may give `elements` alone.
+    double work() const { return std::max(operations, elements); }
   };
 
   // Sizes are those at the upper bounds, with a nominal size for each unbounded dimension.

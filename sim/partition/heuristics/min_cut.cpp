@@ -117,7 +117,7 @@ class Cutter {
     const double a_saves = problem_.devices[b].cost.compute - problem_.devices[a].cost.compute;
     for (const int node : nodes) {
       const int vertex = network.add_vertex();
-      network.add_gain(vertex, a_saves * problem_.nodes[node].elements);
+      network.add_gain(vertex, a_saves * problem_.nodes[node].work());
       for_each_value(node, [&](int value) { uses.push_back({value, vertex}); });
       count_uses(node, -1);
     }

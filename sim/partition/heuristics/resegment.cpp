@@ -20,7 +20,7 @@ class Stretch {
   // Each end may be used once.
   void restart(int end) {
     start_ = end_ = end;
-    elements_ = bytes_ = 0;
+    work_ = bytes_ = 0;
     devices_ = problem_.nodes[order_[end - 1]].devices;
   }
 
@@ -30,13 +30,13 @@ class Stretch {
 
   // Those that claim every node.
   const Problem::Positions& devices() const { return devices_; }
-  double cost_on(int device) const { return problem_.devices[device].cost.of_step(elements_, std::max(bytes_, 0.0)); }
+  double cost_on(int device) const { return problem_.devices[device].cost.of_step(work_, std::max(bytes_, 0.0)); }
 
  private:
   void add(const Problem::Node& node) {
     devices_.erase(std::remove_if(devices_.begin(), devices_.end(), [&](int device) { return !claims(device, node); }),
                    devices_.end());
-    elements_ += node.elements;
+    work_ += node.work();
     for (const int output : node.outputs) {
       const Problem::Value& value = problem_.values[output];
       if (read_before_[output] == end_) bytes_ -= value.bytes;
@@ -53,7 +53,7 @@ class Stretch {
   std::vector<int> read_before_;  // per value: the end of the last stretch that read it
   int start_ = 0;
   int end_ = 0;
-  double elements_ = 0;
+  double work_ = 0;
   double bytes_ = 0;
   Problem::Positions devices_;
 };

@@ -90,11 +90,11 @@ std::vector<double> boundary_bytes(const Problem& problem, const Schedule& sched
 
 double total_cost(const Problem& problem, const Schedule& schedule) {
   const std::vector<double> bytes = boundary_bytes(problem, schedule);
-  std::vector<double> elements(bytes.size());
-  for (std::size_t i = 0; i < problem.nodes.size(); ++i) elements[schedule.group_of[i]] += problem.nodes[i].elements;
+  std::vector<double> work(bytes.size());
+  for (std::size_t i = 0; i < problem.nodes.size(); ++i) work[schedule.group_of[i]] += problem.nodes[i].work();
   double total = 0;
   for (std::size_t i = 0; i < bytes.size(); ++i) {
-    total += problem.devices[schedule.devices[i]].cost.of_step(elements[i], bytes[i]);
+    total += problem.devices[schedule.devices[i]].cost.of_step(work[i], bytes[i]);
   }
   return total;
 }
