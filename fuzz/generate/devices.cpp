@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/generate/faults.h"
+
 namespace fakenpu::generation {
 namespace {
 
@@ -37,9 +39,7 @@ class DeviceDrawer {
     if (!features_.plain_dag) {
       device.shape_reports = choices_.one_of({ShapeReports::exact, ShapeReports::one_at_a_time, ShapeReports::none});
     }
-    if (features_.faults) {
-      for (int left = choices_.one_of({0, 1, 1, 1, 2}); left > 0; --left) device.faults.push_back(draw_fault());
-    }
+    if (features_.faults) device.faults = draw_faults(choices_, features_, model_, users_model_);
     return device;
   }
 
@@ -154,21 +154,6 @@ class DeviceDrawer {
   Cost draw_cost() {
     return {choices_.one_of({0.05, 0.1, 0.1, 0.5, 0.5, 1.0, features_.costs ? 2.0 : 0.5}),
             choices_.one_of({0.0, 0.0, 1.0, 20.0}), choices_.one_of({0.0, 0.0, 0.0625, 1.0})};
-  }
-
-  Fault draw_fault() {
-    using enum FaultKind;
-    Fault fault;
-    fault.at = choices_.one_of({Phase::query, Phase::compile, Phase::compile, Phase::compile, Phase::execute,
-                                Phase::execute, Phase::execute, Phase::execute});
-    const bool has_buffers = fault.at == Phase::execute;
-    fault.kind = choices_.one_of({error, dead, timeout, bad_reply, has_buffers ? never_enough : error});
-    // A user's model has no tiny max_tensor_bytes to end the retries.
-    if (choices_.one_in(2) || (users_model_ && fault.kind == never_enough)) {
-      fault.call = choices_.mostly_low(1, fault.at == Phase::execute ? 6 : fault.at == Phase::compile ? 3 : 2);
-    }
-    if (!model_.nodes.empty() && choices_.one_in(3)) fault.op = qualified_op(any_node());
-    return fault;
   }
 
   Choices& choices_;

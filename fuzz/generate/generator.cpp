@@ -5,6 +5,7 @@
 #include "fuzz/generate/around.h"
 #include "fuzz/generate/devices.h"
 #include "fuzz/generate/grower.h"
+#include "fuzz/generate/misfits.h"
 
 namespace fakenpu {
 namespace generation {
@@ -32,29 +33,6 @@ void draw_caller_buffers(Builder& builder, std::span<const Operand> outputs, Sce
       scenario.runs[run].output_capacity[scenario.model.values[output.id].name] = capacity;
     }
   }
-}
-
-// Whether the model fixes the size, by a number or by a symbol that it uses again.
-bool is_settled(const DeclaredDim& dim, const Model& model) {
-  std::ptrdiff_t uses = 0;
-  for (const ValueId input : model.main().inputs) uses += std::ranges::count(*model.values[input].dims, dim);
-  return dim.size || (!dim.symbol.empty() && uses > 1);
-}
-
-// Gives one input of one run a wrong rank, or a wrong size.
-void draw_misfit(Choices& choices, Scenario& scenario) {
-  std::vector<Input>& inputs = choices.element(scenario.runs).inputs;
-  if (inputs.empty()) return;
-  Input& input = choices.element(inputs);
-  const auto declared = std::ranges::find(scenario.model.values, input.name, &Value::name);
-  Shape shape = input.tensor.shape();
-  const std::size_t axis = choices.below(shape.size() + 1);
-  if (axis < shape.size() && is_settled((*declared->dims)[axis], scenario.model)) {
-    shape[axis] += shape[axis] > 1 && choices.one_in(2) ? -1 : 1;
-  } else {
-    shape.push_back(1);
-  }
-  input = {input.name, filled_tensor(input.tensor.dtype(), shape, choices.seed(), Fill::distinct, /*whole=*/false)};
 }
 
 // Tiny, so that retries soon reach it. At times it is just what the largest tensor can need, or less.
