@@ -1,24 +1,14 @@
 #include "drivers_fake/onnxruntime/recorder.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 
 #include "drivers_fake/onnxruntime/host.h"
 
 namespace fakenpu {
 
 Recorder::Recorder(const std::string& path, std::string provider, std::string device)
-    : source_{std::move(provider), std::move(device)} {
-  if (path.empty()) return;
-  file_ = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (file_ < 0) {
-    throw callback_failure(
-        {Status::invalid_input, fmt::format("cannot write the trace {}: {}", path, std::strerror(errno))});
-  }
+    : file_({std::move(provider), std::move(device)}) {
+  if (const Result<> opened = file_.open(path); !opened) throw callback_failure(opened.error());
 }
 
 Recorder::~Recorder() {
@@ -32,20 +22,17 @@ Recorder::~Recorder() {
   } catch (const std::exception&) {
     // Nobody is left to tell; readers see that the entry is missing.
   }
-  ::close(file_);
 }
 
 void Recorder::write(const LogEntry& entry, const Model& model) const {
-  if (!is_on()) return;
-  const std::string line = to_json_line(entry, model, source_);
-  if (::write(file_, line.data(), line.size()) != std::ssize(line)) {
-    throw CallbackFailure(ORT_FAIL, fmt::format("cannot write the trace: {}", std::strerror(errno)));
-  }
+  if (const Result<> written = file_.write(entry, model); !written)
+    throw CallbackFailure(ORT_FAIL, written.error().message);
 }
 
 void Recorder::breach(const std::string& cause) const {
   write({.kind = EntryKind::breach, .cause = cause});
-  throw CallbackFailure(ORT_FAIL, fmt::format("ONNX Runtime broke its contract with {}: {}", source_.provider, cause));
+  throw CallbackFailure(ORT_FAIL,
+                        fmt::format("ONNX Runtime broke its contract with {}: {}", file_.source().provider, cause));
 }
 
 }  // namespace fakenpu

@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "drivers_fake/hosted/log_lines.h"
+#include "drivers_fake/hosted/trace_file.h"
 #include "drivers_fake/journal.h"
 
 namespace fakenpu {
 
 // The trace of one provider in one session. Everything that ONNX Runtime must release shares it, so its last entry,
-// `release`, says that all of that is gone. Each entry is one appended write, so providers can share a file.
+// `release`, says that all of that is gone.
 class Recorder {
  public:
   // With an empty path nothing is written. Throws CallbackFailure if the file cannot be opened.
@@ -17,7 +17,7 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
 
-  bool is_on() const { return file_ >= 0; }
+  bool is_on() const { return file_.is_on(); }
   void write(const LogEntry& entry, const Model& model = {}) const;
   // Records that ONNX Runtime broke the contract, as "rule: details", and fails the callback.
   [[noreturn]] void breach(const std::string& cause) const;
@@ -25,8 +25,7 @@ class Recorder {
   Journal journal;
 
  private:
-  int file_ = -1;
-  LogSource source_;
+  TraceFile file_;
 };
 
 }  // namespace fakenpu

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <map>
 
-#include "drivers_fake/profile/load.h"
+#include "drivers_fake/hosted/profile_option.h"
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
 #include "sim/partition/heuristics/builtin.h"
@@ -44,15 +44,6 @@ Result<Entries> options_of(std::string_view provider, const Entries& config) {
   return options;
 }
 
-Result<Profile> profile_of(std::string_view option) {
-  if (option.empty()) {
-    return fail(Status::invalid_input,
-                "the option \"profile\" is missing: give a bundled name such as nnapi, a path, or YAML text");
-  }
-  const bool is_text = option.starts_with('{') || option.contains('\n') || option.contains(": ");
-  return is_text ? parse_profile(option) : load_profile(std::string(option));
-}
-
 }  // namespace
 
 Result<Settings> read_settings(const Host& host, const OrtSessionOptions* session_options, std::string_view provider) {
@@ -60,7 +51,7 @@ Result<Settings> read_settings(const Host& host, const OrtSessionOptions* sessio
       host.create(host.api.ReleaseKeyValuePairs, host.api.GetSessionOptionsConfigEntries, session_options);
   Entries config = entries_of(host, pairs.get());
   FAKENPU_LET(options, options_of(provider, config));
-  FAKENPU_LET(profile, profile_of(options["profile"]));
+  FAKENPU_LET(profile, read_profile_option(options["profile"]));
   FAKENPU_LET(bounds, parse_bounds(options["bounds"]));
   FAKENPU_LET(heuristic, builtin_heuristic(options.try_emplace("heuristic", default_heuristic).first->second));
   return Settings{.profile = std::move(profile),

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "drivers_fake/profile/profile.h"
+#include "sim/base/result.h"
+
+namespace fakenpu {
+
+// A plugin's option `profile`: a bundled name, a path or YAML text. Where it is empty, FAKENPU_PROFILE gives it.
+Result<Profile> read_profile_option(std::string_view option);
+
+}  // namespace fakenpu
