@@ -20,6 +20,7 @@ DriverStatus deliver_outputs(std::span<const Tensor> outputs, ShapeReports repor
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     std::ranges::copy(outputs[i].bytes(), slots[i].buffer.begin());
     slots[i].shape = outputs[i].shape();
+    if (is_host_only(outputs[i].dtype())) slots[i].host_only = outputs[i];
   }
   return DriverStatus::ok;
 }

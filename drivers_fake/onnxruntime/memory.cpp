@@ -151,7 +151,7 @@ DeviceMemory::DeviceMemory(const Host& host, std::string provider, std::uint32_t
 void DeviceMemory::add_copy_kernel(bool from_host) {
   const OrtEpApi& api = host_.ep_api;
   std::vector<const OrtDataType*> types;
-  for (std::size_t i = 1; i < enum_names(DType()).size(); ++i) {
+  for (int i = 1; dtype_numbered(i) != DType::undefined; ++i) {
     const OrtDataType* type = nullptr;
     const bool known = host_.succeeds(api.GetTensorDataType(static_cast<ONNXTensorElementDataType>(i), &type));
     if (known && static_cast<DType>(i) != DType::string) types.push_back(type);

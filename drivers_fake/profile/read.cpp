@@ -299,7 +299,8 @@ Profile read_profile(const yaml::Node& node, std::string_view name, const Model*
 DType read_dtype(const yaml::Node& node) {
   static constexpr auto names = enum_names(DType{});
   const DType dtype = from_name<DType>(node.text()).value_or(DType::undefined);
-  if (dtype == DType::undefined) node.refuse_unknown("dtype", std::span(names).subspan(1));
+  if (dtype == DType::undefined || is_container(dtype))
+    node.refuse_unknown("dtype", std::span(names).first(static_cast<std::size_t>(DType::sequence)).subspan(1));
   return dtype;
 }
 

@@ -31,6 +31,16 @@ bool comes_before(std::string_view a, std::string_view b) {
   return a.back() != b.back() ? a.back() < b.back() : a < b;
 }
 
+ValueId first_host_only(const Node& node, const ValueFacts& facts) {
+  ValueId found;
+  const auto look_at = [&](ValueId value) {
+    if (value && !found && is_host_only(facts[value].dtype)) found = value;
+  };
+  for_each_read(node, look_at);
+  std::ranges::for_each(node.outputs, look_at);
+  return found;
+}
+
 class Judge {
  public:
   Judge(const Profile& profile, const Query& query)
@@ -77,6 +87,9 @@ class Judge {
 
   Verdict by_operator(NodeId id) const {
     const Node& node = query_.model.nodes[id];
+    if (const ValueId value = first_host_only(node, query_.facts)) {
+      return Refusal{"host_only", describe(query_, value) + ", which stays on the CPU", value};
+    }
     const bool control_flow = node.is_control_flow();
     if (control_flow && profile_.control_flow != ControlFlow::whole) {
       return Refusal{"control_flow", profile_.control_flow == ControlFlow::bodies

@@ -142,7 +142,7 @@ TEST(ScenarioFile, EveryBitOfEveryTypeReadsBack) {
   std::mt19937 random(1);
   for (std::size_t type = 1; type < enum_names(DType{}).size(); ++type) {
     const auto dtype = static_cast<DType>(type);
-    if (dtype == DType::string) continue;
+    if (is_host_only(dtype)) continue;
     Tensor tensor(dtype, {4, 256});
     for (std::byte& byte : tensor.writable_bytes()) byte = std::byte(random() % (dtype == DType::boolean ? 2 : 256));
     scenario.runs.push_back({.inputs = {{"x", tensor}}});

@@ -85,6 +85,7 @@ struct OutputSlot {
   std::span<std::byte> buffer;
   std::optional<Shape> shape;  // always after `ok`; after `too_small`, if the driver knows it
   bool too_small = false;
+  Tensor host_only;  // strings or a container, which no buffer can hold; only the host CPU has such outputs
 };
 
 // A compiled step. Destroying it releases it.

@@ -107,6 +107,7 @@ class OutputBuffers {
   void hand_over(std::span<Tensor> results) {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       results[i] = Tensor(facts(i).dtype, *slots_[i].shape, std::move(buffers_[i].data));
+      if (slots_[i].host_only) results[i] = std::move(slots_[i].host_only);
       call_.learned_bytes[i].store(results[i].bytes().size(), std::memory_order_relaxed);
     }
   }

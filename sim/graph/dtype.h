@@ -6,7 +6,7 @@
 
 namespace fakenpu {
 
-// Element types, numbered as in ONNX's TensorProto. No tensor here holds strings.
+// Element types, numbered as in ONNX's TensorProto, and then the containers, which ONNX does not number.
 enum class DType : std::uint8_t {
   undefined,
   float32,
@@ -35,6 +35,10 @@ enum class DType : std::uint8_t {
   float8e8m0,
   uint2,
   int2,
+  sequence,
+  optional,
+  map,
+  sparse,
 };
 
 constexpr auto enum_names(DType) {
@@ -42,8 +46,19 @@ constexpr auto enum_names(DType) {
       {"undefined", "float32",    "uint8",      "int8",         "uint16",         "int16",      "int32",
        "int64",     "string",     "bool",       "float16",      "float64",        "uint32",     "uint64",
        "complex64", "complex128", "bfloat16",   "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz",
-       "uint4",     "int4",       "float4e2m1", "float8e8m0",   "uint2",          "int2"});
+       "uint4",     "int4",       "float4e2m1", "float8e8m0",   "uint2",          "int2",       "sequence",
+       "optional",  "map",        "sparse"});
 }
+
+// The element type that ONNX and ONNX Runtime give this number, or `undefined`.
+constexpr DType dtype_numbered(std::int64_t number) {
+  return number > 0 && number < static_cast<int>(DType::sequence) ? static_cast<DType>(number) : DType::undefined;
+}
+
+constexpr bool is_container(DType dtype) { return dtype >= DType::sequence; }
+
+// Strings and containers. No device takes them, and a `Tensor` has only their digests among its bytes.
+constexpr bool is_host_only(DType dtype) { return dtype == DType::string || is_container(dtype); }
 
 // Types narrower than a byte are packed, lowest bits first.
 constexpr int bits_of(DType dtype) {
@@ -69,6 +84,11 @@ constexpr int bits_of(DType dtype) {
     case uint64:
     case float64:
     case complex64:
+    case string:
+    case sequence:
+    case optional:
+    case map:
+    case sparse:
       return 64;
     case complex128:
       return 128;

@@ -16,6 +16,7 @@ Facts Facts::of_constant(const Tensor& tensor) {
   facts.dtype = tensor.dtype();
   facts.constant = true;
   facts.value = tensor;
+  if (is_container(tensor.dtype())) return facts;
   Dims& dims = facts.dims.emplace();
   for (const std::int64_t size : tensor.shape()) dims.push_back(Dim::fixed(size));
   return facts;
@@ -46,6 +47,8 @@ std::string to_string(const Dim& dim) {
 
 std::string to_string(const Facts& facts) {
   std::string text(name_of(facts.dtype));
+  for (const Facts& part : facts.parts) text += (&part == facts.parts.data() ? "(" : ", ") + to_string(part);
+  if (is_container(facts.dtype)) return facts.parts.empty() ? text : text + ")";
   if (!facts.dims) return text + "[...]";
   text += '[';
   for (const Dim& dim : *facts.dims) {

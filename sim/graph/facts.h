@@ -61,6 +61,8 @@ struct Facts {
   Tensor value;
   // A small tensor of whole numbers that is not constant, known as one range per element, which can be negative.
   std::optional<std::vector<Dim>> elements;
+  // A container has no `dims`. This covers each of its items; a map has one entry for its keys and one for its values.
+  std::vector<Facts> parts;
 
   static Facts of_constant(const Tensor& tensor);
 

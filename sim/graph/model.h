@@ -37,6 +37,8 @@ struct Value {
   std::optional<std::vector<DeclaredDim>> dims;
   // A constant or, if the value is also an input of the main graph, its default.
   Tensor initializer;
+  // A container has no `dims`. It has the type of its items here, without a name; a map has those of keys and values.
+  std::vector<Value> parts;
 
   bool operator==(const Value&) const = default;
 };

@@ -8,6 +8,8 @@
 #include <cassert>
 #include <cmath>
 #include <cstring>
+#include <functional>
+#include <string_view>
 
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
@@ -35,6 +37,32 @@ inline std::shared_ptr<std::byte[]> allocate_bytes(std::size_t size) {
   auto blocks = std::make_shared_for_overwrite<Block[]>(size / sizeof(Block) + 1);
   std::byte* start = blocks[0].bytes;
   return {std::move(blocks), start};
+}
+
+// What digests stand for. It rides along as the deleter of their memory, so tensors of numbers pay nothing for it.
+struct HostContents {
+  std::shared_ptr<std::byte[]> digests;
+  std::vector<std::string> strings;
+  std::vector<Tensor> items;
+
+  void operator()(std::byte* /*digests*/) const {}
+};
+
+std::uint64_t digest_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+
+std::uint64_t digest_of(const Tensor& item) {
+  const std::uint64_t of_bytes = digest_of({reinterpret_cast<const char*>(item.bytes().data()), item.bytes().size()});
+  return digest_of(fmt::format("{}{}{}", name_of(item.dtype()), to_string(item.shape()), of_bytes));
+}
+
+template <class Element>
+std::shared_ptr<std::byte[]> with_digests(std::vector<Element> elements, std::vector<Element> HostContents::* place) {
+  HostContents contents{.digests = allocate_bytes(elements.size() * sizeof(std::uint64_t))};
+  std::byte* start = contents.digests.get();
+  std::ranges::transform(elements, reinterpret_cast<std::uint64_t*>(start),
+                         [](const Element& element) { return digest_of(element); });
+  contents.*place = std::move(elements);
+  return {start, std::move(contents)};
 }
 
 }  // namespace
@@ -73,6 +101,26 @@ Tensor Tensor::of_integers(DType dtype, const Shape& shape, const std::vector<st
   assert(integers.size() == tensor.size());
   for (std::size_t i = 0; i < integers.size(); ++i) tensor.set_integer(i, integers[i]);
   return tensor;
+}
+
+Tensor Tensor::of_strings(const Shape& shape, std::vector<std::string> strings) {
+  assert(strings.size() == Tensor(DType::string, shape, nullptr).size());
+  return {DType::string, shape, with_digests(std::move(strings), &HostContents::strings)};
+}
+
+Tensor Tensor::of_items(DType container, std::vector<Tensor> items) {
+  const Shape shape{std::ssize(items)};
+  return {container, shape, with_digests(std::move(items), &HostContents::items)};
+}
+
+std::span<const std::string> Tensor::strings() const {
+  const auto* contents = std::get_deleter<HostContents>(data_);
+  return contents != nullptr ? contents->strings : std::span<const std::string>();
+}
+
+std::span<const Tensor> Tensor::items() const {
+  const auto* contents = std::get_deleter<HostContents>(data_);
+  return contents != nullptr ? contents->items : std::span<const Tensor>();
 }
 
 double Tensor::number(std::size_t i) const {
@@ -162,6 +210,8 @@ void Tensor::set_integer(std::size_t i, std::int64_t value) {
 
 Tensor Tensor::clone() const {
   if (!*this) return {};
+  if (!strings().empty()) return of_strings(shape_, {strings().begin(), strings().end()});
+  if (!items().empty()) return of_items(dtype_, {items().begin(), items().end()});
   Tensor copy(dtype_, shape_);
   std::ranges::copy(bytes(), copy.data_.get());
   return copy;

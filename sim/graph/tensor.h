@@ -42,6 +42,8 @@ Buffer allocate_buffer(std::size_t size);
 
 // A row-major array. Copies share their elements, so only its maker writes to a tensor, before handing it on.
 // A default-made tensor stands for "no value" and tests false.
+// Strings and containers are tensors too. Their bytes hold a 64-bit digest of each string or item, so they compare
+// like numbers, but a tensor that is made from those bytes alone has lost what they stood for.
 class Tensor {
  public:
   Tensor() {}  // NOLINT(modernize-use-equals-default): `= default` would zero the inline space of the shape
@@ -57,6 +59,9 @@ class Tensor {
   static Result<Tensor> allocate(DType dtype, const Shape& shape, std::size_t bytes_max = limits::tensor_bytes);
   static Tensor of_numbers(DType dtype, const Shape& shape, const std::vector<double>& numbers);
   static Tensor of_integers(DType dtype, const Shape& shape, const std::vector<std::int64_t>& integers);
+  static Tensor of_strings(const Shape& shape, std::vector<std::string> strings);
+  // A container, of rank 1. An optional has at most one item, and a map has two: its keys and its values.
+  static Tensor of_items(DType container, std::vector<Tensor> items);
 
   explicit operator bool() const { return dtype_ != DType::undefined; }
   DType dtype() const { return dtype_; }
@@ -74,6 +79,10 @@ class Tensor {
   std::span<T> writable() {
     return {reinterpret_cast<T*>(data_.get()), size_};
   }
+
+  // Empty unless the tensor comes from `of_strings`, or from `of_items`.
+  std::span<const std::string> strings() const;
+  std::span<const Tensor> items() const;
 
   // One element of any type but the complex ones, converted. For code that is not a kernel's inner loop.
   double number(std::size_t i) const;

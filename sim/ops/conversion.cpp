@@ -14,7 +14,7 @@ namespace {
 // `undefined` if the attribute is absent.
 Result<DType> type_attribute(const Node& node, std::string_view name) {
   const std::int64_t number = integer_attribute(node, name, 0);
-  if (number < 0 || number >= std::ssize(enum_names(DType()))) return invalid("{} = {} is no type", name, number);
+  if (number != 0 && dtype_numbered(number) == DType::undefined) return invalid("{} = {} is no type", name, number);
   return static_cast<DType>(number);
 }
 

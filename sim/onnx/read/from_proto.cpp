@@ -28,7 +28,7 @@ std::unexpected<Error> not_plain(std::string_view kind) {
 
 Result<DType> dtype_of(int element_type) {
   if (element_type == onnx::TensorProto::STRING) return not_plain("string tensor");
-  if (element_type < 0 || std::cmp_greater_equal(element_type, enum_names(DType{}).size())) {
+  if (element_type != 0 && dtype_numbered(element_type) == DType::undefined) {
     return fail(invalid, "its element type {} is unknown", element_type);
   }
   return static_cast<DType>(element_type);

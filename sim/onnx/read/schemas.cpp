@@ -101,10 +101,7 @@ bool takes(const onnx::OpSchema& schema, std::size_t operand, DType dtype) {
 
 DType output_type(const Node& node, const onnx::OpSchema& schema, std::size_t position,
                   const IdVector<ValueId, DType>& types) {
-  const auto known_types = std::ssize(enum_names(DType{}));
-  if (const auto to = node.attribute_or<std::int64_t>("to", 0); node.is("Cast") && to > 0 && to < known_types) {
-    return static_cast<DType>(to);
-  }
+  if (node.is("Cast")) return dtype_numbered(node.attribute_or<std::int64_t>("to", 0));
   if (const auto* value = node.attribute<Tensor>("value"); value != nullptr) return value->dtype();
   const Parameter& output = *parameter_at(schema.outputs(), position);
   for (std::size_t i = 0; output.GetIsHomogeneous() && i < node.inputs.size(); ++i) {

@@ -57,7 +57,7 @@ TEST(Writer, KeepsEveryBitOfEveryType) {
   std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same bits on every run
   for (std::size_t type = 1; type < enum_names(DType{}).size(); ++type) {
     const auto dtype = static_cast<DType>(type);
-    if (dtype == DType::string) continue;
+    if (is_host_only(dtype)) continue;
     Tensor tensor(dtype, {4, 25});
     for (std::byte& byte : tensor.writable_bytes()) {
       do {
