@@ -27,6 +27,15 @@ bool has_operator(const Model& model, std::span<const NodeId> nodes, std::string
   });
 }
 
+std::vector<NodeId> fused_nodes(const Query& query, const QueryReply& reply) {
+  std::vector<NodeId> nodes;
+  for (std::size_t i = 0; i < query.quantised_groups.size(); ++i) {
+    if (!reply.unfused[i]) nodes.append_range(query.quantised_groups[i]);
+  }
+  std::ranges::sort(nodes);
+  return nodes;
+}
+
 // A model may be moved between query and compile; its nodes stay where they are.
 const void* identity(const Model& model) { return std::to_address(model.nodes.begin()); }
 
@@ -55,6 +64,7 @@ class FakeDriver final : public Driver {
     } else if (!call.failure) {
       reply.refusals =
           is_host_ ? std::vector<std::optional<Refusal>>(query.nodes.size()) : judge_nodes(profile_, query);
+      reply.unfused = unfused_groups(profile_, query);
       call.entry.nodes.reserve(query.nodes.size());
       for (std::size_t i = 0; i < query.nodes.size(); ++i) {
         if (!reply.refusals[i]) call.entry.nodes.push_back(query.nodes[i]);
@@ -62,6 +72,7 @@ class FakeDriver final : public Driver {
       std::ranges::sort(call.entry.nodes);
       const std::scoped_lock lock(mutex_);
       claimed_[identity(query.model)] = call.entry.nodes;
+      if (profile_.precision == DType::float16) fused_[identity(query.model)] = fused_nodes(query, reply);
     }
     end_call(call, reply);
     return reply;
@@ -89,7 +100,7 @@ class FakeDriver final : public Driver {
         : driver_(driver),
           model_(request.model),
           facts_(request.facts),
-          interpreter_(request, driver.profile_, driver.operators_, driver.options_),
+          interpreter_(request, driver.profile_, driver.operators_, driver.options_, driver.fused_in(model_)),
           output_count_(request.outputs.size()),
           step_(step) {
       ++driver_.journal_.executables_alive;
@@ -160,6 +171,12 @@ class FakeDriver final : public Driver {
     return call;
   }
 
+  std::vector<NodeId> fused_in(const Model& model) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = fused_.find(identity(model));
+    return found != fused_.end() ? found->second : std::vector<NodeId>();
+  }
+
   void refuse_on(const std::optional<std::string>& breach, PendingCall& call) {
     if (!breach) return;
     journal_.record_breach(id_, *breach);
@@ -182,6 +199,7 @@ class FakeDriver final : public Driver {
   std::array<std::int64_t, 3> calls_{};
   bool dead_ = false;
   std::map<const void*, std::vector<NodeId>> claimed_;
+  std::map<const void*, std::vector<NodeId>> fused_;  // only for a device in half precision
 };
 
 const Profile& host_profile() {

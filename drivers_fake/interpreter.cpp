@@ -1,10 +1,12 @@
 #include "drivers_fake/interpreter.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/base/fail.h"
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
+#include "sim/ops/traits.h"
 
 namespace fakenpu {
 namespace {
@@ -21,6 +23,28 @@ void collect_values(const Model& model, std::span<const NodeId> nodes, std::vect
       collect_values(model, model.graphs[body].nodes, values);
     }
   }
+}
+
+// Quantised arithmetic is done in integers, with scales that float16 could not hold.
+std::vector<NodeId> nodes_in_half(const Model& model, std::span<const NodeId> step, std::span<const NodeId> fused) {
+  std::vector<NodeId> nodes(step.begin(), step.end());
+  for (const NodeId id : step) {
+    for (const GraphId body : bodies(model.nodes[id])) nodes.append_range(nested_nodes(model, body));
+  }
+  std::erase_if(nodes, [&](NodeId id) {
+    const std::string& op = model.nodes[id].op;
+    return op.ends_with("uantizeLinear") || op.contains("QLinear") || std::ranges::binary_search(fused, id);
+  });
+  std::ranges::sort(nodes);
+  return nodes;
+}
+
+Tensor held_in_half(const Tensor& tensor) {
+  if (tensor.dtype() != DType::float32) return tensor;
+  Tensor held(DType::float32, tensor.shape());
+  std::ranges::transform(tensor.as<float>(), held.writable<float>().begin(),
+                         [](float x) { return std::isnan(x) ? x : static_cast<float>(static_cast<_Float16>(x)); });
+  return held;
 }
 
 }  // namespace
@@ -76,14 +100,26 @@ class Interpreter::Execution final : Steering {
     SmallVector<const Tensor*, 4> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(input ? &read(input) : nullptr);
     for (const ValueId captured : node.captures) inputs.push_back(&read(captured));
+    const bool in_half = std::ranges::binary_search(step_.in_half_, id);
+    if (in_half && !reads_only_shapes(node)) round_operands(node, inputs);
     results_.assign(node.outputs.size(), Tensor());
     if (auto done = step_.operators_.compute({step_.model_, node, inputs, results_, step_.tensor_bytes_max_}); !done) {
       return fail(done.error().status, "{}: {}", describe(step_.model_, id), done.error().message);
     }
     for (std::size_t i = 0; i < results_.size(); ++i) {
-      if (node.outputs[i]) at(node.outputs[i]) = std::move(results_[i]);
+      if (node.outputs[i]) at(node.outputs[i]) = in_half ? held_in_half(results_[i]) : std::move(results_[i]);
     }
     return {};
+  }
+
+  // Scales, pads and the like describe the operation, and are no data on the device.
+  void round_operands(const Node& node, std::span<const Tensor*> inputs) {
+    rounded_.assign(inputs.size(), Tensor());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] == nullptr || is_index_operand(node, i)) continue;
+      rounded_[i] = held_in_half(*inputs[i]);
+      inputs[i] = &rounded_[i];
+    }
   }
 
   Result<> account_for(ValueId value) {
@@ -97,11 +133,12 @@ class Interpreter::Execution final : Steering {
   const Interpreter& step_;
   std::vector<Tensor> tensors_;  // of each of the step's `values_`
   std::vector<Tensor> results_;  // of the node in hand
+  std::vector<Tensor> rounded_;  // its operands, in half precision
   double elements_ = 0;
 };
 
 Interpreter::Interpreter(const CompileRequest& request, const DeviceInfo& device, const Operators& operators,
-                         const Options& options)
+                         const Options& options, std::span<const NodeId> fused)
     : model_(request.model),
       device_(device),
       operators_(operators),
@@ -112,6 +149,7 @@ Interpreter::Interpreter(const CompileRequest& request, const DeviceInfo& device
       inputs_(request.inputs.begin(), request.inputs.end()),
       outputs_(request.outputs.begin(), request.outputs.end()),
       constants_(request.constants.begin(), request.constants.end()) {
+  if (device.precision == DType::float16) in_half_ = nodes_in_half(model_, nodes_, fused);
   values_.append_range(inputs_);
   for (const Constant& constant : constants_) values_.push_back(constant.value);
   collect_values(model_, nodes_, values_);

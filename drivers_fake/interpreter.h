@@ -17,8 +17,9 @@ class Interpreter {
     std::vector<Tensor> outputs;  // if ok
   };
 
+  // `fused`, which is sorted, has the nodes of the quantised groups that the device takes as one operator.
   Interpreter(const CompileRequest& request, const DeviceInfo& device, const Operators& operators,
-              const Options& options);
+              const Options& options, std::span<const NodeId> fused);
 
   Outcome run(std::span<const Tensor* const> inputs) const;
 
@@ -38,6 +39,7 @@ class Interpreter {
   ValueIds outputs_;
   std::vector<Constant> constants_;
   std::vector<ValueId> values_;  // all that the step reads or writes, sorted
+  std::vector<NodeId> in_half_;  // sorted
 };
 
 }  // namespace fakenpu

@@ -12,8 +12,7 @@
 namespace fakenpu {
 namespace {
 
-constexpr DeviceId fake{0};
-constexpr DeviceId others{1};  // to the planner, the CPU and every later provider are its host
+constexpr DeviceId fake{0};  // to the planner, the CPU and every later provider are its host
 
 // Withdraws the claims that cannot be made in this call. ONNX Runtime asks about each body separately.
 void restrict_claims(const ImportedGraph& graph, const Model& model, bool host_cpu, Claims& claims) {
@@ -25,9 +24,9 @@ void restrict_claims(const ImportedGraph& graph, const Model& model, bool host_c
     if (!on_offer[claims.nodes[i]]) refusal = Refusal{"taken"};
     const bool is_opaque = model.nodes[claims.nodes[i]].domain == opaque_domain;
     if (!obstacle.empty() && (!refusal || is_opaque)) refusal = Refusal{"plugin", obstacle};
-    // With no CPU to fall back on, even a slower device must take what it can.
-    if (!refusal && !host_cpu) claims.answers[others].refusals[i] = Refusal{"host_cpu"};
   }
+  // With no CPU to fall back on, even a slower device must take what it can.
+  claims.host_is_last_resort = !host_cpu;
 }
 
 // ONNX Runtime knows nothing of bounds, so each step checks what reaches it.

@@ -21,6 +21,10 @@ enum class ControlFlow : std::uint8_t { bodies, whole, none };
 
 constexpr auto enum_names(ControlFlow) { return std::to_array<std::string_view>({"bodies", "whole", "none"}); }
 
+enum class Layout : std::uint8_t { nchw, nhwc };
+
+constexpr auto enum_names(Layout) { return std::to_array<std::string_view>({"nchw", "nhwc"}); }
+
 enum class ShapeReports : std::uint8_t { exact, one_at_a_time, none };
 
 constexpr auto enum_names(ShapeReports) { return std::to_array<std::string_view>({"exact", "one_at_a_time", "none"}); }
@@ -111,8 +115,12 @@ struct Profile : DeviceInfo {
   std::vector<Fault> faults;
   bool device_memory = false;  // in ONNX Runtime: its own allocator, whose pointers the host cannot read
   std::string description;
-  // The quantised groups that it takes as one operator. It judges the nodes of any other group as if on their own.
+  // The quantised groups that it takes as one operator. It takes or refuses the nodes of any other one by one.
   std::optional<std::vector<OpRule>> fuses;
+  std::vector<std::string> stops_at;     // it takes no node with one of these operators, nor any that depends on one
+  Layout layout = Layout::nchw;          // that it asks its runtime for
+  std::vector<std::string> except_nhwc;  // operators that it claims, and refuses once they are channels last
+  std::vector<std::string> ignored_options;  // of the real provider, which a plugin accepts
 
   bool operator==(const Profile&) const = default;
 };

@@ -196,6 +196,10 @@ Fault read_fault(const yaml::Node& node, const OperatorScope& scope) {
   return fault;
 }
 
+std::vector<std::string> read_ops(const yaml::Node& node, const OperatorScope& scope) {
+  return read_list(node, [&](const yaml::Node& op) { return read_op(op, scope); });
+}
+
 // Each key that is given replaces what the profile had.
 void read_support(const yaml::Fields& fields, const OperatorScope& scope, Profile& profile) {
   if (const auto* value = fields["ops"]) {
@@ -203,9 +207,9 @@ void read_support(const yaml::Fields& fields, const OperatorScope& scope, Profil
     profile.ops = read_op_rules(*value, scope, &profile.all_ops);
   }
   if (const auto* value = fields["fuses"]) profile.fuses = read_op_rules(*value, scope, nullptr);
-  if (const auto* value = fields["except"]) {
-    profile.except = read_list(*value, [&](const yaml::Node& op) { return read_op(op, scope); });
-  }
+  if (const auto* value = fields["except"]) profile.except = read_ops(*value, scope);
+  if (const auto* value = fields["except_nhwc"]) profile.except_nhwc = read_ops(*value, scope);
+  if (const auto* value = fields["stops_at"]) profile.stops_at = read_ops(*value, scope);
   if (const auto* value = fields["nodes"]) profile.nodes = value->texts();
   if (const auto* value = fields["dtypes"]) profile.dtypes = read_list(*value, read_dtype);
   if (const auto* value = fields["shapes"]) profile.shapes = value->choice<Shapes>("value of shapes");
@@ -214,6 +218,20 @@ void read_support(const yaml::Fields& fields, const OperatorScope& scope, Profil
   if (const auto* value = fields["empty_tensors"]) profile.empty_tensors = value->boolean();
   if (const auto* value = fields["control_flow"])
     profile.control_flow = value->choice<ControlFlow>("value of control_flow");
+}
+
+void read_step_rules(const yaml::Fields& fields, const OperatorScope& scope, Profile& profile) {
+  const auto read_count = [](const yaml::Node& node) { return static_cast<int>(node.integer(1, INT32_MAX)); };
+  if (const auto* value = fields["boundary_dtypes"]) profile.boundary_dtypes = read_list(not_empty(*value), read_dtype);
+  if (const auto* value = fields["max_partitions"]) profile.max_partitions = read_count(*value);
+  if (const auto* value = fields["min_partition_nodes"]) profile.min_partition_nodes = read_count(*value);
+  if (const auto* value = fields["not_alone"]) profile.not_alone = read_ops(*value, scope);
+  if (const auto* value = fields["constant_partitions"]) profile.constant_partitions = value->boolean();
+}
+
+DType read_precision(const yaml::Node& node) {
+  if (node.text() != "float32" && node.text() != "float16") node.refuse_as_not("float32 or float16");
+  return read_dtype(node);
 }
 
 void read_behaviour(const yaml::Fields& fields, const OperatorScope& scope, Profile& profile) {
@@ -228,6 +246,9 @@ void read_behaviour(const yaml::Fields& fields, const OperatorScope& scope, Prof
     profile.faults = read_list(*value, [&](const yaml::Node& fault) { return read_fault(fault, scope); });
   }
   if (const auto* value = fields["device_memory"]) profile.device_memory = value->boolean();
+  if (const auto* value = fields["precision"]) profile.precision = read_precision(*value);
+  if (const auto* value = fields["layout"]) profile.layout = value->choice<Layout>("layout");
+  if (const auto* value = fields["ignored_options"]) profile.ignored_options = value->texts();
 }
 
 // `max_dim: null` lifts a limit of the base profile.
@@ -239,8 +260,18 @@ void lift_limits(const yaml::Node& node, Profile& profile) {
     if (key.scalar == "dtypes") profile.dtypes.reset();
     if (key.scalar == "max_rank") profile.max_rank.reset();
     if (key.scalar == "max_dim") profile.max_dim.reset();
+    if (key.scalar == "boundary_dtypes") profile.boundary_dtypes.reset();
+    if (key.scalar == "max_partitions") profile.max_partitions.reset();
   }
 }
+
+// clang-format off
+constexpr std::initializer_list<std::string_view> profile_keys = {
+    "profile", "name", "description", "kind", "ops", "except", "nodes", "fuses", "other_ops", "stops_at",
+    "dtypes", "shapes", "max_rank", "max_dim", "empty_tensors", "control_flow",
+    "boundary_dtypes", "max_partitions", "min_partition_nodes", "not_alone", "constant_partitions",
+    "precision", "shape_reports", "cost", "faults", "device_memory", "layout", "except_nhwc", "ignored_options"};
+// clang-format on
 
 Profile read_over_base(const yaml::Node& node, std::string_view name, const Model* model, int bases);
 
@@ -261,9 +292,7 @@ Profile read_base(const yaml::Node& reference, const Model* model, int bases) {
 }
 
 Profile read_over_base(const yaml::Node& node, std::string_view name, const Model* model, int bases) {
-  const yaml::Fields fields = node.fields({"profile", "name", "description", "kind", "ops", "except", "nodes", "dtypes",
-                                           "shapes", "max_rank", "max_dim", "empty_tensors", "control_flow",
-                                           "shape_reports", "cost", "faults", "device_memory", "fuses", "other_ops"});
+  const yaml::Fields fields = node.fields(profile_keys);
   Profile profile;
   if (const auto* base = fields["profile"]) {
     profile = read_base(*base, model, bases);
@@ -278,7 +307,11 @@ Profile read_over_base(const yaml::Node& node, std::string_view name, const Mode
   OperatorScope scope{.model = model, .is_inline = model != nullptr && bases == 0};
   if (const auto* value = fields["other_ops"]) scope.other_ops = value->texts();
   read_support(fields, scope, profile);
+  read_step_rules(fields, scope, profile);
   read_behaviour(fields, scope, profile);
+  if (const auto* value = fields["except_nhwc"]; !profile.except_nhwc.empty() && profile.layout != Layout::nhwc) {
+    (value != nullptr ? *value : node).refuse("`except_nhwc` has no effect without `layout: nhwc`");
+  }
   return profile;
 }
 

@@ -20,6 +20,10 @@ bool is_op(const Node& node, const std::string& op) {
   return node.domain.empty() ? node.op == op : op.ends_with(node.op) && qualified_op(node) == op;
 }
 
+bool is_among(const Node& node, const std::vector<std::string>& ops) {
+  return std::ranges::any_of(ops, [&](const std::string& op) { return is_op(node, op); });
+}
+
 const OpRule* rule_for(const std::vector<OpRule>& rules, const Node& node) {
   const auto rule = std::ranges::find_if(rules, [&](const OpRule& entry) { return is_op(node, entry.op); });
   return rule != rules.end() ? &*rule : nullptr;
@@ -53,6 +57,7 @@ class Judge {
       listed_.assign(profile.nodes->begin(), profile.nodes->end());
       std::ranges::sort(listed_, comes_before);
     }
+    if (!profile.stops_at.empty()) find_stops();
     if (profile.control_flow != ControlFlow::bodies && query.model.graphs.size() > 1) {
       in_body_.assign(query.model.nodes.size(), true);
       for (const NodeId id : query.model.main().nodes) in_body_[id.index()] = false;
@@ -68,10 +73,29 @@ class Judge {
     if (profile_.nodes && !std::ranges::binary_search(listed_, label(query_.model, id), comes_before)) {
       return Refusal{"nodes", "not in the device's list of nodes"};
     }
+    if (!stop_of_.empty() && stop_of_[id])
+      return Refusal{"stops_at", "the device takes nothing from " + describe(query_.model, stop_of_[id]) + " on"};
     return by_operator(id);
   }
 
+  bool fuses(std::span<const NodeId> group) const { return bool(group_of(group[0]).op); }
+
  private:
+  void find_stops() {
+    const Model& model = query_.model;
+    stop_of_.resize(model.nodes.size());
+    IdVector<ValueId, NodeId> stop_before(model.values.size());
+    for (const NodeId id : nested_nodes(model)) {
+      const Node& node = model.nodes[id];
+      NodeId& stop = stop_of_[id];
+      if (is_among(node, profile_.stops_at)) stop = id;
+      for_each_read(node, [&](ValueId value) { stop = stop ? stop : stop_before[value]; });
+      for (const ValueId output : node.outputs) {
+        if (output) stop_before[output] = stop;
+      }
+    }
+  }
+
   // The node's quantised group, unless the device would take its nodes one by one.
   GraphIndex::Group group_of(NodeId id) const {
     const GraphIndex::Group group = index_.group_of(id);
@@ -96,7 +120,7 @@ class Judge {
                                          ? "the device takes only the nodes inside " + node.op
                                          : "the device takes no " + node.op};
     }
-    if (std::ranges::any_of(profile_.except, [&](const std::string& op) { return is_op(node, op); })) {
+    if (is_among(node, profile_.except)) {
       return Refusal{"except", qualified_op(node) + " is not supported"};
     }
     const NodeView view{query_, index_, node, group_of(id)};
@@ -183,6 +207,7 @@ class Judge {
   bool limits_values_;
   std::vector<std::string_view> listed_;  // sorted
   std::vector<bool> in_body_;             // by node; empty where it makes no difference
+  IdVector<NodeId, NodeId> stop_of_;      // the node of `stops_at` that each depends on; empty if there are none
   mutable std::map<NodeId, bool> fused_;  // by the operator of a group
 };
 
@@ -194,6 +219,14 @@ std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Qu
   verdicts.reserve(query.nodes.size());
   for (const NodeId id : query.nodes) verdicts.push_back(judge.on_its_own(id));
   return verdicts;
+}
+
+std::vector<bool> unfused_groups(const Profile& profile, const Query& query) {
+  std::vector<bool> unfused(query.quantised_groups.size());
+  if (!profile.fuses || unfused.empty()) return unfused;
+  const Judge judge(profile, query);
+  for (std::size_t i = 0; i < unfused.size(); ++i) unfused[i] = !judge.fuses(query.quantised_groups[i]);
+  return unfused;
 }
 
 }  // namespace fakenpu

@@ -11,4 +11,7 @@ namespace fakenpu {
 // rule that the node breaks.
 std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Query& query);
 
+// For each quantised group of the query, whether `fuses` leaves it out.
+std::vector<bool> unfused_groups(const Profile& profile, const Query& query);
+
 }  // namespace fakenpu

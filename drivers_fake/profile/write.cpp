@@ -107,9 +107,23 @@ std::set<std::string> other_ops(const Profile& profile) {
   if (profile.fuses) {
     for (const OpRule& rule : *profile.fuses) note(rule.op);
   }
-  for (const std::string& op : profile.except) note(op);
+  for (const auto* list : {&profile.except, &profile.except_nhwc, &profile.stops_at, &profile.not_alone}) {
+    for (const std::string& op : *list) note(op);
+  }
   for (const Fault& fault : profile.faults) note(fault.op);
   return others;
+}
+
+void add_names(yaml::Map& map, std::string_view key, const std::vector<std::string>& names) {
+  if (!names.empty()) map.add(key, yaml::list(names, yaml::quote));
+}
+
+void add_step_rules(yaml::Map& map, const DeviceInfo& device) {
+  if (device.boundary_dtypes) map.add("boundary_dtypes", dtypes_yaml(*device.boundary_dtypes));
+  if (device.max_partitions) map.add("max_partitions", std::to_string(*device.max_partitions));
+  if (device.min_partition_nodes != 1) map.add("min_partition_nodes", std::to_string(device.min_partition_nodes));
+  add_names(map, "not_alone", device.not_alone);
+  if (!device.constant_partitions) map.add("constant_partitions", yaml::flag(false));
 }
 
 yaml::Map profile_map(const Profile& profile, bool one_line) {
@@ -123,7 +137,8 @@ yaml::Map profile_map(const Profile& profile, bool one_line) {
   }
   if (profile.fuses) map.add("fuses", ops_yaml(*profile.fuses, false, one_line));
   if (const auto others = other_ops(profile); !others.empty()) map.add("other_ops", yaml::list(others, yaml::quote));
-  if (!profile.except.empty()) map.add("except", yaml::list(profile.except, yaml::quote));
+  add_names(map, "except", profile.except);
+  add_names(map, "stops_at", profile.stops_at);
   if (profile.nodes) map.add("nodes", yaml::list(*profile.nodes, yaml::quote));
   if (profile.dtypes) map.add("dtypes", dtypes_yaml(*profile.dtypes));
   if (profile.shapes != usual.shapes) map.add("shapes", name_of(profile.shapes));
@@ -131,6 +146,11 @@ yaml::Map profile_map(const Profile& profile, bool one_line) {
   if (profile.max_dim) map.add("max_dim", std::to_string(*profile.max_dim));
   if (profile.empty_tensors != usual.empty_tensors) map.add("empty_tensors", yaml::flag(profile.empty_tensors));
   if (profile.control_flow != usual.control_flow) map.add("control_flow", name_of(profile.control_flow));
+  add_step_rules(map, profile);
+  if (profile.precision != usual.precision) map.add("precision", name_of(profile.precision));
+  if (profile.layout != usual.layout) map.add("layout", name_of(profile.layout));
+  add_names(map, "except_nhwc", profile.except_nhwc);
+  add_names(map, "ignored_options", profile.ignored_options);
   if (profile.shape_reports != usual.shape_reports) map.add("shape_reports", name_of(profile.shape_reports));
   map.add_flow("cost", cost_map(profile.cost));
   if (!profile.faults.empty()) map.add("faults", yaml::list(profile.faults, fault_yaml));

@@ -10,6 +10,9 @@ max_rank: 5
 empty_tensors: false
 control_flow: none
 cost: {compute: 0.05, launch: 300, per_byte: 0.02}
+ignored_options:
+  [AllowLowPrecisionAccumulationOnGPU, EnableOnSubgraphs, MLComputeUnits, ModelCacheDirectory, ModelFormat,
+   ProfileComputePlan, RequireStaticInputShapes, SpecializationStrategy]
 ops:
   # Element by element.
   - Erf: &usual {inputs: {0: &usual_types {dtypes: [float32, float16, int64]}}}

@@ -11,6 +11,9 @@ max_rank: 5
 empty_tensors: false
 control_flow: none
 cost: {compute: 0.05, launch: 300, per_byte: 0.02}
+ignored_options:
+  [AllowLowPrecisionAccumulationOnGPU, EnableOnSubgraphs, MLComputeUnits, ModelCacheDirectory, ModelFormat,
+   ProfileComputePlan, RequireStaticInputShapes, SpecializationStrategy]
 ops:
   # Element by element.
   - Reciprocal: &float {inputs: {0: &float32 {dtypes: [float32]}}}

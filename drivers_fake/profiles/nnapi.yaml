@@ -11,6 +11,7 @@ shapes: static
 control_flow: none
 dtypes: [float32, int32, uint8, int8]
 cost: {compute: 0.1, launch: 200, per_byte: 0.05}
+ignored_options: [partitioning_stop_ops]
 ops:
   # Element by element. Most operators take float32 only, and have no quantised form.
   - Identity: &float {inputs: {0: &float32 {dtypes: [float32]}}, quantised: []}

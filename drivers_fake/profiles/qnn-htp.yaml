@@ -14,6 +14,13 @@ shapes: static
 control_flow: none
 dtypes: [float32, float16, int64, uint64, int32, uint32, int16, uint16, int8, uint8, int4, uint4, bool]
 cost: {compute: 0.03, launch: 400, per_byte: 0.05}
+ignored_options:
+  [backend_path, backend_type, device_id, dump_json_qnn_graph, dump_qnn_ir_dlc, dump_qnn_ir_dlc_dir,
+   enable_htp_fp16_precision, enable_htp_shared_memory_allocator, enable_htp_spill_fill_buffer,
+   enable_vtcm_backup_buffer_sharing, htp_arch, htp_bf16_enable, htp_graph_finalization_optimization_mode,
+   htp_performance_mode, json_qnn_graph_dir, offload_graph_io_quantization, op_packages, profiling_file_path,
+   profiling_level, qnn_context_priority, qnn_ir_backend_path, qnn_saver_path, rpc_control_latency,
+   skip_qnn_version_check, soc_model, vtcm_mb]
 ops:
   # The provider has no rules of its own for these.
   - {Abs, Add, And, Asin, Atan, Cast, Ceil, Cos, DepthToSpace, Div, Elu, Equal, Exp, Flatten, Floor, Gather,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/base/fail.h"
 #include "sim/ops/traits.h"
@@ -14,7 +15,12 @@ namespace {
 class Evaluation {
  public:
   Evaluation(const Model& model, const Options& options, const Operators& operators, Reference& reference)
-      : model_(model), options_(options), operators_(operators), reference_(reference), values_(reference.values) {}
+      : model_(model),
+        options_(options),
+        operators_(operators),
+        reference_(reference),
+        values_(reference.values),
+        turns_(reference.half.size()) {}
 
   // A node that fails leaves its outputs absent, and so in turn do those that read them. The rest goes on, since
   // the runtime may rightly have pruned the failing node.
@@ -61,12 +67,12 @@ class Evaluation {
     const bool in_place = node.outputs.size() == 1 && node.outputs[0] && !values_[node.outputs[0]];
     Tensors apart(in_place ? 0 : node.outputs.size());
     const std::span<Tensor> outputs = in_place ? std::span(&values_[node.outputs[0]], 1) : apart;
+    const bool is_half = begin_turn(id);
     Result<> done;
     if (has_inputs && node.is_control_flow()) {
       done = node.is("If") ? run_if(node, outputs, random) : run_loop(node, outputs, random);
     } else if (has_inputs) {
-      done = operators_.compute(
-          {model_, node, inputs, outputs, std::max(options_.max_tensor_bytes, limits::tensor_bytes)});
+      done = is_half ? compute_in_half(id, inputs, outputs) : compute(node, inputs, outputs);
     }
     if (!done) {
       reference_.failures.push_back({id, std::move(done.error())});
@@ -74,6 +80,49 @@ class Evaluation {
     }
     if (in_place) reference_.random[node.outputs[0]] = random;
     for (std::size_t i = 0; i < apart.size(); ++i) set(node.outputs[i], std::move(apart[i]), random);
+  }
+
+  Result<> compute(const Node& node, std::span<const Tensor* const> inputs, std::span<Tensor> outputs) const {
+    return operators_.compute(
+        {model_, node, inputs, outputs, std::max(options_.max_tensor_bytes, limits::tensor_bytes)});
+  }
+
+  // Whether the node is in half precision this time.
+  bool begin_turn(NodeId id) {
+    if (turns_.empty()) return false;
+    ++turns_[id];
+    const auto& [counted, turns] = reference_.half[id];
+    const Node& node = model_.nodes[id];
+    const bool has_scales = node.op.contains("QLinear") || node.op.ends_with("uantizeLinear");
+    return !turns.empty() && turns[std::min(turns_[counted], turns.size()) - 1] && !has_scales;
+  }
+
+  Result<> compute_in_half(NodeId id, SmallVector<const Tensor*, 4> inputs, std::span<Tensor> outputs) {
+    const Node& node = model_.nodes[id];
+    Tensors rounded(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] == nullptr || is_index_operand(node, i) || reads_only_shapes(node)) continue;
+      rounded[i] = in_half(*inputs[i], id);
+      inputs[i] = &rounded[i];
+    }
+    FAKENPU_TRY(compute(node, inputs, outputs));
+    for (Tensor& output : outputs) output = in_half(output, id);
+    return {};
+  }
+
+  Tensor in_half(const Tensor& tensor, NodeId node) {
+    if (tensor.dtype() != DType::float32) return tensor;
+    Tensor result = tensor.clone();
+    for (float& x : result.writable<float>()) {
+      if (!std::isfinite(x) || x == 0) continue;
+      // Eleven binary digits, and none below 2^-24.
+      const double spacing = std::ldexp(1.0, std::max(std::ilogb(x), -14) - 10);
+      const double nearest = std::nearbyint(x / spacing) * spacing;
+      const bool overflows = std::abs(nearest) > 65504;
+      if (overflows && !reference_.first_overflow) reference_.first_overflow.emplace(node, x);
+      x = overflows ? std::copysign(INFINITY, x) : static_cast<float>(nearest);
+    }
+    return result;
   }
 
   bool is_inference_dropout(const Node& node) const {
@@ -174,6 +223,7 @@ class Evaluation {
   const Operators& operators_;
   Reference& reference_;
   IdVector<ValueId, Tensor>& values_;
+  IdVector<NodeId, std::size_t> turns_;  // begun so far; empty if no node is in half precision
   std::int64_t iterations_ = 0;
 };
 
@@ -206,8 +256,8 @@ std::optional<std::string> bind_inputs(const Model& model, const std::vector<Inp
 }  // namespace
 
 Reference run_reference(const Model& model, const std::vector<Input>& inputs, const Options& options,
-                        const Operators& operators) {
-  Reference reference;
+                        const Operators& operators, HalfNodes half) {
+  Reference reference{.half = std::move(half)};
   reference.values.resize(model.values.size());
   reference.random.resize(model.values.size());
   reference.misfit = bind_inputs(model, inputs, reference.values);

@@ -8,6 +8,15 @@
 
 namespace fakenpu {
 
+// When a node is computed in half precision. Inside a Loop, a fallback can change that from one turn to the next.
+struct HalfTurns {
+  NodeId counted;           // whose turns count: the node, or the If or Loop round it that a device takes whole
+  std::vector<bool> turns;  // the last holds for all later ones; empty for never
+};
+
+// Empty if there are none.
+using HalfNodes = IdVector<NodeId, HalfTurns>;
+
 // A run by a plain loop over the original graph: no pruning, folding, plan or device.
 struct Reference {
   struct Failure {
@@ -23,9 +32,13 @@ struct Reference {
   std::vector<std::pair<ValueId, Tensor>> earlier_values;
   IdVector<ValueId, bool> random;  // depends on a random operator
   std::vector<Failure> failures;
+  HalfNodes half;  // as it was given
+  // The first node for which half precision turned a finite number into infinity, and that number.
+  std::optional<std::pair<NodeId, float>> first_overflow;
 };
 
+// With `half`, those nodes are rounded as docs/profiles.md says of `precision: float16`.
 Reference run_reference(const Model& model, const std::vector<Input>& inputs, const Options& options,
-                        const Operators& operators);
+                        const Operators& operators, HalfNodes half = {});
 
 }  // namespace fakenpu

@@ -40,7 +40,9 @@ const Traits& native_traits() {
                              .caller_buffers = yes,
                              .limits = yes,
                              .checks_inputs = yes,
-                             .exact_statuses = true};
+                             .exact_statuses = true,
+                             .step_rules = yes,
+                             .half_devices = yes};
   return traits;
 }
 

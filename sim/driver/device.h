@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/base/id.h"
 #include "sim/graph/tensor.h"
@@ -36,7 +37,18 @@ struct DeviceInfo {
   Cost cost;
   std::optional<std::int64_t> max_dim;
   bool empty_tensors = true;
+  DType precision = DType::float32;  // or float16: the type in which it holds float32 values
 
+  // Rules about whole steps. The planner moves the nodes that break them to the next device that claims them.
+  std::optional<std::vector<DType>> boundary_dtypes;  // of the values that enter or leave a step, constants aside
+  std::optional<int> max_partitions;                  // in each graph; it keeps the steps with the most nodes
+  int min_partition_nodes = 1;
+  std::vector<std::string> not_alone;  // operators that it does not take as the only node of a step
+  bool constant_partitions = true;     // whether it takes a step that reads only constants
+
+  bool has_step_rules() const {
+    return boundary_dtypes || max_partitions || min_partition_nodes > 1 || !not_alone.empty() || !constant_partitions;
+  }
   bool operator==(const DeviceInfo&) const = default;
 };
 

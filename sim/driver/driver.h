@@ -57,12 +57,14 @@ struct Query {
   const ValueFacts& facts;
   std::span<const NodeId> nodes;  // of all graphs. To claim an If or Loop is to take it whole.
   // Each is DequantizeLinear nodes, an operator, perhaps a Relu or Clip, and QuantizeLinear nodes, in that order.
-  // A device gets a group only if it claims all of it.
+  // A device gets a group only if it claims all of it, unless its reply says `unfused`.
   std::span<const std::vector<NodeId>> quantised_groups;
 };
 
 struct QueryReply : Reply {
   std::vector<std::optional<Refusal>> refusals;  // one per node; nothing means that the device claims it
+  // By quantised group, or empty for none: the device sees ordinary nodes in it, and takes any that it claims.
+  std::vector<bool> unfused;
 };
 
 struct Constant {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/base/fail.h"
+#include "sim/partition/step_rules.h"
 
 namespace fakenpu {
 
@@ -28,7 +29,8 @@ std::vector<DeviceId> CompiledPlan::fallbacks_of(StepId step) const {
   std::vector<DeviceId> others;
   if (!runtime_.options.fallback) return others;
   for (const DeviceId device : planning_->claims.ranking) {
-    if (device != placement_[step] && planning_->claims.claims_all(device, plan().steps[step].nodes))
+    if (device != placement_[step] && planning_->claims.claims_all(device, plan().steps[step].nodes) &&
+        may_take_over(runtime_.drivers[device]->info(), program(), plan().steps[step]))
       others.push_back(device);
   }
   const auto host = std::ranges::find(others, host_of(runtime_.drivers));

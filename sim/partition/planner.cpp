@@ -9,6 +9,7 @@
 #include "sim/partition/boundaries.h"
 #include "sim/partition/ordering.h"
 #include "sim/partition/problem.h"
+#include "sim/partition/step_rules.h"
 
 namespace fakenpu {
 namespace {
@@ -92,9 +93,12 @@ class Planner {
 
 }  // namespace
 
-Result<Plan> make_plan(const Program& program, const Claims& claims, const Drivers& drivers,
-                       const Heuristic& heuristic) {
-  return Planner(program, claims, drivers, heuristic).run();
+Result<Plan> make_plan(const Program& program, Claims& claims, const Drivers& drivers, const Heuristic& heuristic) {
+  // Each round but the last withdraws a claim, so this ends.
+  while (true) {
+    Result<Plan> plan = Planner(program, claims, drivers, heuristic).run();
+    if (!plan || !give_up_steps(program, *plan, drivers, claims)) return plan;
+  }
 }
 
 Planning plan_model(const Model& model, const Drivers& drivers, const Options& options, const Heuristic& heuristic,

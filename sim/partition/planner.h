@@ -26,8 +26,8 @@ struct Planning {
 Planning plan_model(const Model& model, const Drivers& drivers, const Options& options, const Heuristic& heuristic,
                     const Operators& operators);
 
-// The last part alone: asks the heuristic about each graph that has nodes, and validates its answers.
-Result<Plan> make_plan(const Program& program, const Claims& claims, const Drivers& drivers,
-                       const Heuristic& heuristic);
+// The last part alone: asks the heuristic about each graph that has nodes, and validates its answers. While a device
+// gives up steps, its claims on them are withdrawn and the heuristic is asked again.
+Result<Plan> make_plan(const Program& program, Claims& claims, const Drivers& drivers, const Heuristic& heuristic);
 
 }  // namespace fakenpu

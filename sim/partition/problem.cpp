@@ -33,16 +33,22 @@ ProblemPoser::ProblemPoser(const Program& program, const Claims& claims, const D
       drivers_(drivers),
       group_of_(program.model.nodes.size()),
       values_(program.model.values.size()) {
-  for (const std::vector<NodeId>& group : program.quantised_groups) {
+  for (const std::vector<NodeId>& group : claims.whole_groups) {
     for (const NodeId node : group) group_of_[node] = &group;
   }
 }
 
 bool ProblemPoser::is_steered(NodeId node) const {
   if (!program_.model.nodes[node].is_control_flow()) return false;
-  const auto best =
-      std::ranges::find_if(claims_.ranking, [&](DeviceId device) { return !claims_.refusal(device, node); });
+  const auto best = std::ranges::find_if(claims_.ranking, [&](DeviceId device) { return may_have(device, node); });
   return best == claims_.ranking.end() || *best == host_of(drivers_);
+}
+
+bool ProblemPoser::may_have(DeviceId device, NodeId node) const {
+  if (claims_.refusal(device, node)) return false;
+  if (!claims_.host_is_last_resort || device != host_of(drivers_)) return true;
+  return std::ranges::all_of(claims_.ranking,
+                             [&](DeviceId other) { return other == device || claims_.refusal(other, node); });
 }
 
 PosedProblem ProblemPoser::pose(GraphId graph) {
@@ -114,7 +120,7 @@ void ProblemPoser::add_node(PosedProblem& posed, GraphId graph, NodeId lead) {
 
   if (is_steered(lead)) return node.devices.push_back(posed.problem.control);
   for (const DeviceId device : claims_.ranking) {
-    if (claims_.refusal(device, lead)) continue;
+    if (!may_have(device, lead)) continue;
     node.devices.push_back(static_cast<int>(std::ranges::find(posed.devices, device) - posed.devices.begin()));
   }
 }

@@ -31,6 +31,7 @@ class ProblemPoser {
     int position = 0;
   };
 
+  bool may_have(DeviceId device, NodeId node) const;
   void add_devices(PosedProblem& posed, GraphId graph) const;
   void add_node(PosedProblem& posed, GraphId graph, NodeId lead);
   int value_position(Problem& problem, GraphId graph, ValueId value);

@@ -152,7 +152,9 @@ Traits ort_traits() {
           .optimises = true,
           .orders_steps = false,
           .steers_on_cpu = true,
-          .has_cpu_gaps = true};
+          .has_cpu_gaps = true,
+          .step_rules = yes,
+          .half_devices = yes};
 }
 
 Result<std::unique_ptr<Target>> make_ort_target(const TargetOptions& options) {
