@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <map>
 #include <mutex>
+#include <thread>
 
+#include "drivers_fake/bad_replies.h"
 #include "drivers_fake/contract.h"
 #include "drivers_fake/interpreter.h"
 #include "drivers_fake/outputs.h"
@@ -43,8 +46,20 @@ const void* identity(const Model& model) { return std::to_address(model.nodes.be
 struct PendingCall {
   LogEntry entry;
   std::int64_t number = 0;
-  std::optional<Reply> failure;  // what a fault or a breach has already decided
+  const void* session = nullptr;  // the identity of its model
+  std::optional<Reply> failure;   // what a fault or a breach has already decided
+  std::optional<ReplyForm> form;
+
+  // A failure can come with all that a success would bring.
+  bool does_its_work() const { return !failure || form == ReplyForm::like_success; }
 };
+
+Reply failure_for(FaultKind kind, std::int64_t number) {
+  const std::string message = fmt::format("injected fault \"{}\" in call {}", name_of(kind), number);
+  if (kind == FaultKind::timeout) return {.status = DriverStatus::timeout, .message = message, .duration = deadline};
+  if (kind == FaultKind::reset) return {DriverStatus::reset, message};
+  return {kind == FaultKind::dead ? DriverStatus::dead : DriverStatus::error, message};
+}
 
 class FakeDriver final : public Driver {
  public:
@@ -59,8 +74,9 @@ class FakeDriver final : public Driver {
     call.entry.nodes_asked = query.nodes.size();
     QueryReply reply{call.failure.value_or(Reply())};
     if (call.entry.fault == FaultKind::bad_reply) {
-      // Claims of everything, one too many or too few.
-      reply.refusals.resize(query.nodes.size() % 2 == 0 ? query.nodes.size() + 1 : query.nodes.size() - 1);
+      reply = bad_query_reply(call.form, query.nodes.size());
+    } else if (call.form == ReplyForm::like_success) {
+      reply.refusals.resize(query.nodes.size());
     } else if (!call.failure) {
       reply.refusals =
           is_host_ ? std::vector<std::optional<Refusal>>(query.nodes.size()) : judge_nodes(profile_, query);
@@ -87,9 +103,12 @@ class FakeDriver final : public Driver {
       refuse_on(breach_in(request, claimed_[identity(request.model)]), call);
     }
     CompileReply reply{call.failure.value_or(Reply())};
-    const bool succeeds = !call.failure && call.entry.fault != FaultKind::bad_reply;
+    if (call.entry.fault == FaultKind::bad_reply) {
+      reply = bad_compile_reply(call.form);
+    } else if (call.does_its_work()) {
+      reply.executable = std::make_unique<Compiled>(*this, request, step);
+    }
     end_call(call, reply);
-    if (succeeds) reply.executable = std::make_unique<Compiled>(*this, request, step);
     return reply;
   }
 
@@ -101,8 +120,9 @@ class FakeDriver final : public Driver {
           model_(request.model),
           facts_(request.facts),
           interpreter_(request, driver.profile_, driver.operators_, driver.options_, driver.fused_in(model_)),
-          output_count_(request.outputs.size()),
-          step_(step) {
+          outputs_(request.outputs.begin(), request.outputs.end()),
+          step_(step),
+          resets_before_(driver.resets()) {
       ++driver_.journal_.executables_alive;
     }
     Compiled(const Compiled&) = delete;
@@ -110,11 +130,12 @@ class FakeDriver final : public Driver {
     ~Compiled() override { --driver_.journal_.executables_alive; }
 
     Reply execute(std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) override {
-      PendingCall call = driver_.begin_call(Phase::execute, model_, interpreter_.nodes());
+      PendingCall call = driver_.begin_call(Phase::execute, model_, interpreter_.nodes(), resets_before_);
       call.entry.step = step_;
       driver_.refuse_on(breach_in(inputs, interpreter_.inputs(), model_, facts_, driver_.profile_), call);
-      if (slots.size() != output_count_) driver_.refuse_on("missing output: the number of buffers is wrong", call);
-      Reply reply = call.failure ? *call.failure : compute(call, inputs, slots);
+      if (slots.size() != outputs_.size()) driver_.refuse_on("missing output: the number of buffers is wrong", call);
+      Reply reply = call.does_its_work() ? compute(call, inputs, slots) : Reply();
+      if (call.failure) reply = *call.failure;
       driver_.end_call(call, reply);
       return reply;
     }
@@ -122,15 +143,13 @@ class FakeDriver final : public Driver {
    private:
     Reply compute(PendingCall& call, std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) const {
       std::optional<FaultKind>& fault = call.entry.fault;
-      if (fault == FaultKind::never_enough) {
-        for (OutputSlot& slot : slots) slot.too_small = true;
-        return {DriverStatus::too_small};
-      }
+      if (fault == FaultKind::never_enough) return never_enough_reply(call.form, outputs_, facts_, slots);
       auto [reply, outputs] = interpreter_.run(inputs);
       if (reply.status != DriverStatus::ok) {
-        fault.reset();
+        if (fault == FaultKind::bad_reply || fault == FaultKind::corrupt) fault.reset();
       } else if (fault == FaultKind::bad_reply) {
-        report_impossible_shape(outputs, static_cast<std::size_t>(call.number) + outputs[0].size(), slots);
+        const std::size_t variety = static_cast<std::size_t>(call.number) + outputs[0].size();
+        return bad_execute_reply(call.form, variety, outputs, outputs_, facts_, slots);
       } else {
         if (fault == FaultKind::corrupt) corrupt_outputs(outputs);
         reply.status = deliver_outputs(outputs, driver_.profile_.shape_reports, slots);
@@ -142,50 +161,74 @@ class FakeDriver final : public Driver {
     const Model& model_;
     const ValueFacts& facts_;
     Interpreter interpreter_;
-    std::size_t output_count_;
+    ValueIds outputs_;
     int step_;
+    int resets_before_;
   };
 
-  PendingCall begin_call(Phase phase, const Model& model, std::span<const NodeId> nodes) {
-    const std::scoped_lock lock(mutex_);
-    PendingCall call{{.kind = kind_of(phase), .device = id_}, ++calls_[static_cast<std::size_t>(phase)]};
-    if (dead_) {
-      refuse_on(fmt::format("work after death: a call to {}", name_of(phase)), call);
-      call.failure->status = DriverStatus::dead;
-      return call;
-    }
-    const auto fault = std::ranges::find_if(profile_.faults, [&](const Fault& candidate) {
-      return candidate.at == phase && candidate.call.value_or(call.number) == call.number &&
-             (candidate.op.empty() || has_operator(model, nodes, candidate.op));
-    });
-    if (fault == profile_.faults.end()) return call;
+  int resets() const { return is_host_ ? 0 : journal_.history->resets(profile_); }
 
-    call.entry.fault = fault->kind;
-    call.entry.fault_index = static_cast<std::size_t>(fault - profile_.faults.begin());
-    const std::string message = fmt::format("injected fault \"{}\" in call {}", name_of(fault->kind), call.number);
-    if (fault->kind == FaultKind::error) call.failure = {DriverStatus::error, message};
-    if (fault->kind == FaultKind::timeout)
-      call.failure = {.status = DriverStatus::timeout, .message = message, .duration = deadline};
-    if (fault->kind == FaultKind::dead) call.failure = {DriverStatus::dead, message};
-    dead_ = fault->kind == FaultKind::dead;
+  // `resets_before` is the number of resets before the step was compiled, if the call is about a compiled one.
+  PendingCall begin_call(Phase phase, const Model& model, std::span<const NodeId> nodes,
+                         std::optional<int> resets_before = {}) {
+    PendingCall call{.entry = {.kind = kind_of(phase), .device = id_}, .session = identity(model)};
+    {
+      const std::scoped_lock lock(mutex_);
+      call.number = ++calls_[static_cast<std::size_t>(phase)];
+      if (!is_host_) admit(phase, resets_before, call);
+      if (!call.failure) inject_fault(phase, model, nodes, call);
+    }
+    journal_.during_call();
+    if (call.entry.fault)
+      std::this_thread::sleep_for(std::chrono::duration<double>(profile_.faults[call.entry.fault_index].seconds));
     return call;
   }
 
-  std::vector<NodeId> fused_in(const Model& model) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = fused_.find(identity(model));
-    return found != fused_.end() ? found->second : std::vector<NodeId>();
+  void admit(Phase phase, std::optional<int> resets_before, PendingCall& call) {
+    if (std::ranges::contains(calling_, call.session))
+      refuse_on(fmt::format("overlapping calls: a call to {} while another is under way", name_of(phase)), call);
+    calling_.push_back(call.session);
+    if (dead_) {
+      refuse_on(fmt::format("work after death: a call to {}", name_of(phase)), call);
+      call.failure->status = DriverStatus::dead;
+    } else if (resets_before && *resets_before < resets()) {
+      // The call of another session may have met the reset. Then this one hears of it only now.
+      if (*resets_before < resets_told_[call.session])
+        refuse_on("lost step: a call to execute a step from before a reset", call);
+      call.failure = {DriverStatus::reset, "the device was reset, and has lost this step"};
+    }
+  }
+
+  void inject_fault(Phase phase, const Model& model, std::span<const NodeId> nodes, PendingCall& call) {
+    for (std::size_t i = 0; i < profile_.faults.size(); ++i) {
+      const Fault& fault = profile_.faults[i];
+      if (fault.at != phase || fault.call.value_or(call.number) != call.number) continue;
+      if (!fault.op.empty() && !has_operator(model, nodes, fault.op)) continue;
+      if (fault.once && !journal_.history->spend(profile_, i)) continue;
+      call.entry.fault = fault.kind;
+      call.entry.fault_index = i;
+      call.form = fault.form;
+      if (is_honest_failure(fault.kind)) call.failure = failure_for(fault.kind, call.number);
+      if (fault.kind == FaultKind::reset) journal_.history->note_reset(profile_);
+      dead_ = fault.kind == FaultKind::dead;
+      return;
+    }
   }
 
   void refuse_on(const std::optional<std::string>& breach, PendingCall& call) {
     if (!breach) return;
     journal_.record_breach(id_, *breach);
     if (!call.failure) call.failure = {DriverStatus::error, *breach};
+    call.form.reset();
   }
 
   void end_call(PendingCall& call, const Reply& reply) {
     call.entry.reply = reply.status;
     journal_.record(std::move(call.entry));
+    if (is_host_) return;
+    const std::scoped_lock lock(mutex_);
+    calling_.erase(std::ranges::find(calling_, call.session));
+    if (reply.status == DriverStatus::reset) resets_told_[call.session] = resets();
   }
 
   const Profile& profile_;
@@ -198,7 +241,10 @@ class FakeDriver final : public Driver {
   std::mutex mutex_;
   std::array<std::int64_t, 3> calls_{};
   bool dead_ = false;
+  // By session, since several may share a driver.
   std::map<const void*, std::vector<NodeId>> claimed_;
+  std::map<const void*, int> resets_told_;
+  SmallVector<const void*, 2> calling_;
   std::map<const void*, std::vector<NodeId>> fused_;  // only for a device in half precision
 };
 

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <string>
 
+#include "drivers_fake/history.h"
 #include "drivers_fake/log.h"
 
 namespace fakenpu {
@@ -16,6 +18,8 @@ class Journal {
   Log log;
   std::atomic<int> executables_alive = 0;
   std::atomic<int> buffers_alive = 0;
+  std::shared_ptr<DeviceHistory> history = std::make_shared<DeviceHistory>();  // sessions on one machine share it
+  void (*during_call)() = [] {};  // called in the middle of each call to a device, where a test can hold it
 
   void record(LogEntry entry);
   void record_breach(DeviceId device, std::string cause);

@@ -68,12 +68,14 @@ struct AddedNode {
 };
 
 // Devices count as in the scenario, with the host CPU last. Nodes count as in its model, and then the added ones.
+// The entries of concurrent runs are sorted by run.
 struct Log {
   std::vector<LogEntry> entries;
   std::vector<std::size_t> ends;  // the number of entries after prepare, and after each run
   std::vector<AddedNode> added_nodes;
   // The fakes were plugins of another runtime. They then form their own steps, and the host CPU is not among them.
   bool is_hosted = false;
+  std::vector<LogEntry> earlier_faults;  // the calls of earlier sessions in which a fault took effect
 };
 
 }  // namespace fakenpu

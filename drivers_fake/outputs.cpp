@@ -38,25 +38,4 @@ void corrupt_outputs(std::span<Tensor> outputs) {
   }
 }
 
-void report_impossible_shape(std::span<const Tensor> outputs, std::size_t variety, std::span<OutputSlot> slots) {
-  for (std::size_t i = 0; i < outputs.size(); ++i) slots[i].shape = outputs[i].shape();
-  OutputSlot& slot = slots[variety / 4 % slots.size()];
-  Shape& shape = *slot.shape;
-  if (shape.empty()) shape.push_back(1);
-  switch (variety % 4) {
-    case 0:
-      shape.back() = std::int64_t{1} << 62;  // in bits or in bytes of a wide type, this wraps round to nothing
-      break;
-    case 1:
-      shape.back() = -1;
-      break;
-    case 2:
-      slot.shape.reset();
-      break;
-    default:
-      std::ranges::fill(shape, 1);
-      shape.back() = 8 * std::ssize(slot.buffer) + 1;
-  }
-}
-
 }  // namespace fakenpu

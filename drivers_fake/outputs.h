@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <span>
 
 #include "drivers_fake/profile/profile.h"
@@ -13,9 +12,5 @@ DriverStatus deliver_outputs(std::span<const Tensor> outputs, ShapeReports repor
 
 // Changes the first element of each output.
 void corrupt_outputs(std::span<Tensor> outputs);
-
-// Reports a shape that no caller may believe: one that overflows, is negative, is missing, or outgrows its buffer.
-// `variety` picks the lie.
-void report_impossible_shape(std::span<const Tensor> outputs, std::size_t variety, std::span<OutputSlot> slots);
 
 }  // namespace fakenpu

@@ -11,6 +11,7 @@ class RecordedExecutable final : public Executable {
       : inner_(std::move(inner)), device_(device), step_(step), journal_(journal) {}
 
   Reply execute(std::span<const Tensor* const> inputs, std::span<OutputSlot> outputs) override {
+    journal_.during_call();
     Reply reply = inner_->execute(inputs, outputs);
     journal_.record({.kind = EntryKind::execute, .device = device_, .step = step_, .reply = reply.status});
     return reply;

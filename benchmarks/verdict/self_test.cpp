@@ -88,8 +88,8 @@ void try_case(Scenario scenario, std::uint64_t index, Target& target, const Oper
     return keep(corrupt, findings.empty() ? "missed" : "known", index);
   }
   ++tally.reported;
-  tally.by_same_kernels += found->message.ends_with(shown_by_same_kernels) ? 1 : 0;
-  tally.by_experiment += found->message.ends_with(shown_by_experiment) ? 1 : 0;
+  tally.by_same_kernels += found->shown_by == Finding::ShownBy::same_kernels ? 1 : 0;
+  tally.by_experiment += found->shown_by == Finding::ShownBy::no_corruption ? 1 : 0;
 }
 
 // Whether the verdict passed its test.

@@ -53,7 +53,9 @@ Device::Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> r
     : settings_(std::move(settings)),
       recorder_(std::move(recorder)),
       operators_(api),
-      drivers_(std::span(&settings_.profile, 1), operators_, Options(), recorder_->journal) {}
+      drivers_(std::span(&settings_.profile, 1), operators_, Options(), recorder_->journal) {
+  recorder_->journal.history = DeviceHistory::of_process(settings_.fault_scope);
+}
 
 Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   const std::scoped_lock lock(mutex_);
@@ -63,7 +65,8 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   FAKENPU_LET(program, lower_in_place(graph, settings_.bounds, operators_));
   offer->program = std::move(program);
   Claims claims = ask_devices(offer->program, drivers_.drivers(), Options());
-  dead_ = claims.answers[fake].reply.status == DriverStatus::dead;
+  const DriverStatus status = claims.answers[fake].reply.status;
+  dead_ = status == DriverStatus::dead || status == DriverStatus::reset;
   restrict_claims(graph, offer->program.model, settings_.host_cpu, claims);
   FAKENPU_LET(plan, make_plan(offer->program, claims, drivers_.drivers(), settings_.heuristic));
   for (Step& step : plan.steps) {

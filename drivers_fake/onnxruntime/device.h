@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -46,6 +47,8 @@ class Device {
   std::vector<Tensor> execute(CompiledStep& compiled, std::span<const Tensor* const> inputs);
 
   [[noreturn]] void give_up(const StepFailure& failure, std::optional<int> step = {});
+
+  std::atomic<int> steps_computing = 0;  // also those that wait for their turn, or copy their results
 
  private:
   void log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims);

@@ -74,6 +74,11 @@ FusedStep::FusedStep(const Host& host, Device& device, const DeviceMemory& memor
 }
 
 void FusedStep::compute(OrtKernelContext* context) {
+  const auto leave = [](Device* device) { --device->steps_computing; };
+  const std::unique_ptr<Device, decltype(leave)> computing(&device_);
+  if (device_.steps_computing++ > 0 && !device_.profile().concurrent_runs)
+    device_.recorder().breach("overlapping calls: a run began while another was under way");
+
   const Model& model = compiled_.offer->program.model;
   const Step& step = *compiled_.step;
   const auto elements = [&](const OrtValue* value, ValueId id) {

@@ -36,6 +36,10 @@ Provider::Provider(const Host& host, const std::string& name, const DeviceMemory
   CreateAllocator = [](OrtEp* base, const OrtMemoryInfo* info, OrtAllocator** allocator) noexcept {
     return self(base).host_.guard([&] { *allocator = self(base).create_allocator(info); });
   };
+  IsConcurrentRunSupported = [](OrtEp* base, bool* is_supported) noexcept -> OrtStatus* {
+    *is_supported = self(base).device_.profile().concurrent_runs;
+    return nullptr;
+  };
   GetKernelRegistry = [](OrtEp* base, const OrtKernelRegistry** registry) noexcept -> OrtStatus* {
     *registry = self(base).device_.profile().device_memory ? self(base).memory_.copy_kernels() : nullptr;
     return nullptr;

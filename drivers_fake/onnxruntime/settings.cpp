@@ -26,7 +26,7 @@ Entries entries_of(const Host& host, const OrtKeyValuePairs* pairs) {
 }
 
 Result<Entries> options_of(std::string_view provider, const Entries& config) {
-  constexpr auto known = std::to_array<std::string_view>({"profile", "bounds", "heuristic", "trace"});
+  constexpr auto known = std::to_array<std::string_view>({"profile", "bounds", "heuristic", "fault_scope", "trace"});
   std::string prefix = "ep." + std::string(provider) + ".";
   for (char& letter : prefix) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
 
@@ -36,7 +36,8 @@ Result<Entries> options_of(std::string_view provider, const Entries& config) {
     const std::string_view key = full_key.substr(prefix.size());
     if (key.contains('.')) continue;  // of a provider whose name continues ours
     if (!std::ranges::contains(known, key)) {
-      return fail(Status::invalid_input, "unknown option \"{}\"{}; {} takes profile, bounds, heuristic and trace", key,
+      return fail(Status::invalid_input,
+                  "unknown option \"{}\"{}; {} takes profile, bounds, heuristic, fault_scope and trace", key,
                   did_you_mean(key, known), provider);
     }
     options[key] = value;
@@ -58,6 +59,7 @@ Result<Settings> read_settings(const Host& host, const OrtSessionOptions* sessio
                   .bounds = std::move(bounds),
                   .heuristic = std::move(heuristic),
                   .trace_path = std::string(options["trace"]),
+                  .fault_scope = std::string(options["fault_scope"]),
                   .host_cpu = config["session.disable_cpu_ep_fallback"] != "1"};
 }
 

@@ -15,8 +15,9 @@ struct Settings {
   Profile profile;
   Bounds bounds;
   Heuristic heuristic;
-  std::string trace_path;  // empty for no trace
-  bool host_cpu = true;    // false with session.disable_cpu_ep_fallback
+  std::string trace_path;   // empty for no trace
+  std::string fault_scope;  // sessions with the same one share what outlasts a session
+  bool host_cpu = true;     // false with session.disable_cpu_ep_fallback
 };
 
 Result<Settings> read_settings(const Host& host, const OrtSessionOptions* options, std::string_view provider);

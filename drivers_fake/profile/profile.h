@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "drivers_fake/profile/fault.h"
 #include "sim/driver/driver.h"
 
 // A fake device, as data. docs/profiles.md gives the meaning of each key.
@@ -28,22 +29,6 @@ constexpr auto enum_names(Layout) { return std::to_array<std::string_view>({"nch
 enum class ShapeReports : std::uint8_t { exact, one_at_a_time, none };
 
 constexpr auto enum_names(ShapeReports) { return std::to_array<std::string_view>({"exact", "one_at_a_time", "none"}); }
-
-enum class FaultKind : std::uint8_t { error, dead, timeout, bad_reply, never_enough, corrupt };
-
-constexpr auto enum_names(FaultKind) {
-  return std::to_array<std::string_view>({"error", "dead", "timeout", "bad_reply", "never_enough", "corrupt"});
-}
-
-// `never_enough` and `corrupt` make sense at `execute` only.
-struct Fault {
-  Phase at = Phase::execute;
-  FaultKind kind = FaultKind::error;
-  std::optional<std::int64_t> call;  // from 1, per device and phase, retries too; if absent, always
-  std::string op;                    // if given, only calls about a node with this operator
-
-  bool operator==(const Fault&) const = default;
-};
 
 struct AttributeRule {
   using Choice = std::variant<double, std::string, std::vector<double>>;
@@ -121,6 +106,7 @@ struct Profile : DeviceInfo {
   Layout layout = Layout::nchw;          // that it asks its runtime for
   std::vector<std::string> except_nhwc;  // operators that it claims, and refuses once they are channels last
   std::vector<std::string> ignored_options;  // of the real provider, which a plugin accepts
+  bool concurrent_runs = true;               // in ONNX Runtime: whether the provider lets the runs of a session overlap
 
   bool operator==(const Profile&) const = default;
 };

@@ -185,19 +185,34 @@ void read_cost(const yaml::Node& node, Cost& cost) {
   read("per_byte", cost.per_byte);
 }
 
+void read_fault_details(const yaml::Node& node, const yaml::Fields& fields, Fault& fault) {
+  constexpr double seconds_max = 3600;
+  if (const auto* value = fields["once"]) fault.once = value->boolean();
+  if (const auto* value = fields["seconds"]) {
+    fault.seconds = value->number();
+    if (!(fault.seconds > 0 && fault.seconds <= seconds_max)) value->refuse_as_not("a number above 0, up to 3600");
+  } else if (fault.kind == FaultKind::slow) {
+    node.refuse("a fault of kind slow needs \"seconds\"");
+  }
+  if (const auto* value = fields["form"]) {
+    fault.form = value->choice<ReplyForm>("form");
+    if (!has_form(fault.at, fault.kind, *fault.form)) {
+      value->refuse(fmt::format("a fault of kind {} at {} has no form {}", name_of(fault.kind), name_of(fault.at),
+                                name_of(*fault.form)));
+    }
+  }
+}
+
 Fault read_fault(const yaml::Node& node, const OperatorScope& scope) {
-  const yaml::Fields fields = node.fields({"at", "kind", "call", "op"});
+  const yaml::Fields fields = node.fields({"at", "kind", "call", "op", "form", "once", "seconds"});
   Fault fault{fields.required("at").choice<Phase>("phase"), fields.required("kind").choice<FaultKind>("fault kind")};
   if (const auto* value = fields["call"]) fault.call = value->integer(1);
   if (const auto* value = fields["op"]) fault.op = read_op(*value, scope);
   if (fault.at != Phase::execute && (fault.kind == FaultKind::never_enough || fault.kind == FaultKind::corrupt)) {
     node.refuse(fmt::format("a fault of kind {} can only be at execute", name_of(fault.kind)));
   }
+  read_fault_details(node, fields, fault);
   return fault;
-}
-
-std::vector<std::string> read_ops(const yaml::Node& node, const OperatorScope& scope) {
-  return read_list(node, [&](const yaml::Node& op) { return read_op(op, scope); });
 }
 
 // Each key that is given replaces what the profile had.
@@ -242,6 +257,7 @@ void read_behaviour(const yaml::Fields& fields, const OperatorScope& scope, Prof
     profile.shape_reports = value->choice<ShapeReports>("value of shape_reports");
   }
   if (const auto* value = fields["cost"]) read_cost(*value, profile.cost);
+  if (const auto* value = fields["concurrent_runs"]) profile.concurrent_runs = value->boolean();
   if (const auto* value = fields["faults"]) {
     profile.faults = read_list(*value, [&](const yaml::Node& fault) { return read_fault(fault, scope); });
   }
@@ -270,7 +286,7 @@ constexpr std::initializer_list<std::string_view> profile_keys = {
     "profile", "name", "description", "kind", "ops", "except", "nodes", "fuses", "other_ops", "stops_at",
     "dtypes", "shapes", "max_rank", "max_dim", "empty_tensors", "control_flow",
     "boundary_dtypes", "max_partitions", "min_partition_nodes", "not_alone", "constant_partitions",
-    "precision", "shape_reports", "cost", "faults", "device_memory", "layout", "except_nhwc", "ignored_options"};
+    "precision", "shape_reports", "cost", "faults", "concurrent_runs", "device_memory", "layout", "except_nhwc", "ignored_options"};
 // clang-format on
 
 Profile read_over_base(const yaml::Node& node, std::string_view name, const Model* model, int bases);

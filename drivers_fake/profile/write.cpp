@@ -85,6 +85,9 @@ std::string fault_yaml(const Fault& fault) {
   map.add("kind", name_of(fault.kind));
   if (fault.call) map.add("call", std::to_string(*fault.call));
   if (!fault.op.empty()) map.add("op", yaml::quote(fault.op));
+  if (fault.form) map.add("form", name_of(*fault.form));
+  if (fault.once) map.add("once", yaml::flag(true));
+  if (fault.seconds > 0) map.add("seconds", yaml::number(fault.seconds));
   return map.flow();
 }
 
@@ -153,6 +156,7 @@ yaml::Map profile_map(const Profile& profile, bool one_line) {
   add_names(map, "ignored_options", profile.ignored_options);
   if (profile.shape_reports != usual.shape_reports) map.add("shape_reports", name_of(profile.shape_reports));
   map.add_flow("cost", cost_map(profile.cost));
+  if (!profile.concurrent_runs) map.add("concurrent_runs", yaml::flag(false));
   if (!profile.faults.empty()) map.add("faults", yaml::list(profile.faults, fault_yaml));
   if (profile.device_memory != usual.device_memory) map.add("device_memory", yaml::flag(profile.device_memory));
   return map;

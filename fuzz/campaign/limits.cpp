@@ -29,6 +29,17 @@ Finding finding_without_output(const process::Failure& failure) {
   return crash(cause, "the process died of " + cause);
 }
 
+// A generous estimate of the time that the scenario's own faults ask for. A check may repeat a session several times.
+double seconds_asleep(const Scenario& scenario) {
+  const std::size_t calls = (scenario.model.nodes.size() + 1) * (scenario.runs.size() + 1);
+  double seconds = 0;
+  for (const Profile& device : scenario.devices) {
+    for (const Fault& fault : device.faults)
+      seconds += fault.seconds * (fault.call || fault.once ? 1 : static_cast<double>(calls));
+  }
+  return 4 * seconds * (scenario.earlier_sessions + 1);
+}
+
 }  // namespace
 
 process::Limits limits_for(std::size_t nodes, std::size_t bytes, const WorkerOptions& options) {
@@ -47,7 +58,9 @@ process::Limits limits_for(const Scenario& scenario, const WorkerOptions& option
   for (const Run& run : scenario.runs) {
     for (const Input& input : run.inputs) bytes += input.tensor.size() * sizeof(float);
   }
-  return limits_for(scenario.model.nodes.size(), bytes, options);
+  process::Limits limits = limits_for(scenario.model.nodes.size(), bytes, options);
+  if (!options.case_seconds) limits.seconds += seconds_asleep(scenario);
+  return limits;
 }
 
 double brief_wait(double slowest_seconds) { return std::max(0.15, 3 * slowest_seconds); }

@@ -1,15 +1,33 @@
 #include "fuzz/generate/faults.h"
 
+#include <algorithm>
+
 namespace fakenpu::generation {
 namespace {
 
-Fault draw_fault(Choices& choices, const Model& model, bool users_model) {
+void draw_form(Choices& choices, Fault& fault) {
+  SmallVector<ReplyForm, 16> forms;
+  for (std::size_t i = 0; i < enum_names(ReplyForm{}).size(); ++i) {
+    if (has_form(fault.at, fault.kind, static_cast<ReplyForm>(i))) forms.push_back(static_cast<ReplyForm>(i));
+  }
+  if (!forms.empty() && (fault.kind == FaultKind::bad_reply || choices.one_in(3))) fault.form = choices.element(forms);
+}
+
+Fault draw_fault(Choices& choices, const Features& features, const Model& model, bool users_model) {
   using enum FaultKind;
   Fault fault;
   fault.at = choices.one_of({Phase::query, Phase::compile, Phase::compile, Phase::compile, Phase::execute,
                              Phase::execute, Phase::execute, Phase::execute});
+  // A bad reply has the most forms at execute.
   const bool has_buffers = fault.at == Phase::execute;
-  fault.kind = choices.one_of({error, dead, timeout, bad_reply, has_buffers ? never_enough : error});
+  fault.kind = choices.one_of(
+      {error, dead, reset, timeout, bad_reply, has_buffers ? bad_reply : dead, has_buffers ? never_enough : error});
+  if (choices.one_in(64)) {
+    fault.kind = slow;
+    fault.seconds = 1e-5;
+  }
+  draw_form(choices, fault);
+  fault.once = features.traits.earlier_sessions && choices.one_in(10);
   // A user's model has no tiny max_tensor_bytes to end the retries.
   if (choices.one_in(2) || (users_model && fault.kind == never_enough)) {
     fault.call = choices.mostly_low(1, fault.at == Phase::execute ? 6 : fault.at == Phase::compile ? 3 : 2);
@@ -21,11 +39,23 @@ Fault draw_fault(Choices& choices, const Model& model, bool users_model) {
 
 }  // namespace
 
-std::vector<Fault> draw_faults(Choices& choices, const Features& /*features*/, const Model& model, bool users_model) {
+std::vector<Fault> draw_faults(Choices& choices, const Features& features, const Model& model, bool users_model) {
   std::vector<Fault> faults;
   for (int left = choices.one_of({0, 1, 1, 1, 2}); left > 0; --left)
-    faults.push_back(draw_fault(choices, model, users_model));
+    faults.push_back(draw_fault(choices, features, model, users_model));
   return faults;
+}
+
+void draw_sessions(Choices& choices, const Features& features, Scenario& scenario) {
+  // Threads cost as much as a whole case, so few cases have them.
+  if (features.traits.concurrent_runs && scenario.runs.size() > 1 && choices.one_in(24)) {
+    for (std::size_t run = 1; run < scenario.runs.size(); ++run) scenario.runs[run].concurrent = !choices.one_in(4);
+    for (Profile& device : scenario.devices)
+      device.concurrent_runs &= features.traits.falls_back == Support::yes || !choices.one_in(3);
+  }
+  const bool has_once = std::ranges::any_of(
+      scenario.devices, [](const Profile& device) { return std::ranges::any_of(device.faults, &Fault::once); });
+  if (features.traits.earlier_sessions && choices.one_in(has_once ? 4 : 200)) scenario.earlier_sessions = 1;
 }
 
 }  // namespace fakenpu::generation

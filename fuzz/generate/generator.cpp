@@ -4,6 +4,7 @@
 
 #include "fuzz/generate/around.h"
 #include "fuzz/generate/devices.h"
+#include "fuzz/generate/faults.h"
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/misfits.h"
 
@@ -55,7 +56,7 @@ void draw_model(Choices& choices, const Features& features, const GeneratorOptio
   Grower(builder, options).grow(features.nodes);
   const std::vector<Operand> outputs = builder.finish();
   if (features.caller_buffers) draw_caller_buffers(builder, outputs, scenario);
-  if (features.misfits) draw_misfit(choices, scenario);
+  if (features.misfits) draw_misfit(choices, features.traits, scenario);
   if (features.iterations_max != 0) scenario.options.max_loop_iterations = features.iterations_max;
   scenario.options.max_tensor_bytes = draw_tensor_limit(builder);
 }
@@ -76,6 +77,7 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
     draw_model(choices, features, options, scenario);
   }
   draw_devices(choices, features, options, scenario);
+  draw_sessions(choices, features, scenario);
   return scenario;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "fuzz/generate/choices.h"
-#include "scenarios/format/scenario.h"
+#include "fuzz/targets/traits.h"
 
 namespace fakenpu::generation {
 
 // Makes one run of a scenario contradict its model.
-void draw_misfit(Choices& choices, Scenario& scenario);
+void draw_misfit(Choices& choices, const Traits& traits, Scenario& scenario);
 
 }  // namespace fakenpu::generation

@@ -10,8 +10,6 @@
 namespace fakenpu {
 namespace {
 
-constexpr std::string_view hidden_note = " (seen without the trigger of the known fault ";
-
 // A scenario, with the triggers that have been taken away so far.
 struct Variant {
   Scenario scenario;
@@ -106,7 +104,9 @@ class Blamer {
                (is_real(other) || other.known_fault == hidden.known_fault);
       };
       if (std::ranges::any_of(settled, is_alike)) continue;
-      if (!was_hidden(hidden)) hidden.message += fmt::format("{}{})", hidden_note, fault.id);
+      if (!was_hidden(hidden))
+        hidden.message += fmt::format(" (seen without the trigger of the known fault {})", fault.id);
+      hidden.shown_by = Finding::ShownBy::no_trigger;
       settled.push_back(std::move(hidden));
     }
     std::ranges::stable_partition(settled, is_real);
@@ -163,6 +163,6 @@ bool has_suspect(const Finding& finding, const Scenario& scenario, const FaultLi
   });
 }
 
-bool was_hidden(const Finding& finding) { return finding.message.contains(hidden_note); }
+bool was_hidden(const Finding& finding) { return finding.shown_by == Finding::ShownBy::no_trigger; }
 
 }  // namespace fakenpu

@@ -10,26 +10,32 @@ namespace {
 
 Judgement compiles_once(const Evidence& evidence) {
   const LogIndex& log = *evidence.log;
-  SmallVector<bool, 64> compiled(log.steps.size() * (log.host.index() + 1));
-  const auto check = [&](LogIndex::Entries entries) -> Judgement {
+  SmallVector<int, 64> compiles(log.steps.size() * (log.host.index() + 1));
+  // Each reset of a device takes its steps away.
+  const auto resets = [](LogIndex::Entries entries, DeviceId device) {
+    return std::ranges::count_if(
+        entries, [&](const LogEntry& call) { return call.device == device && call.reply == DriverStatus::reset; });
+  };
+  const auto check = [&](LogIndex::Entries entries, LogIndex::Entries so_far) -> Judgement {
     for (const LogEntry& call : entries) {
       if (call.kind != EntryKind::compile) continue;
       const StepId step = log.step_of(call);
       const std::string& device = log.device(call.device).name;
       if (!step && log.knows_all_steps)
         return broken("unplanned compile", "\"{}\" compiled nodes that are no step of the plan", device);
-      if (step && std::exchange(compiled[call.device.index() * log.steps.size() + step.index()], true))
+      const int before = step ? compiles[call.device.index() * log.steps.size() + step.index()]++ : 0;
+      if (before > 0 && before > resets(so_far, call.device))
         return broken("compiled twice", "{} was compiled twice on \"{}\"", log.describe_step(step), device);
     }
     return std::nullopt;
   };
 
-  if (auto finding = check(log.of_prepare())) return finding;
+  if (auto finding = check(log.of_prepare(), {})) return finding;
   int runs_that_planned = 0;
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
     if (evidence.truths[run].goes_to_host) {
       runs_that_planned += std::ranges::contains(log.of_run(run), EntryKind::compile, &LogEntry::kind) ? 1 : 0;
-    } else if (auto finding = check(log.of_run(run))) {
+    } else if (auto finding = check(log.of_run(run), log.up_to(run))) {
       return finding;
     }
   }

@@ -10,10 +10,9 @@ using Statuses = Causes::Statuses;
 Statuses only(Status status, bool applies = true) { return Statuses().set(static_cast<std::size_t>(status), applies); }
 
 Statuses after_fault(FaultKind kind, bool at_compile) {
-  if (kind == FaultKind::error || kind == FaultKind::dead)
-    return only(at_compile ? Status::compile_failed : Status::device_failed);
-  return kind == FaultKind::timeout ? only(Status::timeout)
-                                    : only(Status::bad_driver_reply, kind != FaultKind::corrupt);
+  if (kind == FaultKind::timeout) return only(Status::timeout);
+  if (is_honest_failure(kind)) return only(at_compile ? Status::compile_failed : Status::device_failed);
+  return only(Status::bad_driver_reply, kind == FaultKind::bad_reply || kind == FaultKind::never_enough);
 }
 
 bool is_past_limits(const DeviceInfo& device, const Tensor& tensor) {
@@ -105,7 +104,8 @@ Statuses Causes::of_profiles() const {
       const auto is_about = [&](const Node& node) { return fault.op.empty() || fault.op == qualified_op(node); };
       const bool is_in_time = truth_ != nullptr ? fault.at != Phase::query : fault.at != Phase::execute;
       if (is_in_time && std::ranges::any_of(scenario.model.nodes, is_about))
-        statuses |= after_fault(fault.kind, fault.at != Phase::execute) | after_fault(fault.kind, truth_ == nullptr);
+        statuses |= after_fault(fault.kind, fault.at != Phase::execute) | after_fault(fault.kind, truth_ == nullptr) |
+                    only(Status::limit_exceeded, fault.form == ReplyForm::growing);
     }
     if (truth_ == nullptr) continue;
     const auto is_refused = [&](const Tensor& tensor) { return is_past_limits(device, tensor); };
@@ -131,6 +131,11 @@ Statuses Causes::of_logged_steps() const {
       if (last.any()) last = of(step, device);
     }
     statuses |= last;
+  }
+  // No runtime can tell a shape that grows with every buffer from a tensor that really is too large.
+  for (const LogEntry& call : entries()) {
+    if (const Fault* fault = log.fault_of(call))
+      statuses |= only(Status::limit_exceeded, fault->form == ReplyForm::growing);
   }
   // A step that was meant for a dead device leaves no call.
   const bool may_hide_a_step = truth_ == nullptr && !log.knows_all_steps;
@@ -160,8 +165,9 @@ bool Causes::may_have(std::span<const ValueId> values, Predicate holds) const {
 
 Statuses Causes::of_call(const LogEntry& call) const {
   const LogIndex& log = *evidence_.log;
+  const Statuses injected = call.fault ? after_fault(*call.fault, call.kind == EntryKind::compile) : Statuses();
+  if (injected.any()) return injected;
   if (call.reply == DriverStatus::shape_refused) return only(Status::out_of_bounds);
-  if (call.fault && call.fault != FaultKind::corrupt) return after_fault(*call.fault, call.kind == EntryKind::compile);
   // A device that never tells shapes cannot say that no buffer within the limit will do.
   const auto outgrows = [&](const Tensor& tensor) { return tensor.bytes().size() > evidence_.tensor_bytes_max(); };
   return only(Status::bad_driver_reply,
@@ -175,10 +181,12 @@ void Causes::gather() const {
   const LogIndex& log = *evidence_.log;
   table_.resize(log.steps.size() * (log.host.index() + 1));
   IdVector<DeviceId, bool> died(log.host.index() + 1);
-  for (const LogEntry& call : std::span(log.entries.data(), entries().data() + entries().size())) {
-    if (call.fault == FaultKind::dead) died[call.device] = true;
+  for (const LogEntry& call : truth_ != nullptr ? log.up_to(run_) : entries()) {
+    // A hosted fake cannot have its steps compiled again, so a reset ends it for this session.
+    if (call.fault == FaultKind::dead || (call.fault == FaultKind::reset && log.is_hosted)) died[call.device] = true;
     // A failed compile counts for good, since it is not tried again.
-    const bool counts = &call >= entries().data() || call.kind == EntryKind::compile;
+    const bool is_own = &call >= entries().data() && &call < entries().data() + entries().size();
+    const bool counts = is_own || call.kind == EntryKind::compile;
     const StepId step = log.step_of(call);
     if (counts && step) table_[call.device.index() * log.steps.size() + step.index()] |= of_call(call);
   }

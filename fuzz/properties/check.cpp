@@ -34,8 +34,10 @@ constexpr Property properties[] = {
     {"bounds", Needs::log, bounds_guard_devices},
     {"driver-contract", Needs::log, driver_contract},
     {"driver-contract", Needs::planner, planner::trace_matches_log},
+    {"driver-contract", Needs::log, faults_strike_once},
     {"same-results", Needs::nothing, same_results},
     {"expected-status", Needs::nothing, expected_status},
+    {"expected-status", Needs::log, bad_replies_are_refused},
     {"no-needless-fallback", Needs::log, no_needless_fallback},
     {"offloaded", Needs::log, groups_are_taken},
     {"offloaded", Needs::planner, planner::offloaded},
@@ -95,7 +97,7 @@ std::vector<std::string> unfired_faults(const Scenario& scenario, const Log& log
       const auto is_it = [&](const LogEntry& call) {
         return call.device == DeviceId(device) && call.fault && call.fault_index == i;
       };
-      if (std::ranges::any_of(log.entries, is_it)) continue;
+      if (std::ranges::any_of(log.entries, is_it) || std::ranges::any_of(log.earlier_faults, is_it)) continue;
       const Fault& fault = profile.faults[i];
       unfired.push_back(fmt::format("{} at {}{}{} on \"{}\"", name_of(fault.kind), name_of(fault.at),
                                     fault.call ? fmt::format(" call {}", *fault.call) : "",

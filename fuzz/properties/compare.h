@@ -2,15 +2,10 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "fuzz/targets/target.h"
 
 namespace fakenpu {
-
-// The message of a finding ends in one of these if the wrong value is within the bounds of any correct kernel.
-inline constexpr std::string_view shown_by_same_kernels = "(the CPU and the devices round alike here)";
-inline constexpr std::string_view shown_by_experiment = "(as without the injected fault)";
 
 // "element 3 is 1.5, expected 2"
 std::string describe_element(const Tensor& actual, const Tensor& expected, std::size_t i);

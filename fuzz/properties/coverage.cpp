@@ -48,6 +48,9 @@ enum class Mark : std::uint8_t {
   fallback_to_device,
   dynamic_fallback,
   shape_refused,
+  concurrent_runs,
+  spent_fault,
+  compiled_again,
   sent_to_cpu,
 };
 
@@ -59,19 +62,22 @@ constexpr auto enum_names(Mark) {
       "shared-constant", "overridden-initializer", "quantised-group", "copied-dequantize", "steered-if",
       "steered-loop", "whole-control-flow", "nested-control-flow", "fault-in-body", "no-iterations",
       "empty-temporary", "retry-exact", "retry-one-at-a-time", "retry-blind", "compile-fallback", "run-fallback",
-      "fallback-to-device", "dynamic-fallback", "shape-refused", "sent-to-cpu"});
+      "fallback-to-device", "dynamic-fallback", "shape-refused",
+      "concurrent-runs", "spent-fault", "compiled-again", "sent-to-cpu"});
   // clang-format on
 }
 
 // After those come the faults that can be injected, the statuses that a valid case can end in, and the pairs.
 constexpr std::pair<Phase, FaultKind> marked_faults[] = {
-    {Phase::query, FaultKind::error},         {Phase::query, FaultKind::dead},
-    {Phase::query, FaultKind::timeout},       {Phase::query, FaultKind::bad_reply},
-    {Phase::compile, FaultKind::error},       {Phase::compile, FaultKind::dead},
-    {Phase::compile, FaultKind::timeout},     {Phase::compile, FaultKind::bad_reply},
-    {Phase::execute, FaultKind::error},       {Phase::execute, FaultKind::dead},
-    {Phase::execute, FaultKind::timeout},     {Phase::execute, FaultKind::bad_reply},
-    {Phase::execute, FaultKind::never_enough}};
+    {Phase::query, FaultKind::error},          {Phase::query, FaultKind::dead},
+    {Phase::query, FaultKind::timeout},        {Phase::query, FaultKind::bad_reply},
+    {Phase::compile, FaultKind::error},        {Phase::compile, FaultKind::dead},
+    {Phase::compile, FaultKind::timeout},      {Phase::compile, FaultKind::bad_reply},
+    {Phase::execute, FaultKind::error},        {Phase::execute, FaultKind::dead},
+    {Phase::execute, FaultKind::timeout},      {Phase::execute, FaultKind::bad_reply},
+    {Phase::execute, FaultKind::never_enough}, {Phase::query, FaultKind::reset},
+    {Phase::compile, FaultKind::reset},        {Phase::execute, FaultKind::reset},
+    {Phase::execute, FaultKind::slow}};
 
 constexpr Status marked_statuses[] = {Status::invalid_input,    Status::unsupported,      Status::compile_failed,
                                       Status::out_of_bounds,    Status::output_too_small, Status::device_failed,
@@ -107,6 +113,9 @@ class Marker {
     }
     if (evidence_.log) {
       for (const LogEntry& entry : evidence_.log->entries) mark_call(*evidence_.log, entry);
+      for (const LogEntry& earlier : evidence_.observation.log->earlier_faults) {
+        if (const Fault* fault = evidence_.log->fault_of(earlier)) mark(Mark::spent_fault, fault->once);
+      }
     }
     for (std::size_t run = 0; run < evidence_.truths.size(); ++run) mark_run(run);
     for (const std::string& name : evidence_.observation.marks) mark_listed(0, mark_names(), name);
@@ -201,7 +210,7 @@ class Marker {
       const NodeId first = step ? log.steps[step].nodes[0] : NodeId();
       mark(Mark::fault_in_body, log.is_original(first) && !std::ranges::contains(scenario_.model.main().nodes, first));
     }
-    mark(Mark::shape_refused, call.reply == DriverStatus::shape_refused);
+    mark(Mark::shape_refused, call.reply == DriverStatus::shape_refused && !call.fault);
     if (call.reply == DriverStatus::too_small && !call.fault && call.device != log.host) {
       const ShapeReports reports = scenario_.devices[call.device.index()].shape_reports;
       mark(Mark::retry_exact, reports == ShapeReports::exact);
@@ -232,6 +241,8 @@ class Marker {
     if (!evidence_.log) return;
     for (const LogEntry& call : evidence_.log->of_run(run)) {
       const StepId step = evidence_.log->step_of(call);
+      if (step && call.kind == EntryKind::compile)
+        mark(Mark::compiled_again, call.device == evidence_.log->steps[step].compiled_on);
       if (step && call.kind == EntryKind::execute && call.reply == DriverStatus::ok)
         mark_execution(truth, evidence_.log->steps[step], call.device);
     }

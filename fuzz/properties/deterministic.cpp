@@ -38,7 +38,9 @@ bool same_plan(const Observation& a, const Observation& b) {
 
 Judgement deterministic(const Evidence& evidence) {
   Scenario prepare_only = evidence.scenario;
-  prepare_only.runs.clear();
+  // The runs of an earlier session can use up a fault.
+  const bool needs_runs = prepare_only.earlier_sessions > 0;
+  if (!needs_runs) prepare_only.runs.clear();
   const auto prepare_again = [&](std::string_view rule, std::string_view message) -> Judgement {
     const Observation again = observe(evidence.target, prepare_only, evidence.experiment);
     // A heuristic that ended or threw this time has a fault of its own.
@@ -47,7 +49,7 @@ Judgement deterministic(const Evidence& evidence) {
     return broken(rule, "{}", message);
   };
   if (auto finding = prepare_again("second prepare", "a second prepare gives another plan")) return finding;
-  if (evidence.planning == nullptr) return std::nullopt;
+  if (evidence.planning == nullptr || needs_runs) return std::nullopt;
   rename_all(prepare_only);
   return prepare_again("renaming", "renaming the values changes the plan");
 }

@@ -21,6 +21,15 @@ std::optional<std::string> input_outside(const Model& model, const Bounds& bound
   return std::nullopt;
 }
 
+std::optional<std::string> unknown_output(const Model& model, const Run& run) {
+  const auto name_of_output = [&](ValueId output) -> const std::string& { return model.values[output].name; };
+  for (const auto& [name, bytes] : run.output_capacity) {
+    if (!std::ranges::contains(model.main().outputs, name, name_of_output))
+      return fmt::format("\"{}\" has a buffer, but is no output", name);
+  }
+  return std::nullopt;
+}
+
 // Our own runtime is taken at its word, since its passes are what would decide. Any other is held against them.
 std::optional<Error> fault_of_scenario(const Evidence& evidence) {
   const Scenario& scenario = evidence.scenario;
@@ -55,6 +64,7 @@ Evidence::Evidence(const Scenario& judged, const Observation& observed, Target& 
   truths.reserve(observation.runs.size());
   for (std::size_t run = 0; run < observation.runs.size(); ++run) {
     Truth& truth = truths.emplace_back(run_reference(scenario.model, scenario.runs[run].inputs, options, operators));
+    if (!truth.reference.misfit) truth.reference.misfit = unknown_output(scenario.model, scenario.runs[run]);
     if (!truth.reference.misfit) truth.outside_bounds = input_outside(scenario.model, bounds, truth.reference);
     truth.goes_to_host = truth.outside_bounds && options.out_of_bounds == OutOfBounds::cpu && options.host_cpu;
   }

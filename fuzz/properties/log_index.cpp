@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "scenarios/format/overlaps.h"
+
 namespace fakenpu {
 
 bool is_usable(const Scenario& scenario, DeviceId device) {
@@ -36,13 +38,29 @@ LogIndex::LogIndex(const Scenario& scenario, const Log& log, const Plan* plan, S
       for (const NodeId node : entry.nodes) claimed_[entry.device.index() * node_count_ + node.index()] = true;
       for (const std::vector<NodeId>& group : entry.groups) add_step({.nodes = group, .planned = entry.device});
     }
-    if (!entry.is_call() || !entry.step) continue;
+    if (entry.kind != EntryKind::compile || !entry.step) continue;
     std::vector<StepId>& numbered = compiled[entry.device.index()];
     const auto number = static_cast<std::size_t>(*entry.step);
     numbered.resize(std::max(numbered.size(), number + 1));
-    if (entry.kind == EntryKind::compile) numbered[number] = step_compiled_by(entry, in_prepare);
-    step_of_entry_[i] = numbered[number];
+    step_of_entry_[i] = numbered[number] = step_compiled_by(entry, in_prepare);
   }
+  // Only now, since a run may execute what a later one that overlaps it has compiled.
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].kind != EntryKind::execute || !entries[i].step) continue;
+    const std::vector<StepId>& numbered = compiled[entries[i].device.index()];
+    if (const auto number = static_cast<std::size_t>(*entries[i].step); number < numbered.size())
+      step_of_entry_[i] = numbered[number];
+  }
+}
+
+LogIndex::Entries LogIndex::up_to(std::size_t run) const {
+  return entries.first(log_.ends[group_of(scenario_.runs, run).last + 1]);
+}
+
+const Fault* LogIndex::fault_of(const LogEntry& call) const {
+  if (!call.fault || call.device.index() >= scenario_.devices.size()) return nullptr;
+  const std::vector<Fault>& faults = scenario_.devices[call.device.index()].faults;
+  return call.fault_index < faults.size() ? &faults[call.fault_index] : nullptr;
 }
 
 void LogIndex::add_step(const LoggedStep& step) {

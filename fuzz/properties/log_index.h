@@ -38,8 +38,13 @@ class LogIndex {
 
   Entries of_prepare() const { return entries.first(log_.ends[0]); }
   Entries of_run(std::size_t run) const { return entries.subspan(log_.ends[run], log_.ends[run + 1] - log_.ends[run]); }
+  // All entries that can have come before one of this run: up to the end of the runs that it overlaps.
+  Entries up_to(std::size_t run) const;
   // The step that a compile or execute call was about; "none" for other entries, and for nodes that are no step.
   StepId step_of(const LogEntry& entry) const { return step_of_entry_[&entry - entries.data()]; }
+
+  // As the profile gives the fault that took effect in the call. Null if there was none.
+  const Fault* fault_of(const LogEntry& call) const;
 
   const DeviceInfo& device(DeviceId id) const;
   IdRange<DeviceId> devices() const { return IdRange<DeviceId>(host.index() + 1); }

@@ -1,4 +1,5 @@
 #include "fuzz/properties/properties.h"
+#include "scenarios/format/overlaps.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/id_table.h"
 
@@ -74,7 +75,8 @@ Judgement frees_temporaries(const Evidence& evidence) {
   const LogIndex& log = *evidence.log;
   const IdTable<StepId, int> needed = buffers_needed(*evidence.planning);
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
-    if (!evidence.truths[run].runs_as_planned()) continue;
+    // The count of buffers is that of all runs together.
+    if (!evidence.truths[run].runs_as_planned() || group_of(evidence.scenario.runs, run).size() > 1) continue;
     for (const LogEntry& call : log.of_run(run)) {
       const StepId step = log.step_of(call);
       if (!step || call.buffers_alive <= needed[step]) continue;

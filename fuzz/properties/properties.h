@@ -27,6 +27,8 @@ Judgement calls_avoid_unusable_devices(const Evidence& evidence);
 Judgement groups_are_taken(const Evidence& evidence);
 Judgement bounds_guard_devices(const Evidence& evidence);
 Judgement driver_contract(const Evidence& evidence);
+Judgement bad_replies_are_refused(const Evidence& evidence);
+Judgement faults_strike_once(const Evidence& evidence);
 Judgement no_needless_fallback(const Evidence& evidence);
 Judgement bounded_work(const Evidence& evidence);
 Judgement no_leak(const Evidence& evidence);

@@ -18,6 +18,14 @@ bool is_wrong(const Comparison& comparison) {
          comparison.outcome == Comparison::Outcome::wrong_value;
 }
 
+// For a wrong value that is within the bounds of any correct kernel.
+Finding shown_by(Finding::ShownBy experiment, Finding finding) {
+  finding.shown_by = experiment;
+  finding.message += experiment == Finding::ShownBy::same_kernels ? " (the CPU and the devices round alike here)"
+                                                                  : " (as without the injected fault)";
+  return finding;
+}
+
 // The outputs of one run, against the reference.
 class RunOutputs {
  public:
@@ -66,7 +74,7 @@ class RunOutputs {
       bounds_.emplace(evidence_.scenario, run_, reference_, evidence_.operators, stated_precisions(evidence_));
     const Comparison comparison = bounds_->compare(output, actual);
     evidence_.compared_values |= comparison.outcome != Comparison::Outcome::unbounded && actual.size() > 0;
-    if (is_wrong(comparison)) return wrong_output(output, comparison, "");
+    if (is_wrong(comparison)) return wrong_output(output, comparison);
     if (!tolerance) maybe_rounded_.push_back(output);
     return std::nullopt;
   }
@@ -82,7 +90,7 @@ class RunOutputs {
       // A runtime may pick other kernels when not every value is an output. Then the measurement does not apply.
       const Tensor* alone = output_of(evidence_.control(false), output);
       if (alone != nullptr && !is_wrong(tight.compare(output, *alone)))
-        return wrong_output(output, comparison, shown_by_same_kernels);
+        return shown_by(Finding::ShownBy::same_kernels, wrong_output(output, comparison));
     }
     return std::nullopt;
   }
@@ -99,12 +107,11 @@ class RunOutputs {
       const Tensor* due = output_of(again, output);
       if (due == nullptr || *due == actual) continue;
       evidence_.compared_values = true;
-      if (due->shape() != actual.shape()) {
-        return broken("shape", "{} has shape {}, expected {} {}", place(output), to_string(actual.shape()),
-                      to_string(due->shape()), shown_by_experiment);
-      }
-      return broken("values", "{}: {} {}", place(output), *first_difference(actual, *due, std::nullopt),
-                    shown_by_experiment);
+      return shown_by(Finding::ShownBy::no_corruption,
+                      due->shape() != actual.shape()
+                          ? broken("shape", "{} has shape {}, expected {}", place(output), to_string(actual.shape()),
+                                   to_string(due->shape()))
+                          : broken("values", "{}: {}", place(output), *first_difference(actual, *due, std::nullopt)));
     }
     return std::nullopt;
   }
@@ -134,12 +141,11 @@ class RunOutputs {
                   to_string(actual.shape()), name_of(expected(output).dtype()), to_string(expected(output).shape()));
   }
 
-  Finding wrong_output(std::size_t output, const Comparison& comparison, std::string_view note) const {
+  Finding wrong_output(std::size_t output, const Comparison& comparison) const {
     if (comparison.outcome == Comparison::Outcome::wrong_shape) return wrong_shape(output);
     Finding finding = broken("values", "{}: {}", place(output),
                              describe_element(result_.outputs[output], expected(output), comparison.element));
     if (comparison.bound > 0) finding = broken("values", "{} within {:.2g}", finding.message, comparison.bound);
-    if (!note.empty()) finding.message.append(" ").append(note);
     return finding;
   }
 

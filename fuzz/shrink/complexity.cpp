@@ -117,6 +117,7 @@ void count_device(const Profile& device, Complexity& counts) {
   for (const Fault& fault : device.faults) {
     counts.fault_details += capped(fault.call.value_or(0)) + (fault.op.empty() ? 0 : 1);
     counts.fault_details += fault.kind == FaultKind::error ? 0 : 1;
+    counts.fault_details += (fault.form ? 1 : 0) + (fault.once ? 1 : 0) + (fault.seconds > 0 ? 1 : 0);
   }
 }
 
@@ -124,7 +125,7 @@ void count_run(const Run& run, Complexity& counts) {
   const RunExpectation& expect = run.expect;
   counts.expectations += (expect.status ? 1 : 0) + (expect.fallbacks ? 1 : 0);
   counts.expectations += expect.message.size() + expect.outputs.size();
-  counts.options += run.output_capacity.size();
+  counts.options += run.output_capacity.size() + (run.concurrent ? 1 : 0);
   for (const auto& [name, bytes] : run.output_capacity) counts.sizes += capped(bytes);
   for (const Input& input : run.inputs) count_tensor(input.tensor, counts);
 }
@@ -136,6 +137,7 @@ void count_options(const Scenario& scenario, Complexity& counts) {
     reset(plain);
     counts.options += plain == before ? 0 : 1;
   }
+  counts.options += static_cast<std::uint64_t>(scenario.earlier_sessions);
   counts.options += scenario.options.bounds.empty() ? 0 : 1;
   for (const InputBounds& bounds : bounds_of(scenario)) {
     ++counts.options;

@@ -58,11 +58,19 @@ std::optional<std::size_t> plain_rank(const Node& node) {
 }
 
 const std::vector<void (*)(Profile&)>& profile_resets() {
-  static const std::vector<void (*)(Profile&)> resets{
-      reset_key<&Profile::kind>,          reset_key<&Profile::cost>,          reset_key<&Profile::dtypes>,
-      reset_key<&Profile::shapes>,        reset_key<&Profile::max_rank>,      reset_key<&Profile::max_dim>,
-      reset_key<&Profile::control_flow>,  reset_key<&Profile::empty_tensors>, reset_key<&Profile::shape_reports>,
-      reset_key<&Profile::device_memory>, reset_key<&Profile::description>,   reset_key<&Profile::fuses>};
+  static const std::vector<void (*)(Profile&)> resets{reset_key<&Profile::concurrent_runs>,
+                                                      reset_key<&Profile::kind>,
+                                                      reset_key<&Profile::cost>,
+                                                      reset_key<&Profile::dtypes>,
+                                                      reset_key<&Profile::shapes>,
+                                                      reset_key<&Profile::max_rank>,
+                                                      reset_key<&Profile::max_dim>,
+                                                      reset_key<&Profile::control_flow>,
+                                                      reset_key<&Profile::empty_tensors>,
+                                                      reset_key<&Profile::shape_reports>,
+                                                      reset_key<&Profile::device_memory>,
+                                                      reset_key<&Profile::description>,
+                                                      reset_key<&Profile::fuses>};
   return resets;
 }
 

@@ -113,15 +113,19 @@ Edits simplify_faults(const Annotated& annotated) {
     const std::vector<Fault>& faults = annotated.scenario.devices[device].faults;
     propose_drops(faults.size(), [=](Scenario& s) -> auto& { return s.devices[device].faults; }, edits);
     for (std::size_t i = 0; i < faults.size(); ++i) {
-      const auto propose = [&](const Fault& simpler) {
-        edits.emplace_back([=](Draft& draft) { draft.scenario.devices[device].faults[i] = simpler; });
+      const auto propose = [&](const std::function<void(Fault&)>& change) {
+        edits.emplace_back([=](Draft& draft) { change(draft.scenario.devices[device].faults[i]); });
       };
-      const auto& [at, kind, call, op] = faults[i];
-      propose({at, kind, std::nullopt, op});
-      propose({at, kind, call, ""});
-      propose({at, FaultKind::error, call, op});
-      if (call <= 1) continue;
-      for (const std::int64_t earlier : {std::int64_t{1}, *call / 2, *call - 1}) propose({at, kind, earlier, op});
+      propose([](Fault& fault) { fault.call.reset(); });
+      propose([](Fault& fault) { fault.op.clear(); });
+      propose([](Fault& fault) { fault = {fault.at, FaultKind::error, fault.call, fault.op, {}, fault.once}; });
+      if (faults[i].form) propose([](Fault& fault) { fault.form.reset(); });
+      if (faults[i].once) propose([](Fault& fault) { fault.once = false; });
+      if (faults[i].seconds > 0 && faults[i].kind != FaultKind::slow) propose([](Fault& fault) { fault.seconds = 0; });
+      const std::int64_t call = faults[i].call.value_or(1);
+      if (call == 1) continue;
+      for (const std::int64_t earlier : {std::int64_t{1}, call / 2, call - 1})
+        propose([=](Fault& fault) { fault.call = earlier; });
     }
   }
   return edits;
@@ -162,10 +166,14 @@ Edits simplify_options(const Annotated& annotated) {
     draft.scenario.options.bounds.clear();
   }};
   for (const auto reset : option_resets()) edits.emplace_back([=](Draft& draft) { reset(draft.scenario); });
+  if (annotated.scenario.earlier_sessions > 0)
+    edits.emplace_back([](Draft& draft) { --draft.scenario.earlier_sessions; });
   for (const InputBounds& bounds : bounds_of(annotated.scenario)) {
     edits.emplace_back([=](Draft& draft) { std::erase(draft.bounds, bounds); });
   }
   for (std::size_t i = 0; i < annotated.scenario.runs.size(); ++i) {
+    if (annotated.scenario.runs[i].concurrent)
+      edits.emplace_back([=](Draft& draft) { draft.scenario.runs[i].concurrent = false; });
     const auto& capacities = annotated.scenario.runs[i].output_capacity;
     propose_drops(capacities.size(), [=](Scenario& s) -> auto& { return s.runs[i].output_capacity; }, edits);
     for (const auto& [name, bytes] : capacities) {

@@ -1,1 +1,1 @@
-fakenpu_library(targets USES fakenpu_execute fakenpu_fake fakenpu_format)
+fakenpu_library(targets USES fakenpu_execute fakenpu_fake fakenpu_format fakenpu_process)

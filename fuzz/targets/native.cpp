@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "drivers_fake/fake_driver.h"
+#include "fuzz/targets/sessions.h"
 #include "sim/partition/heuristics/builtin.h"
+#include "support/process/turns.h"
 
 namespace fakenpu {
 namespace {
@@ -75,6 +77,12 @@ class NativeTarget final : public Target {
   const Traits& traits() const override { return native_traits(); }
 
   Observation observe(const Scenario& scenario) override {
+    const auto history = std::make_shared<DeviceHistory>();
+    return observe_last_session(scenario, [&] { return observe_session(scenario, history); });
+  }
+
+ private:
+  Observation observe_session(const Scenario& scenario, std::shared_ptr<DeviceHistory> history) const {
     Observation observation;
     const auto own = std::ranges::find(heuristics_, scenario.heuristic, &NamedHeuristic::name);
     auto heuristic = own != heuristics_.end() ? recording(own->heuristic, observation.grouping)
@@ -85,6 +93,8 @@ class NativeTarget final : public Target {
     }
     try {
       Journal journal;
+      journal.history = std::move(history);
+      journal.during_call = process::end_turn;
       prepare_and_run(scenario, std::move(*heuristic), journal, observation);
       log_leak(journal, journal.executables_alive, "compiled steps outlive the session");
       observation.log = std::move(journal.log);
@@ -94,7 +104,6 @@ class NativeTarget final : public Target {
     return observation;
   }
 
- private:
   void prepare_and_run(const Scenario& scenario, Heuristic heuristic, Journal& journal,
                        Observation& observation) const {
     journal.log.entries.reserve(32);
@@ -121,12 +130,15 @@ class NativeTarget final : public Target {
       observation.prepare_error = prepared.session.error();
       return;
     }
-    observation.runs.reserve(scenario.runs.size());
-    for (const Run& run : scenario.runs) {
-      observation.runs.push_back(run_once(**prepared.session, run, scenario.options, callers_memory));
-      log_leak(journal, journal.buffers_alive + callers_memory.buffers_alive, "buffers outlive a run");
-      journal.end_phase();
-    }
+    observation.runs.resize(scenario.runs.size());
+    int under_way = 0;
+    const auto run = [&](std::size_t i) {
+      ++under_way;
+      observation.runs[i] = run_once(**prepared.session, scenario.runs[i], scenario.options, callers_memory);
+      if (--under_way == 0)
+        log_leak(journal, journal.buffers_alive + callers_memory.buffers_alive, "buffers outlive a run");
+    };
+    perform_runs(scenario.runs, {run}, journal.log, observation);
   }
 
   const Operators& operators_;

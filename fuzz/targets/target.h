@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,8 @@ struct Finding {
   // root cause, and shrinking keeps both. Of an expectation, its key: "placement.y", "runs.outputs.y".
   std::string rule;
   std::string known_fault;  // the id of a listed upstream fault that explains it, if any
+  // The experiment that brought it to light, if the scenario's own observation did not.
+  enum class ShownBy : std::uint8_t { itself, same_kernels, no_corruption, no_trigger } shown_by = ShownBy::itself;
 
   bool operator==(const Finding&) const = default;
 };

@@ -41,6 +41,8 @@ const Traits& native_traits() {
                              .limits = yes,
                              .checks_inputs = yes,
                              .exact_statuses = true,
+                             .concurrent_runs = true,
+                             .earlier_sessions = true,
                              .step_rules = yes,
                              .half_devices = yes};
   return traits;
@@ -53,7 +55,9 @@ std::optional<std::string> lack_of(const Traits& traits, const Scenario& scenari
     return "no way to send a run to the CPU, as `out_of_bounds: cpu` asks";
   if (traits.cpu_switches == Support::no && (!options.host_cpu || options.cpu_devices != CpuDevices::allowed))
     return "no way to switch a CPU off";
+  if (!traits.earlier_sessions && scenario.earlier_sessions > 0) return "no earlier sessions";
   for (const Run& run : scenario.runs) {
+    if (!traits.concurrent_runs && run.concurrent) return "no concurrent runs";
     if (traits.caller_buffers == Support::no && !run.output_capacity.empty())
       return "no output buffers of the caller's (output_capacity)";
     if (traits.limits != Support::no) continue;

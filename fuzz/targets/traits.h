@@ -45,6 +45,8 @@ struct Traits {
   bool steers_on_cpu = false;   // an If or Loop needs the host CPU, even if its bodies do not
   // Its CPU lacks some valid models, so a failure that stays without devices and optimiser is a skip, not a finding.
   bool has_cpu_gaps = false;
+  bool concurrent_runs = false;   // it overlaps the runs that are `concurrent`
+  bool earlier_sessions = false;  // it heeds that option, and a fault that strikes `once` does so in each scenario anew
   Support step_rules = Support::unstated;    // it heeds a device's rules about whole steps, and `fuses`
   Support half_devices = Support::unstated;  // its log shows what each device with `precision: float16` executed
 };

@@ -73,13 +73,15 @@ std::vector<Profile> read_devices(const yaml::Node& node, const Model* model) {
 void read_options(const yaml::Node& node, Scenario& scenario) {
   const yaml::Fields fields =
       node.fields({"heuristic", "host_cpu", "cpu_devices", "fallback", "fold", "max_tensor_bytes",
-                   "max_loop_iterations", "bounds", "out_of_bounds", "optimize"});
+                   "max_loop_iterations", "bounds", "out_of_bounds", "earlier_sessions", "optimize"});
   Options& options = scenario.options;
   if (const auto* value = fields["heuristic"]) scenario.heuristic = value->text();
   if (const auto* value = fields["host_cpu"]) options.host_cpu = value->boolean();
   if (const auto* value = fields["cpu_devices"])
     options.cpu_devices = value->choice<CpuDevices>("value of cpu_devices");
   if (const auto* value = fields["fallback"]) options.fallback = value->boolean();
+  if (const auto* value = fields["earlier_sessions"])
+    scenario.earlier_sessions = static_cast<int>(value->integer(0, 100));
   if (const auto* value = fields["fold"]) options.fold = value->boolean();
   if (const auto* value = fields["max_tensor_bytes"]) options.max_tensor_bytes = value->integer();
   if (const auto* value = fields["max_loop_iterations"]) options.max_loop_iterations = value->integer();

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "drivers_fake/profile/read.h"
+#include "scenarios/format/overlaps.h"
 #include "scenarios/format/seeded.h"
 #include "scenarios/format/values.h"
 #include "sim/onnx/read/reader.h"
@@ -54,7 +55,8 @@ class RunReader {
 
   // Nothing if the run expects the very refusal that its inputs get here, before they are allocated.
   std::optional<Run> read(const yaml::Node& node) {
-    const yaml::Fields fields = node.fields({"inputs", "output_capacity", "expect"});
+    const yaml::Fields fields =
+        node.fields({"inputs", "output_capacity", "expect", "concurrent", "extra_inputs", "extra_outputs"});
     Run run;
     if (const auto* value = fields["expect"]) run.expect = read_expectation(*value);
     if (const auto* value = fields["output_capacity"]) {
@@ -63,9 +65,18 @@ class RunReader {
         run.output_capacity[name.scalar] = static_cast<std::size_t>(bytes.integer());
       }
     }
+    if (const auto* value = fields["concurrent"]) run.concurrent = value->boolean();
+    if (const auto* value = fields["extra_outputs"]) {
+      for (const auto [name, bytes] : value->entries()) {
+        if (outputs_.has(name.scalar)) name.refuse("the model has this output, so it belongs in `output_capacity`");
+        run.output_capacity[name.scalar] = static_cast<std::size_t>(bytes.integer());
+      }
+    }
     try {
       const yaml::Node* inputs = fields["inputs"];
-      run.inputs = inputs != nullptr ? read_inputs(*inputs, run.expect) : seeded_inputs(node);
+      run.inputs =
+          inputs != nullptr ? read_inputs(*inputs, run.expect.status == Status::invalid_input) : seeded_inputs(node);
+      if (const auto* extra = fields["extra_inputs"]) run.inputs.append_range(read_inputs(*extra, /*may_misfit=*/true));
     } catch (const Error& error) {
       const auto is_said = [&](const std::string& word) { return error.message.contains(word); };
       if (error.status != Status::limit_exceeded || run.expect.status != error.status) throw;
@@ -81,10 +92,10 @@ class RunReader {
     return *seeded_;
   }
 
-  std::vector<Input> read_inputs(const yaml::Node& node, const RunExpectation& expect) {
+  std::vector<Input> read_inputs(const yaml::Node& node, bool may_misfit) {
     std::vector<Input> inputs;
     for (const auto [name, value] : node.entries()) {
-      const bool meant_wrong = expect.status == Status::invalid_input && !inputs_.has(name.scalar);
+      const bool meant_wrong = may_misfit && !inputs_.has(name.scalar);
       inputs.push_back(read_input(name.scalar, value, meant_wrong ? DType::float32 : inputs_.dtype(name)));
     }
     return inputs;
@@ -204,7 +215,13 @@ std::vector<Run> read_runs(const yaml::Node& node, const Scenario& scenario) {
   RunReader reader(scenario);
   std::vector<Run> runs;
   for (const yaml::Node* item : node.list()) {
-    if (std::optional<Run> run = reader.read(*item)) runs.push_back(*std::move(run));
+    std::optional<Run> run = reader.read(*item);
+    if (!run) continue;
+    if (run->concurrent && runs.empty())
+      item->refuse("`concurrent` means that a run overlaps the one before it, so the first run cannot have it");
+    runs.push_back(*std::move(run));
+    if (group_of(runs, runs.size() - 1).size() > concurrent_runs_max)
+      item->refuse(fmt::format("past the limit of {} concurrent runs", concurrent_runs_max), Status::limit_exceeded);
   }
   return runs;
 }

@@ -49,6 +49,7 @@ struct Run {
   std::vector<Input> inputs;
   std::map<std::string, std::size_t> output_capacity;
   RunExpectation expect;
+  bool concurrent = false;  // it starts while the run before it is under way
 
   bool operator==(const Run&) const = default;
 };
@@ -88,6 +89,8 @@ struct Scenario {
   std::optional<FindingNote> finding;
   // The name of the user's plugin provider that the scenario is about, if any. It does not replay without one.
   std::string provider;
+  // So many sessions have been prepared, run and released in the process before the one that is judged.
+  int earlier_sessions = 0;
 
   bool operator==(const Scenario&) const = default;
 };

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "drivers_fake/profile/read.h"
 #include "drivers_fake/profile/write.h"
 #include "scenarios/format/file.h"
@@ -44,6 +46,7 @@ yaml::Map options_map(const Scenario& scenario) {
   if (options.host_cpu != usual.options.host_cpu) map.add("host_cpu", yaml::flag(options.host_cpu));
   if (options.cpu_devices != usual.options.cpu_devices) map.add("cpu_devices", name_of(options.cpu_devices));
   if (options.fallback != usual.options.fallback) map.add("fallback", yaml::flag(options.fallback));
+  if (scenario.earlier_sessions > 0) map.add("earlier_sessions", std::to_string(scenario.earlier_sessions));
   if (options.fold != usual.options.fold) map.add("fold", yaml::flag(options.fold));
   if (options.max_tensor_bytes != usual.options.max_tensor_bytes) {
     map.add("max_tensor_bytes", std::to_string(options.max_tensor_bytes));
@@ -94,6 +97,8 @@ class Writer {
     for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
       for (const ValueId port : *ports) declared_.emplace(model.values[port].name, model.values[port].dtype);
     }
+    for (const ValueId input : model.main().inputs) input_names_.insert(model.values[input].name);
+    for (const ValueId output : model.main().outputs) output_names_.insert(model.values[output].name);
   }
 
   const std::vector<SideFile>& side_files() const { return side_files_; }
@@ -131,12 +136,23 @@ class Writer {
 
   std::string run_yaml(const Run& run) {
     yaml::Map map;
+    if (run.concurrent && &run != scenario_.runs.data()) map.add("concurrent", yaml::flag(true));
     yaml::Map inputs;
-    for (const Input& input : run.inputs) inputs.add(input.name, tensor_yaml(input.name, input.tensor, input.seed));
+    yaml::Map extra_inputs;
+    std::set<std::string_view> given;
+    for (const Input& input : run.inputs) {
+      const bool may_be_given = input_names_.contains(input.name) || run.expect.status == Status::invalid_input;
+      (may_be_given && given.insert(input.name).second ? inputs : extra_inputs)
+          .add(input.name, tensor_yaml(input.name, input.tensor, input.seed));
+    }
     map.add("inputs", inputs.empty() ? "{}" : '\n' + inputs.lines());
+    map.add_block("extra_inputs", extra_inputs);
     yaml::Map capacities;
-    for (const auto& [name, bytes] : run.output_capacity) capacities.add(name, std::to_string(bytes));
+    yaml::Map extra_outputs;
+    for (const auto& [name, bytes] : run.output_capacity)
+      (output_names_.contains(name) ? capacities : extra_outputs).add(name, std::to_string(bytes));
     map.add_flow("output_capacity", capacities);
+    map.add_flow("extra_outputs", extra_outputs);
     map.add_block("expect", run_expectation_map(run.expect));
     return map.lines();
   }
@@ -178,6 +194,8 @@ class Writer {
   const Scenario& scenario_;
   std::optional<std::string> stem_;
   std::map<std::string_view, DType> declared_;
+  std::set<std::string_view> input_names_;
+  std::set<std::string_view> output_names_;
   std::vector<SideFile> side_files_;
   std::size_t elements_written_ = 0;
 };

@@ -30,11 +30,12 @@ enum class DriverStatus : std::uint8_t {
   too_small,      // execute: an output does not fit its buffer
   shape_refused,  // execute: a shape that the device cannot take arose inside the step
   model_failed,   // execute: the model fails on these inputs, as it would on any device
+  reset,          // the device restarted: it works again, but its executables are lost and may only be released
 };
 
 constexpr auto enum_names(DriverStatus) {
   return std::to_array<std::string_view>(
-      {"ok", "error", "dead", "timeout", "too_small", "shape_refused", "model_failed"});
+      {"ok", "error", "dead", "timeout", "too_small", "shape_refused", "model_failed", "reset"});
 }
 
 struct Reply {

@@ -44,11 +44,11 @@ Result<DeviceId> CompiledPlan::with_fallback(StepId step, Trace& trace, const At
   const auto attempt_on = [&](DeviceId device) -> StepResult<> {
     const StepSite site{device, runtime_.drivers[device]->info(), step, trace};
     std::unique_lock lock(devices_[device].lock);
-    auto compiled = executable(site);
+    FAKENPU_LET(compiled, executable(site));
     // The host CPU does not die, so concurrent runs need not queue for it.
     if (device == host_of(runtime_.drivers)) lock.unlock();
-    auto result = compiled ? attempt(site, **compiled) : std::unexpected(std::move(compiled.error()));
-    if (!result && result.error().device_died && lock) devices_[device].dead = true;
+    auto result = attempt(site, *compiled);
+    if (!result && lock) note_failure(device, result.error());
     return result;
   };
 
@@ -65,13 +65,26 @@ Result<DeviceId> CompiledPlan::with_fallback(StepId step, Trace& trace, const At
   return fail(result.error().error.status, "{}{}", earlier, result.error().error.message);
 }
 
+CompiledPlan::Compiled& CompiledPlan::compiled_on(StepId step, DeviceId device) {
+  return compiled_[step.index() * devices_.size() + device.index()];
+}
+
+// The caller holds the device's lock. A lost step is compiled again when a run needs it.
+void CompiledPlan::note_failure(DeviceId device, const StepFailure& failure) {
+  devices_[device].dead |= failure.device_died && !failure.comes_back;
+  if (!failure.comes_back) return;
+  for (const StepId step : plan().steps.ids()) {
+    if (Compiled& compiled = compiled_on(step, device); compiled && *compiled) compiled.reset();
+  }
+}
+
 // The caller holds the device's lock.
 StepResult<Executable*> CompiledPlan::executable(const StepSite& site) {
   if (devices_[site.device].dead) {
     const Status status = prepared_ ? Status::device_failed : Status::compile_failed;
     return std::unexpected(StepFailure{{status, "device \"" + site.info.name + "\" is dead"}});
   }
-  Compiled& compiled = compiled_[site.step.index() * devices_.size() + site.device.index()];
+  Compiled& compiled = compiled_on(site.step, site.device);
   if (!compiled) {
     const Step& step = plan().steps[site.step];
     std::vector<Constant> constants;
@@ -79,6 +92,7 @@ StepResult<Executable*> CompiledPlan::executable(const StepSite& site) {
     for (const ValueId value : step.constants) constants.push_back({value, constants_[value]});
     const CompileRequest request{program().model, program().facts, step.nodes, step.inputs, step.outputs, constants};
     compiled = compile_step(*runtime_.drivers[site.device], request, site);
+    if (!*compiled && site.device != host_of(runtime_.drivers)) note_failure(site.device, compiled->error());
   }
   if (!*compiled) return std::unexpected(compiled->error());
   return compiled->value().get();

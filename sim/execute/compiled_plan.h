@@ -51,6 +51,8 @@ class CompiledPlan {
   template <class Attempt>
   Result<DeviceId> with_fallback(StepId step, Trace& trace, const Attempt& attempt);
   std::vector<DeviceId> fallbacks_of(StepId step) const;
+  void note_failure(DeviceId device, const StepFailure& failure);
+  Compiled& compiled_on(StepId step, DeviceId device);
   StepResult<Executable*> executable(const StepSite& site);
   StepResult<> execute_on(const StepSite& site, Executable& executable, Execution& execution);
 

@@ -37,7 +37,8 @@ std::unexpected<StepFailure> failure_of(const Reply& reply, Phase phase, const S
     default: {
       const Status status = phase == Phase::compile ? Status::compile_failed : Status::device_failed;
       auto failure = device_failure(status, site, fmt::format("failed to {}", verb), reply.message);
-      failure.error().device_died = reply.status == DriverStatus::dead;
+      failure.error().comes_back = reply.status == DriverStatus::reset;
+      failure.error().device_died = reply.status == DriverStatus::dead || failure.error().comes_back;
       return failure;
     }
   }

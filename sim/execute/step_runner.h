@@ -17,6 +17,7 @@ struct StepFailure {
   Error error;
   bool is_the_devices = true;  // so another device may succeed; false if the model or a limit is at fault
   bool device_died = false;
+  bool comes_back = false;  // the device that died, without its compiled steps
 };
 
 template <class T = void>

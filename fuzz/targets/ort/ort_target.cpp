@@ -1,5 +1,7 @@
 #include "fuzz/targets/ort/ort_target.h"
 
+#include <algorithm>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <stdexcept>
@@ -8,6 +10,7 @@
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/steps.h"
 #include "fuzz/targets/ort/trial.h"
+#include "fuzz/targets/sessions.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"
 #include "sim/partition/heuristics/builtin.h"
@@ -20,6 +23,12 @@ template <class T>
 T must(Result<T> result) {
   if (!result) throw std::runtime_error(result.error().message);
   return *std::move(result);
+}
+
+// To a fault that strikes once per process, each observation must look like a new process.
+std::string new_fault_scope() {
+  static std::atomic<std::uint64_t> scopes = 0;
+  return "observation " + std::to_string(++scopes);
 }
 
 Scenario smallest_scenario() {
@@ -91,7 +100,7 @@ class OrtTarget final : public Target, public ListsFaults {
       if (auto obstacle = obstacle_to_fakes(scenario)) return {.skipped = std::move(obstacle)};
       add_fakes(scenario, setup, long_profiles);
     }
-    Observation seen = must(harness_.observe(scenario, setup));
+    Observation seen = observe_last_session(scenario, [&] { return must(harness_.observe(scenario, setup)); });
     for (PlacedStep& part : seen.steps) {
       const auto fake = setup.device_of_provider.find(part.device);
       if (fake != setup.device_of_provider.end()) {
@@ -121,6 +130,7 @@ class OrtTarget final : public Target, public ListsFaults {
       options.emplace_back("profile",
                            profile.size() < option_bytes_max ? profile : long_profiles.emplace_back(profile).path());
       options.emplace_back("trace", trace_.path());
+      if (std::ranges::any_of(fake->faults, &Fault::once)) options.emplace_back("fault_scope", new_fault_scope());
       setup.providers.push_back({must(harness_.fake_device(name, plugin_)), std::move(options)});
       setup.device_of_provider[name] = DeviceId(static_cast<std::size_t>(fake - scenario.devices.data()));
     }
@@ -153,6 +163,8 @@ Traits ort_traits() {
           .orders_steps = false,
           .steers_on_cpu = true,
           .has_cpu_gaps = true,
+          .concurrent_runs = true,
+          .earlier_sessions = true,
           .step_rules = yes,
           .half_devices = yes};
 }

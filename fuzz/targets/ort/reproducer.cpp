@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/reproducer_check.h"
 #include "fuzz/targets/ort/setup.h"
@@ -148,6 +150,8 @@ Result<std::string> library_path(const TargetOptions& options) {
 
 Result<> export_reproducer(const Scenario& scenario, const Finding& finding, const TargetOptions& options,
                            const std::string& stem) {
+  if (scenario.earlier_sessions > 0 || std::ranges::any_of(scenario.runs, &Run::concurrent))
+    return fail(Status::unsupported, "it needs concurrent runs or an earlier session, which only `replay` arranges");
   FAKENPU_LET(check, python_check(scenario, finding));
   FAKENPU_LET(library, library_path(options));
   FAKENPU_LET(providers, provider_entries(scenario, options, stem));

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <span>
 
+#include "fuzz/targets/ort/turn_allocator.h"
+#include "fuzz/targets/sessions.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 
@@ -22,8 +24,8 @@ void note_dropped_claims(void* note, OrtLoggingLevel /*level*/, const char* /*ca
 }
 
 // ONNX Runtime's codes say little, so the status is the one that a fake gave it, or else goes by the message.
-Error error_of(const std::string& message, const Log& log, Status otherwise) {
-  const auto own = std::span(log.entries).subspan(log.ends.size() > 1 ? log.ends[log.ends.size() - 2] : 0);
+Error error_of(const std::string& message, const Log& log, std::size_t phase, Status otherwise) {
+  const auto own = std::span(log.entries).first(log.ends[phase]).subspan(phase > 0 ? log.ends[phase - 1] : 0);
   const auto failure = std::ranges::find(own, EntryKind::failure, &LogEntry::kind);
   const Status status = failure != own.end()                                                  ? failure->status
                         : message.contains("fallback to CPU EP has been explicitly disabled") ? Status::unsupported
@@ -85,25 +87,31 @@ Result<Observation> OrtHarness::observe(const Scenario& scenario, const SessionS
   Observation seen;
   LogReader reader(scenario.model, setup.device_of_provider);
   const auto read_trace = [&] { return reader.read(setup.trace != nullptr ? setup.trace->take() : ""); };
-  const auto end_phase = [&] {
-    return read_trace().transform([&] { reader.log.ends.push_back(reader.log.entries.size()); });
-  };
 
   auto session = create_session(scenario, setup, seen.dropped_claims);
-  FAKENPU_TRY(end_phase());
+  FAKENPU_TRY(read_trace());
+  reader.log.ends.push_back(reader.log.entries.size());
   if (session) {
     FAKENPU_LET(assigned, assignment(session->get()));
     seen.steps = std::move(assigned);
-    for (const Run& request : scenario.runs) {
-      auto outputs = run(session->get(), scenario.model, request);
-      FAKENPU_TRY(end_phase());
-      seen.runs.push_back(outputs ? RunResult{.outputs = std::move(*outputs)}
-                                  : RunResult{error_of(outputs.error().message, reader.log, Status::invalid_input)});
+    std::vector<Result<std::vector<Tensor>>> outputs(scenario.runs.size());
+    Result<> readable;
+    // A provider that is not ours may wait for another run by spinning.
+    perform_runs(scenario.runs,
+                 {.run = [&](std::size_t i) { outputs[i] = run(session->get(), scenario.model, scenario.runs[i]); },
+                  .update_log = [&] { readable = readable.and_then(read_trace); },
+                  .turn_seconds_max = setup.trace == nullptr ? std::optional(0.1) : std::nullopt},
+                 reader.log, seen);
+    FAKENPU_TRY(readable);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      seen.runs.push_back(
+          outputs[i] ? RunResult{.outputs = std::move(*outputs[i])}
+                     : RunResult{error_of(outputs[i].error().message, reader.log, i + 1, Status::invalid_input)});
     }
     session->reset();
     FAKENPU_TRY(read_trace());
   } else {
-    seen.prepare_error = error_of(session.error().message, reader.log, Status::compile_failed);
+    seen.prepare_error = error_of(session.error().message, reader.log, 0, Status::compile_failed);
   }
   if (setup.trace != nullptr) seen.log = std::move(reader.log);
   return seen;
@@ -117,6 +125,7 @@ Result<OrtHandle<OrtSession>> OrtHarness::create_session(const Scenario& scenari
   FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, note_dropped_claims, &dropped_claims)));
   FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
   FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.record_ep_graph_assignment_info", "1")));
+  if (std::ranges::any_of(scenario.runs, &Run::concurrent)) FAKENPU_TRY(use_turn_allocator(api_, env_.get(), options));
   if (!setup.host_cpu)
     FAKENPU_TRY(ort_check(api_, api_.AddSessionConfigEntry(options, "session.disable_cpu_ep_fallback", "1")));
   if (setup.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
