@@ -166,6 +166,12 @@ class FakeDriver final : public Driver {
     int resets_before_;
   };
 
+  std::vector<NodeId> fused_in(const Model& model) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = fused_.find(identity(model));
+    return found != fused_.end() ? found->second : std::vector<NodeId>();
+  }
+
   int resets() const { return is_host_ ? 0 : journal_.history->resets(profile_); }
 
   // `resets_before` is the number of resets before the step was compiled, if the call is about a compiled one.

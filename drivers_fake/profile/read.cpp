@@ -215,6 +215,10 @@ Fault read_fault(const yaml::Node& node, const OperatorScope& scope) {
   return fault;
 }
 
+std::vector<std::string> read_ops(const yaml::Node& node, const OperatorScope& scope) {
+  return read_list(node, [&](const yaml::Node& op) { return read_op(op, scope); });
+}
+
 // Each key that is given replaces what the profile had.
 void read_support(const yaml::Fields& fields, const OperatorScope& scope, Profile& profile) {
   if (const auto* value = fields["ops"]) {

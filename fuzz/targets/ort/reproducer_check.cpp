@@ -161,7 +161,7 @@ MaybeCheck expectation_check(const Scenario& scenario, const Finding& finding) {
 }
 
 MaybeCheck property_check(const Scenario& scenario, const Finding& finding) {
-  const auto& [property, message, rule, known_fault] = finding;
+  const auto& [property, message, rule, known_fault, shown_by] = finding;
   if (property == "expect") return expectation_check(scenario, finding);
   if (property == "same-results") return output_check(scenario, message, rule);
   if (property == "expected-status") return status_check(finding);

@@ -3,6 +3,7 @@
 //   inexact               is off by a twentieth
 //   crash, hang           in GetCapability, once it sees a Neg
 //   chatty                is right, but logs a warning about GetCapability, as real providers do
+//   shared                keeps its results in one buffer, which concurrent runs then share
 //   none
 #include <unistd.h>
 
@@ -36,8 +37,8 @@ struct Kernel : OrtNodeComputeInfo {
     float factor;
   };
 
-  Kernel(const Host& runtime, const OrtGraph* group, const OrtNode* fused, float factor)
-      : OrtNodeComputeInfo{ORT_API_VERSION}, host(runtime) {
+  Kernel(const Host& runtime, const OrtGraph* group, const OrtNode* fused, float factor, bool shares)
+      : OrtNodeComputeInfo{ORT_API_VERSION}, host(runtime), shares_buffer(shares) {
     std::map<std::string, Term> terms;
     for (const OrtValueInfo* input : inputs_of(host, fused)) terms.emplace(name_of(host, input), Term{terms.size(), 1});
     for (const OrtNode* node : host.list(group, host.api.Graph_GetNumNodes, host.api.Graph_GetNodes)) {
@@ -57,14 +58,20 @@ struct Kernel : OrtNodeComputeInfo {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const auto* input = host.get<const OrtValue*>(host.api.KernelContext_GetInput, context, outputs[i].input);
       const Tensor from = or_throw(from_ort_value(host.api, input));
+      std::vector<float> own;
+      std::vector<float>& results = shares_buffer ? shared : own;
+      results.resize(std::max(results.size(), from.size()));
+      std::ranges::transform(from.as<float>(), results.begin(), [&](float value) { return value * outputs[i].factor; });
       auto* output =
           host.get<OrtValue*>(host.api.KernelContext_GetOutput, context, i, from.shape().data(), from.rank());
       auto* to = static_cast<float*>(host.get<void*>(host.api.GetTensorMutableData, output));
-      std::ranges::transform(from.as<float>(), to, [&](float value) { return value * outputs[i].factor; });
+      std::copy_n(results.begin(), from.size(), to);
     }
   }
 
   const Host& host;
+  bool shares_buffer;
+  mutable std::vector<float> shared;
   std::vector<Term> outputs;
 };
 
@@ -81,7 +88,8 @@ struct Provider : OrtEp {
       const auto& self = *static_cast<Provider*>(base);
       const float factor = self.fault == "inexact" ? -1.05F : -1;
       return self.host.guard([&] {
-        for (std::size_t i = 0; i < count; ++i) kernels[i] = new Kernel(self.host, groups[i], fused[i], factor);
+        for (std::size_t i = 0; i < count; ++i)
+          kernels[i] = new Kernel(self.host, groups[i], fused[i], factor, self.fault == "shared");
       });
     };
     ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo** kernels, std::size_t count) noexcept {
@@ -142,7 +150,8 @@ struct Factory : OrtEpFactory {
     const auto config = host.create(host.api.ReleaseKeyValuePairs, host.api.GetSessionOptionsConfigEntries, options);
     const char* given = host.api.GetKeyValue(config.get(), "ep.faulty.fault");
     const std::string fault = given != nullptr ? given : "groups";
-    if (std::ranges::contains(std::array{"groups", "inexact", "crash", "hang", "chatty", "none"}, fault)) return fault;
+    if (std::ranges::contains(std::array{"groups", "inexact", "crash", "hang", "chatty", "shared", "none"}, fault))
+      return fault;
     throw CallbackFailure(ORT_INVALID_ARGUMENT, "no such fault: " + fault);
   }
 

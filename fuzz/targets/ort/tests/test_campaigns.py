@@ -109,3 +109,9 @@ def test_shrink_cuts_a_model_down_to_the_wrong_group(model, tmp_path):
     shrunk = fakenpu("shrink", model, *EP_LIB, "--jobs", 1, "--out", tmp_path / "small", status=1)
     assert [(finding["property"], finding["nodes"]) for finding in shrunk["findings"]] == [("valid-plan", 3)]
     assert "claims were dropped" in run_reproducer(shrunk).stderr
+
+
+def test_a_provider_whose_runs_share_a_buffer(fuzz):
+    (finding,) = fuzz(*PROVIDER, "--ep-option", "fault=shared", "--fail-fast", cases=1000, status=1)["findings"]
+    assert finding["property"] == "same-results"
+    assert "concurrent: true" in Path(finding["scenario"]).read_text()
