@@ -46,7 +46,7 @@ struct PendingCall {
   std::optional<Reply> failure;  // what a fault or a breach has already decided
 };
 
-class FakeDriver final : public Driver {
+class FakeDriver final : public Fake {
  public:
   FakeDriver(const Profile& profile, DeviceId id, const Operators& operators, const Options& options, Journal& journal,
              bool is_host)
@@ -91,6 +91,27 @@ class FakeDriver final : public Driver {
     end_call(call, reply);
     if (succeeds) reply.executable = std::make_unique<Compiled>(*this, request, step);
     return reply;
+  }
+
+  void keep_claims(const Model& model, std::span<const NodeId> nodes) override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<NodeId>& claimed = claimed_[identity(model)];
+    claimed.append_range(nodes);
+    std::ranges::sort(claimed);
+  }
+
+  std::vector<NodeId> fused_in(const Model& model) override {
+    const std::scoped_lock lock(mutex_);
+    const auto found = fused_.find(identity(model));
+    return found != fused_.end() ? found->second : std::vector<NodeId>();
+  }
+
+  std::unique_ptr<Executable> load(const CompileRequest& request, std::vector<NodeId> fused, int step) override {
+    {
+      const std::scoped_lock lock(mutex_);
+      fused_[identity(request.model)] = std::move(fused);
+    }
+    return std::make_unique<Compiled>(*this, request, step);
   }
 
  private:
@@ -169,12 +190,6 @@ class FakeDriver final : public Driver {
     if (fault->kind == FaultKind::dead) call.failure = {DriverStatus::dead, message};
     dead_ = fault->kind == FaultKind::dead;
     return call;
-  }
-
-  std::vector<NodeId> fused_in(const Model& model) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = fused_.find(identity(model));
-    return found != fused_.end() ? found->second : std::vector<NodeId>();
   }
 
   void refuse_on(const std::optional<std::string>& breach, PendingCall& call) {

@@ -11,6 +11,17 @@
 
 namespace fakenpu {
 
+// What a plugin needs of a fake, beyond the driver interface.
+class Fake : public Driver {
+ public:
+  // Adds to what the last query about this model claimed.
+  virtual void keep_claims(const Model& model, std::span<const NodeId> nodes) = 0;
+  // The nodes of the quantised groups that it takes as one operator, where that changes its results. Sorted.
+  virtual std::vector<NodeId> fused_in(const Model& model) = 0;
+  // A step that an earlier session compiled. This is no call: it meets no fault, and is not logged.
+  virtual std::unique_ptr<Executable> load(const CompileRequest& request, std::vector<NodeId> fused, int step) = 0;
+};
+
 // A driver that behaves as the profile says and computes with `operators`. It may be called from several threads.
 // It misbehaves only through the profile's faults, and notes in the journal what callers do wrong.
 // The profile, the operators and the journal must outlive it.

@@ -20,13 +20,17 @@ enum class EntryKind : std::uint8_t {
   failure,  // a hosted fake gave an error to its runtime
   breach,   // the runtime broke the driver contract; the cause reads "kind: details"
   release,  // a session or a run is over; it has a cause if something outlived it
+  load,     // a hosted fake took a step from a compiled model, under the number that it was compiled with
 };
 
 constexpr auto enum_names(EntryKind) {
-  return std::to_array<std::string_view>({"query", "compile", "execute", "retry", "failure", "breach", "release"});
+  return std::to_array<std::string_view>({"query", "compile", "execute", "retry", "failure", "breach", "release", "load"});
 }
 
 constexpr EntryKind kind_of(Phase phase) { return static_cast<EntryKind>(phase); }
+
+// The rule of a node that a device claimed, and refuses now that the graph has been made channels last for it.
+inline constexpr std::string_view layout_rule = "layout";
 
 struct RefusedNode {
   NodeId node;
@@ -52,6 +56,7 @@ struct LogEntry {
   // Of a query to a hosted fake: the steps that it asked for, and the nodes that it refused.
   std::vector<std::vector<NodeId>> groups;
   std::vector<RefusedNode> refusals;
+  bool after_layout = false;  // the graph is now channels last, and these groups replace those of the query before
   // Of a call from our own runtime: how many nodes a query was about, and how many buffers the runtime held.
   std::size_t nodes_asked = 0;
   int buffers_alive = 0;

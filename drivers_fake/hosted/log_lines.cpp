@@ -55,6 +55,7 @@ std::string to_json_line(const LogEntry& entry, const Model& model, const LogSou
   if (entry.kind == EntryKind::failure) line["status"] = name_of(entry.status);
   if (!entry.cause.empty()) line["cause"] = entry.cause;
   if (entry.duration != 0 && std::isfinite(entry.duration)) line["duration"] = entry.duration;
+  if (entry.after_layout) line["after_layout"] = true;
   add_list("nodes", entry.nodes, node_name);
   add_list("ops", entry.nodes, [&](NodeId node) { return qualified_op(model.nodes[node]); });
   add_list("inputs", entry.inputs, value_name);
@@ -99,6 +100,7 @@ Result<> LogReader::read(std::string_view lines) try {
                    .status = enum_at<Status>(line, "status").value_or(Status::ok),
                    .cause = line.value("cause", ""),
                    .duration = line.value("duration", 0.0)};
+    entry.after_layout = line.value("after_layout", false);
     for (const Line& name : list_at(line, "nodes"))
       entry.nodes.push_back(node_named(name, line.at("ops").at(entry.nodes.size())));
     for (const Line& name : list_at(line, "inputs")) entry.inputs.push_back(values_[name]);

@@ -4,7 +4,7 @@ add_library(fakenpu_ort MODULE ${sources})
 fakenpu_reuse_precompiled(fakenpu_ort fakenpu_precompiled)
 target_compile_definitions(fakenpu_ort PRIVATE FAKENPU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fakenpu_ort PRIVATE fakenpu_hosted fakenpu_fake fakenpu_execute fakenpu_heuristics
-                                          fakenpu_onnx_runtime fakenpu_ort_headers fmt::fmt-header-only)
+                                          fakenpu_onnx_runtime fakenpu_ort_headers fakenpu_boost fmt::fmt-header-only)
 
 # The plugin needs nothing but the C library, so that it loads in a process from any environment. It stays mapped
 # because its last call can release the ONNX Runtime environment that unloads it.

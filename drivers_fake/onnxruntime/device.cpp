@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "drivers_fake/onnxruntime/context_nodes.h"
 #include "drivers_fake/onnxruntime/lowering.h"
 #include "sim/base/fail.h"
 #include "sim/graph/walk.h"
@@ -27,6 +28,12 @@ void restrict_claims(const ImportedGraph& graph, const Model& model, bool host_c
   }
   // With no CPU to fall back on, even a slower device must take what it can.
   claims.host_is_last_resort = !host_cpu;
+}
+
+std::vector<NodeId> claimed_nodes(const Claims& claims, DeviceId device) {
+  std::vector<NodeId> nodes = claims.nodes;
+  std::erase_if(nodes, [&](NodeId node) { return claims.refusal(device, node).has_value(); });
+  return nodes;
 }
 
 // ONNX Runtime knows nothing of bounds, so each step checks what reaches it.
@@ -65,26 +72,63 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   Claims claims = ask_devices(offer->program, drivers_.drivers(), Options());
   dead_ = claims.answers[fake].reply.status == DriverStatus::dead;
   restrict_claims(graph, offer->program.model, settings_.host_cpu, claims);
-  FAKENPU_LET(plan, make_plan(offer->program, claims, drivers_.drivers(), settings_.heuristic));
+  FAKENPU_LET(plan, plan_steps(graph, offer->program, claims));
   for (Step& step : plan.steps) {
-    if (step.device == fake) offer->steps.push_back(std::move(step));
+    if (step.device != fake) continue;
+    if (auto obstacle = settings_.context.saves ? obstacle_to_saving(offer->program, step) : std::nullopt) {
+      claims.withdraw(fake, step.nodes, {"plugin", *std::move(obstacle)});
+    } else {
+      offer->steps.push_back(std::move(step));
+    }
   }
-  log_query(graph, *offer, claims);
+  offer->fused = driver().fused_in(offer->program.model);
+  const bool is_second = first_query_.is_followed_by(graph);
+  if (is_second) name_broken_promises(graph, fake, claims);
+  log_query(graph, *offer, claims, is_second);
+  first_query_ = profile().layout == Layout::nhwc && !is_second ? FirstQuery(graph, *offer, fake, claims) : FirstQuery();
   return offer;
+}
+
+Fake& Device::driver() const { return static_cast<Fake&>(*drivers_.drivers()[fake]); }
+
+Result<Plan> Device::plan_steps(const ImportedGraph& graph, const Program& program, Claims& claims) {
+  if (graph.is_body && settings_.context.saves) {
+    claims.withdraw(fake, claimed_nodes(claims, fake), {"plugin", "ONNX Runtime saves no compiled step in a body"});
+  }
+  const std::vector<NodeId> kept = first_query_.keep_promises(graph, program.model, profile(), fake, claims);
+  if (kept.empty()) return make_plan(program, claims, drivers_.drivers(), settings_.heuristic);
+
+  // It is too late to give these nodes up, so the rules about steps yield if they would have to.
+  driver().keep_claims(program.model, kept);
+  Claims by_rules = claims;
+  Result<Plan> plan = make_plan(program, by_rules, drivers_.drivers(), settings_.heuristic);
+  if (plan && by_rules.claims_all(fake, kept)) {
+    claims = std::move(by_rules);
+    return plan;
+  }
+  const Profile without_rules{{.name = profile().name, .kind = profile().kind, .cost = profile().cost}};
+  Journal unused;
+  const FakeDevices lenient({&without_rules, 1}, operators_, Options(), unused);
+  return make_plan(program, claims, lenient.drivers(), settings_.heuristic);
 }
 
 CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& step) {
   const std::scoped_lock lock(mutex_);
-  const int number = steps_compiled_++;
+  const int number = offer->saved_as ? *offer->saved_as : steps_compiled_++;
   check_alive(number);
   const Program& program = offer->program;
   std::vector<Constant> constants;
   for (const ValueId value : step.constants) constants.push_back({value, program.facts[value].value});
 
   Trace trace;
-  auto executable = compile_step(*drivers_.drivers()[fake],
-                                 {program.model, program.facts, step.nodes, step.inputs, step.outputs, constants},
-                                 {fake, profile(), StepId(number), trace});
+  const CompileRequest request{program.model, program.facts, step.nodes, step.inputs, step.outputs, constants};
+  auto executable = offer->saved_as ? driver().load(request, offer->fused, number)
+                                    : compile_step(driver(), request, {fake, profile(), StepId(number), trace});
+  if (offer->saved_as) {
+    LogEntry entry{.kind = EntryKind::load, .device = fake};
+    describe_step(request, number, entry);
+    recorder_->journal.record(std::move(entry));
+  }
   write_log(trace, program.model);
   if (!executable) give_up(executable.error(), number);
   return {number, std::move(offer), &step, std::move(*executable),
@@ -127,10 +171,11 @@ void Device::check_alive(int step) {
 }
 
 // The fake was asked about all graphs at once, but the log says what was claimed in this call.
-void Device::log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims) {
+void Device::log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims, bool is_second) {
   const Model& model = offer.program.model;
   LogEntry& query = *std::ranges::find(recorder_->journal.log.entries, fake, &LogEntry::device);
   query.nodes.clear();
+  query.after_layout = is_second;
   for (const NodeId node : model.main().nodes) {
     if (!recorder_->is_on() || graph.origins[node].taken) continue;
     if (const std::optional<Refusal>& refusal = claims.refusal(fake, node)) {

@@ -9,20 +9,14 @@
 #include "drivers_fake/fake_driver.h"
 #include "drivers_fake/onnxruntime/graph_import.h"
 #include "drivers_fake/onnxruntime/hosted_operators.h"
+#include "drivers_fake/onnxruntime/offer.h"
 #include "drivers_fake/onnxruntime/recorder.h"
+#include "drivers_fake/onnxruntime/second_query.h"
 #include "drivers_fake/onnxruntime/settings.h"
 #include "sim/execute/step_runner.h"
 #include "sim/partition/claims.h"
-#include "sim/partition/plan.h"
-#include "sim/passes/program.h"
 
 namespace fakenpu {
-
-// What a device asks for of one graph.
-struct Offer {
-  Program program;
-  std::vector<Step> steps;
-};
 
 struct CompiledStep {
   int number = 0;  // in the trace
@@ -39,16 +33,20 @@ class Device {
   Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> recorder);
 
   const Profile& profile() const { return settings_.profile; }
+  const ContextSettings& context_settings() const { return settings_.context; }
   const Recorder& recorder() const { return *recorder_; }
 
   Result<std::shared_ptr<const Offer>> make_offer(ImportedGraph& graph);
+  // Loads the step instead, if the offer is from a compiled model.
   CompiledStep compile(std::shared_ptr<const Offer> offer, const Step& step);
   std::vector<Tensor> execute(CompiledStep& compiled, std::span<const Tensor* const> inputs);
 
   [[noreturn]] void give_up(const StepFailure& failure, std::optional<int> step = {});
 
  private:
-  void log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims);
+  Fake& driver() const;
+  Result<Plan> plan_steps(const ImportedGraph& graph, const Program& program, Claims& claims);
+  void log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims, bool is_second);
   void check_alive(int step);
   void write_log(const Trace& trace, const Model& model);
 
@@ -56,6 +54,7 @@ class Device {
   std::shared_ptr<Recorder> recorder_;
   HostedOperators operators_;
   FakeDevices drivers_;
+  FirstQuery first_query_;
   std::mutex mutex_;
   bool dead_ = false;
   int steps_compiled_ = 0;

@@ -42,6 +42,12 @@ class Factory final : public OrtEpFactory {
     GetVendorId = [](const OrtEpFactory* base) noexcept { return self(base).vendor_; };
     GetVersion = [](const OrtEpFactory*) noexcept { return FAKENPU_VERSION; };
     IsStreamAware = [](const OrtEpFactory*) noexcept { return false; };
+    ValidateCompiledModelCompatibilityInfo = [](OrtEpFactory*, const OrtHardwareDevice* const*, std::size_t,
+                                                const char* info,
+                                                OrtCompiledModelCompatibility* verdict) noexcept -> OrtStatus* {
+      *verdict = compatibility_of(info);
+      return nullptr;
+    };
     GetSupportedDevices = [](OrtEpFactory* base, const OrtHardwareDevice* const*, std::size_t, OrtEpDevice** devices,
                              std::size_t capacity, std::size_t* count) noexcept -> OrtStatus* {
       *count = 0;

@@ -14,6 +14,8 @@ class FusedStep final : public OrtNodeComputeInfo {
   FusedStep(const Host& host, Device& device, const DeviceMemory& memory, const OrtNode* fused_node,
             std::shared_ptr<const Offer> offer, const Step& step);
 
+  const CompiledStep& compiled() const { return compiled_; }
+
  private:
   void compute(OrtKernelContext* context);
 

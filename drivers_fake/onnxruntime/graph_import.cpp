@@ -4,6 +4,8 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "drivers_fake/hosted/nhwc_names.h"
+#include "drivers_fake/onnxruntime/channels_last.h"
 #include "sim/base/limits.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/runtime/ort_api.h"
@@ -15,7 +17,8 @@ bool is_plain(DType dtype) { return dtype != DType::undefined && dtype != DType:
 
 class Importer {
  public:
-  explicit Importer(const Host& host) : host_(host), api_(host.api), model_(imported_.model) {}
+  Importer(const Host& host, std::string_view provider)
+      : host_(host), api_(host.api), provider_(provider), model_(imported_.model) {}
 
   ImportedGraph run(const OrtGraph* graph) {
     model_.ir_version = static_cast<int>(host_.get<std::int64_t>(api_.Graph_GetOnnxIRVersion, graph));
@@ -24,6 +27,12 @@ class Importer {
     import_into(main_graph, graph);
     link_captures(model_);
     return std::move(imported_);
+  }
+
+  std::vector<Attribute> attributes_of(const OrtNode* source) const {
+    Node node;
+    import_attributes(source, node);
+    return std::move(node.attributes);
   }
 
  private:
@@ -115,7 +124,13 @@ class Importer {
               .name = host_.get<const char*>(api_.Node_GetName, source)};
     if (node.domain == "ai.onnx") node.domain.clear();
     const char* provider = host_.get<const char*>(api_.Node_GetEpName, source);
-    ImportedGraph::Origin origin{.node = source, .taken = provider != nullptr && *provider != '\0'};
+    const bool is_assigned = provider != nullptr && *provider != '\0';
+    // A fused node has its provider's name as its domain.
+    const bool is_promised = is_assigned && provider == provider_ && node.domain != provider_;
+    ImportedGraph::Origin origin{.node = source,
+                                 .id = host_.get<std::size_t>(api_.Node_GetId, source),
+                                 .taken = is_assigned && !is_promised,
+                                 .promised = is_promised};
     for (const OrtValueInfo* input : host_.list(source, api_.Node_GetNumInputs, api_.Node_GetInputs)) {
       node.inputs.push_back(resolve(input));
     }
@@ -136,6 +151,8 @@ class Importer {
       for (const ValueId value : captured) node.inputs.push_back(value);
     } else if (node.is_control_flow()) {
       import_bodies(source, node, origin);
+    } else if (is_promised && node.domain == nhwc_domain) {
+      mark_channels_last(node);
     }
     imported_.origins.add(std::move(origin));
     return model_.nodes.add(std::move(node));
@@ -232,6 +249,7 @@ class Importer {
 
   const Host& host_;
   const OrtApi& api_;
+  std::string_view provider_;
   ImportedGraph imported_;
   Model& model_;
   std::vector<Scope> scopes_;
@@ -239,6 +257,12 @@ class Importer {
 
 }  // namespace
 
-ImportedGraph import_graph(const Host& host, const OrtGraph* graph) { return Importer(host).run(graph); }
+ImportedGraph import_graph(const Host& host, const OrtGraph* graph, std::string_view provider) {
+  return Importer(host, provider).run(graph);
+}
+
+std::vector<Attribute> import_attributes(const Host& host, const OrtNode* node) {
+  return Importer(host, {}).attributes_of(node);
+}
 
 }  // namespace fakenpu

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "drivers_fake/onnxruntime/host.h"
 #include "sim/graph/model.h"
@@ -16,7 +17,9 @@ inline constexpr std::string_view opaque_domain = "fakenpu.opaque";
 struct ImportedGraph {
   struct Origin {
     const OrtNode* node = nullptr;  // valid during the callback
+    std::size_t id = 0;             // ONNX Runtime's, which lasts
     bool taken = false;             // a provider already has it
+    bool promised = false;          // this provider claimed it before the graph was made channels last
     std::string obstacle;           // why no fake can take it, or a node inside it
   };
 
@@ -25,6 +28,9 @@ struct ImportedGraph {
   bool is_body = false;
 };
 
-ImportedGraph import_graph(const Host& host, const OrtGraph* graph);
+ImportedGraph import_graph(const Host& host, const OrtGraph* graph, std::string_view provider);
+
+// Those that can be read, and are no bodies.
+std::vector<Attribute> import_attributes(const Host& host, const OrtNode* node);
 
 }  // namespace fakenpu

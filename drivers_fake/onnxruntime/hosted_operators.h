@@ -15,7 +15,7 @@ class HostedOperators final : public Operators {
   explicit HostedOperators(const OrtApi& api);
 
   Result<> infer(const InferCall& call) const override;
-  Result<> compute(const ComputeCall& call) const override { return with_kernels_.compute(call); }
+  Result<> compute(const ComputeCall& call) const override;
 
  private:
   std::unique_ptr<Operators> kernels_;

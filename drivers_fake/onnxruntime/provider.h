@@ -3,9 +3,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
+#include "drivers_fake/onnxruntime/context_nodes.h"
 #include "drivers_fake/onnxruntime/device.h"
+#include "drivers_fake/onnxruntime/fused_step.h"
 #include "drivers_fake/onnxruntime/memory.h"
 
 namespace fakenpu {
@@ -17,7 +20,9 @@ class Provider final : public OrtEp {
 
  private:
   void claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support);
-  OrtNodeComputeInfo* compile(const OrtGraph* group, const OrtNode* fused_node);
+  bool claim_compiled_steps(const OrtGraph* graph, OrtEpGraphSupportInfo* support) const;
+  void fuse(std::span<const OrtNode* const> nodes, bool takes_constants, OrtEpGraphSupportInfo* support) const;
+  std::unique_ptr<FusedStep> compile(const OrtGraph* group, const OrtNode* fused_node);
   OrtAllocator* create_allocator(const OrtMemoryInfo* info);
 
   const Host& host_;
@@ -25,6 +30,7 @@ class Provider final : public OrtEp {
   const DeviceMemory& memory_;
   std::shared_ptr<Recorder> recorder_;
   Device device_;
+  ContextNodes contexts_;
   // ONNX Runtime compiles the groups of a graph before it asks about another.
   std::shared_ptr<const Offer> offer_;
   std::map<std::size_t, const Step*> step_of_node_;  // by ONNX Runtime's id

@@ -1,9 +1,10 @@
 #include "drivers_fake/onnxruntime/settings.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <map>
+#include <span>
+#include <vector>
 
 #include "drivers_fake/hosted/profile_option.h"
 #include "sim/base/fail.h"
@@ -25,23 +26,28 @@ Entries entries_of(const Host& host, const OrtKeyValuePairs* pairs) {
   return entries;
 }
 
-Result<Entries> options_of(std::string_view provider, const Entries& config) {
-  constexpr auto known = std::to_array<std::string_view>({"profile", "bounds", "heuristic", "trace"});
+Entries options_of(std::string_view provider, const Entries& config) {
   std::string prefix = "ep." + std::string(provider) + ".";
   for (char& letter : prefix) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-
   Entries options;
-  for (const auto& [full_key, value] : config) {
-    if (!full_key.starts_with(prefix)) continue;
-    const std::string_view key = full_key.substr(prefix.size());
-    if (key.contains('.')) continue;  // of a provider whose name continues ours
-    if (!std::ranges::contains(known, key)) {
-      return fail(Status::invalid_input, "unknown option \"{}\"{}; {} takes profile, bounds, heuristic and trace", key,
-                  did_you_mean(key, known), provider);
-    }
-    options[key] = value;
+  for (const auto& [key, value] : config) {
+    if (key.starts_with(prefix)) options[key.substr(prefix.size())] = value;
   }
   return options;
+}
+
+Result<> check_keys(const Entries& options, std::string_view provider, std::span<const std::string> ignored) {
+  std::vector<std::string_view> known{"profile", "bounds", "heuristic", "trace"};
+  known.append_range(ignored);
+  for (const auto& [key, value] : options) {
+    // A key with a dot may be that of a provider whose name continues ours.
+    if (key.contains('.') || std::ranges::contains(known, key)) continue;
+    return fail(Status::invalid_input,
+                "unknown option \"{}\"{}; {} takes profile, bounds, heuristic and trace, and those that its profile "
+                "lists under ignored_options",
+                key, did_you_mean(key, known), provider);
+  }
+  return {};
 }
 
 }  // namespace
@@ -50,15 +56,19 @@ Result<Settings> read_settings(const Host& host, const OrtSessionOptions* sessio
   const auto pairs =
       host.create(host.api.ReleaseKeyValuePairs, host.api.GetSessionOptionsConfigEntries, session_options);
   Entries config = entries_of(host, pairs.get());
-  FAKENPU_LET(options, options_of(provider, config));
+  Entries options = options_of(provider, config);
   FAKENPU_LET(profile, read_profile_option(options["profile"]));
+  FAKENPU_TRY(check_keys(options, provider, profile.ignored_options));
   FAKENPU_LET(bounds, parse_bounds(options["bounds"]));
   FAKENPU_LET(heuristic, builtin_heuristic(options.try_emplace("heuristic", default_heuristic).first->second));
   return Settings{.profile = std::move(profile),
                   .bounds = std::move(bounds),
                   .heuristic = std::move(heuristic),
                   .trace_path = std::string(options["trace"]),
-                  .host_cpu = config["session.disable_cpu_ep_fallback"] != "1"};
+                  .host_cpu = config["session.disable_cpu_ep_fallback"] != "1",
+                  .context = {.saves = config["ep.context_enable"] == "1",
+                              .embeds = config["ep.context_embed_mode"] == "1",
+                              .model_path = std::string(config["ep.context_file_path"])}};
 }
 
 }  // namespace fakenpu

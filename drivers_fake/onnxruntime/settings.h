@@ -10,6 +10,13 @@
 
 namespace fakenpu {
 
+// What the session's options say about compiled models.
+struct ContextSettings {
+  bool saves = false;      // ep.context_enable
+  bool embeds = false;     // ep.context_embed_mode
+  std::string model_path;  // ep.context_file_path; may be empty
+};
+
 // One provider's options in one session.
 struct Settings {
   Profile profile;
@@ -17,6 +24,7 @@ struct Settings {
   Heuristic heuristic;
   std::string trace_path;  // empty for no trace
   bool host_cpu = true;    // false with session.disable_cpu_ep_fallback
+  ContextSettings context;
 };
 
 Result<Settings> read_settings(const Host& host, const OrtSessionOptions* options, std::string_view provider);

@@ -15,6 +15,7 @@ namespace fakenpu {
 struct TargetOptions {
   std::string library;           // the runtime's shared library; empty for the default one
   std::string provider_library;  // a user's plugin for it, which takes the place of every scenario's devices
+  std::string builtin_provider;  // or the name of a provider that is built into the library
   std::vector<std::pair<std::string, std::string>> provider_options;
   std::optional<Tolerance> tolerance;
   std::vector<NamedHeuristic> heuristics;                // a user's own

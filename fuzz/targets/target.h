@@ -59,6 +59,7 @@ struct Observation {
   std::unique_ptr<Internals> internals;
   std::optional<Log> log;                     // if the scenario's devices ran as fakes
   std::optional<std::string> dropped_claims;  // the runtime's reason, if it ignored what a device asked for
+  bool changed_layout = false;  // it rewrote the graph for a device that wants channels last
 };
 
 // How to run a scenario again without a suspect.

@@ -53,6 +53,8 @@ std::optional<std::string> lack_of(const Traits& traits, const Scenario& scenari
     return "no way to send a run to the CPU, as `out_of_bounds: cpu` asks";
   if (traits.cpu_switches == Support::no && (!options.host_cpu || options.cpu_devices != CpuDevices::allowed))
     return "no way to switch a CPU off";
+  if (!traits.saves_models && scenario.reload != Reload::never) return "no compiled model to `reload`";
+  if (!traits.binds_io && scenario.io_binding != IoBinding::none) return "no `io_binding`";
   for (const Run& run : scenario.runs) {
     if (traits.caller_buffers == Support::no && !run.output_capacity.empty())
       return "no output buffers of the caller's (output_capacity)";

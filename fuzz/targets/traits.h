@@ -41,6 +41,9 @@ struct Traits {
   bool exact_statuses = false;  // a failure has the status that our own runtime gives it; else any status will do
   bool device_memory = false;   // it heeds that key of a profile
   bool optimises = false;       // it heeds `optimize`, and then rewrites the graph and folds constants
+  bool saves_models = false;    // it heeds `reload`
+  bool binds_io = false;        // it heeds `io_binding`
+  bool changes_layout = false;  // it heeds `layout` in a profile
   bool orders_steps = true;     // the order of `Observation::steps` is the one in which they run
   bool steers_on_cpu = false;   // an If or Loop needs the host CPU, even if its bodies do not
   // Its CPU lacks some valid models, so a failure that stays without devices and optimiser is a skip, not a finding.

@@ -20,6 +20,17 @@ enum class TargetKind : std::uint8_t { native, ort, custom };
 
 constexpr auto enum_names(TargetKind) { return std::to_array<std::string_view>({"native", "ort", "custom"}); }
 
+// Whether the runs go to a second session, which loads the compiled model that the first saved, and where that model
+// keeps its compiled steps.
+enum class Reload : std::uint8_t { never, embedded, beside };
+
+constexpr auto enum_names(Reload) { return std::to_array<std::string_view>({"never", "embedded", "beside"}); }
+
+// Whether inputs and outputs are bound before each run, and in whose memory the outputs are then asked for.
+enum class IoBinding : std::uint8_t { none, host, device };
+
+constexpr auto enum_names(IoBinding) { return std::to_array<std::string_view>({"none", "host", "device"}); }
+
 struct Input {
   std::string name;
   Tensor tensor;
@@ -83,10 +94,12 @@ struct Scenario {
   // A built-in's name, or that of a user's heuristic. A scenario never replays on another than it names.
   std::string heuristic = "fewest-steps";
   bool optimize = false;  // the target's graph optimisation, if it has one
+  Reload reload = Reload::never;
+  IoBinding io_binding = IoBinding::none;
   PrepareExpectation expect;
   std::vector<Run> runs;  // the reader supplies one on seeded inputs if the file has no `runs`
   std::optional<FindingNote> finding;
-  // The name of the user's plugin provider that the scenario is about, if any. It does not replay without one.
+  // The name of the user's provider that the scenario is about, if any. It does not replay without one.
   std::string provider;
 
   bool operator==(const Scenario&) const = default;

@@ -54,6 +54,8 @@ yaml::Map options_map(const Scenario& scenario) {
   if (!options.bounds.empty()) map.add("bounds", yaml::quote(options.bounds));
   if (options.out_of_bounds != usual.options.out_of_bounds) map.add("out_of_bounds", name_of(options.out_of_bounds));
   if (scenario.optimize != usual.optimize) map.add("optimize", yaml::flag(scenario.optimize));
+  if (scenario.reload != usual.reload) map.add("reload", name_of(scenario.reload));
+  if (scenario.io_binding != usual.io_binding) map.add("io_binding", name_of(scenario.io_binding));
   return map;
 }
 
