@@ -56,9 +56,10 @@ Result<Exit> parse_and_run(std::span<const char* const> words, const Extensions&
   FAKENPU_TRY(check_outputs(given.outputs, given.inputs));
   const auto operators = make_all_operators();
   const Context context{words[0], extensions, *operators, given.flags};
-  if (std::ranges::contains(given.flags, "--ep-lib")) {
+  for (const std::string flag : {"--ep-lib", "--ep"}) {
+    if (!std::ranges::contains(given.flags, flag)) continue;
     FAKENPU_TRY(
-        context.refuse_flags({"--device", "--cpu-devices"}, "with --ep-lib, whose provider is the only device"));
+        context.refuse_flags({"--device", "--cpu-devices"}, "with " + flag + ", whose provider is the only device"));
   }
   return commands[*parsed.command]->run(context, output);
 } catch (const std::bad_alloc&) {

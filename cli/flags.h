@@ -38,6 +38,7 @@ struct TargetFlags {
   std::optional<TargetKind> kind;
   std::string runtime_library;
   std::string provider_library;
+  std::string builtin_provider;
   std::vector<std::string> provider_options;  // KEY=VALUE
   bool optimize = false;
   std::optional<Tolerance> tolerance;
@@ -56,8 +57,12 @@ struct TargetFlags {
   Result<> check_heeded(TargetKind target) const { return check_heeded({&target, 1}); }
   // An error if the scenario is about a user's provider or target, and that is not at hand.
   Result<> check_subject(const Scenario& scenario, const Context& context) const;
+  // Whether a provider takes the place of the fake devices.
+  bool has_provider() const { return !provider_library.empty() || !builtin_provider.empty(); }
   // For a scenario's `provider`.
-  std::string provider_name() const { return provider_library.substr(provider_library.rfind('/') + 1); }
+  std::string provider_name() const {
+    return builtin_provider + provider_library.substr(provider_library.rfind('/') + 1);
+  }
   TargetOptions options() const;
   // Loads nothing until it is called. This object and the context must outlive it.
   TargetFactory factory(const Context& context) const;

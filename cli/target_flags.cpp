@@ -96,16 +96,19 @@ void TargetFlags::declare(Usage& usage) {
       {"--ort-lib", "FILE", "A libonnxruntime.so, 1.24 or later", into(runtime_library)},
       {"--optimize", "", "Switch on ONNX Runtime's graph optimisation", into(optimize)},
       {"--ep-lib", "FILE", "Your own plugin provider, in place of the fake devices", into(provider_library)},
+      {"--ep", "NAME", "A provider that is built into --ort-lib, such as WebGPU", into(builtin_provider)},
       {"--ep-option", "KEY=VALUE", "An option for that provider; repeatable", into_options(provider_options), true},
       {"--tolerance", "REL[,ABS]", "How far floats may be off", into(tolerance, read_tolerance)},
       {"--known-faults", "", "Report known faults of the target as findings", into(known_faults)}});
 }
 
 Result<std::optional<TargetKind>> TargetFlags::chosen() const {
-  if (provider_library.empty() && !provider_options.empty())
-    return fail(Status::invalid_input, "--ep-option needs --ep-lib");
-  if (provider_library.empty()) return kind;
-  if (kind && kind != TargetKind::ort) return fail(Status::invalid_input, "--ep-lib needs --target ort");
+  if (!has_provider() && !provider_options.empty())
+    return fail(Status::invalid_input, "--ep-option needs --ep-lib or --ep");
+  if (!provider_library.empty() && !builtin_provider.empty())
+    return fail(Status::invalid_input, "--ep-lib and --ep exclude each other");
+  if (!has_provider()) return kind;
+  if (kind && kind != TargetKind::ort) return fail(Status::invalid_input, "{} needs --target ort", builtin_provider.empty() ? "--ep-lib" : "--ep");
   return TargetKind::ort;
 }
 
@@ -120,7 +123,7 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
   FAKENPU_LET(target, target_for(scenario.target, context));
   FAKENPU_TRY(check_subject(scenario, context));
   FAKENPU_TRY(heuristic.apply(scenario, context));
-  if (!provider_library.empty()) scenario.provider = provider_name();
+  if (has_provider()) scenario.provider = provider_name();
   const bool is_another = wanted.value_or(scenario.target) != scenario.target && target != scenario.target;
   scenario.target = target;
   scenario.optimize |= optimize && target_entry(target).traits().optimises;
@@ -134,15 +137,16 @@ Result<> TargetFlags::check_heeded(std::span<const TargetKind> targets) const {
   }
   if (!heuristic.command.empty() && !has(TargetKind::native))
     return fail(Status::invalid_input, "--heuristic-cmd needs the native target: no other runs a program of yours");
-  if (!heuristic.name.empty() && !provider_library.empty())
-    return fail(Status::invalid_input, "--heuristic has no effect with --ep-lib, whose provider forms its own steps");
+  if (!heuristic.name.empty() && has_provider())
+    return fail(Status::invalid_input, "--heuristic has no effect with --ep-lib or --ep, whose provider forms its own steps");
   return {};
 }
 
 Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& context) const {
-  if (!scenario.provider.empty() && provider_library.empty()) {
+  if (!scenario.provider.empty() && !has_provider()) {
     return fail(Status::invalid_input,
-                "the scenario is about the provider \"{}\": give it with --ep-lib, and its options with --ep-option",
+                "the scenario is about the provider \"{}\": give it with --ep-lib or --ep, and its options with "
+"--ep-option",
                 scenario.provider);
   }
   if (scenario.target == TargetKind::custom && !context.extensions.make_target) {
@@ -152,7 +156,7 @@ Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& con
 }
 
 TargetOptions TargetFlags::options() const {
-  TargetOptions options{.library = runtime_library, .provider_library = provider_library, .tolerance = tolerance};
+  TargetOptions options{.library = runtime_library, .provider_library = provider_library, .builtin_provider = builtin_provider, .tolerance = tolerance};
   for (const std::string& option : provider_options) {
     const std::size_t equals = option.find('=');
     options.provider_options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
@@ -177,6 +181,7 @@ std::string TargetFlags::replay_flags() const {
   add("--heuristic-cmd", heuristic.command);
   add("--ort-lib", runtime_library);
   add("--ep-lib", provider_library);
+  add("--ep", builtin_provider);
   for (const std::string& option : provider_options) add("--ep-option", option);
   if (tolerance) add("--tolerance", fmt::format("{},{}", tolerance->relative, tolerance->absolute));
   return known_faults ? text + " --known-faults" : text;

@@ -69,14 +69,14 @@ class ExplainCommand final : public Command {
   }
 
   Result<Scenario> load(const Context& context) {
-    if (!is_scenario_path(path_) && devices_.devices.empty() && target_.provider_library.empty()) {
+    if (!is_scenario_path(path_) && devices_.devices.empty() && !target_.has_provider()) {
       print_note(fmt::format("no --device given, so using {}; `devices` lists the others", default_device));
       devices_.devices.emplace_back(default_device);
     }
     FAKENPU_LET(scenario, load_model_or_scenario(path_, devices_));
     FAKENPU_TRY(target_.apply(scenario, context));
     FAKENPU_TRY(target_.check_heeded(scenario.target));
-    if (!target_.provider_library.empty()) scenario.devices.clear();
+    if (target_.has_provider()) scenario.devices.clear();
     return std::move(scenario);
   }
 
@@ -122,7 +122,7 @@ class ExplainCommand final : public Command {
     if (record.description.empty()) record.description = "The placement of " + path_.substr(path_.rfind('/') + 1);
     // How a run ends was written for the file's own devices and options.
     const bool is_changed = !devices_.devices.empty() || devices_.bounds || devices_.no_host_cpu ||
-                            devices_.cpu_devices || target_.kind || !target_.provider_library.empty();
+                            devices_.cpu_devices || target_.kind || target_.has_provider();
     // Replay fails a run that does not succeed, unless the file says how it ends. The last timelines are of the runs.
     const auto& timelines = explanation.timelines;
     for (std::size_t i = record.runs.size(), last = timelines.size(); i-- > 0 && last-- > 0;) {

@@ -54,7 +54,7 @@ class FuzzCommand final : public Command {
     FAKENPU_LET(tally, search_and_save(harness, context, output));
 
     CampaignReport report{options_, tally, saved_};
-    if (target_.provider_library.empty()) report.faults_gone = faults_gone(options_.generator.target, tally, harness);
+    if (!target_.has_provider()) report.faults_gone = faults_gone(options_.generator.target, tally, harness);
     output.print("{}", report.text(shows_marks_));
     output.json = report.json();
     if (!junit_.empty()) FAKENPU_TRY(write_file(junit_, report.junit()));

@@ -130,7 +130,7 @@ class ReplayCommand final : public Command {
     FAKENPU_LET(chosen, target_.chosen());
     FAKENPU_TRY(target_.heuristic.chosen(context));
     FAKENPU_TRY(devices_.profiles());
-    if (!target_.provider_library.empty()) FAKENPU_TRY(context.refuse_flags({"--bounds"}, "with --ep-lib"));
+    if (target_.has_provider()) FAKENPU_TRY(context.refuse_flags({"--bounds"}, "with --ep-lib or --ep"));
     if (chosen) {
       FAKENPU_LET(target, target_.target_for(*chosen, context));
       FAKENPU_TRY(target_.check_heeded(target));
@@ -185,7 +185,7 @@ class ReplayCommand final : public Command {
         devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
     if (options) {
       if (!std::ranges::contains(targets_, scenario.target)) targets_.push_back(scenario.target);
-      replayed.is_as_written = scenario.target == own_target && (target_.provider_library.empty() || is_for_a_provider);
+      replayed.is_as_written = scenario.target == own_target && (!target_.has_provider() || is_for_a_provider);
       return Job{std::move(scenario), *options};
     }
     // The file is sound, so ctest should show a skip. The exit status still says that a flag is missing.

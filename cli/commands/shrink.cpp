@@ -70,11 +70,11 @@ class ShrinkCommand final : public Command {
  private:
   Result<> refuse_idle_flags(const Context& context) const {
     // Without fake devices, bounds only size the seeded inputs of a model.
-    if (is_scenario_path(path_) && (!command_.empty() || !target_.provider_library.empty())) {
-      FAKENPU_TRY(context.refuse_flags({"--bounds"}, "on a scenario with --test-cmd or --ep-lib"));
+    if (is_scenario_path(path_) && (!command_.empty() || target_.has_provider())) {
+      FAKENPU_TRY(context.refuse_flags({"--bounds"}, "on a scenario with --test-cmd, --ep-lib or --ep"));
     }
     if (command_.empty()) return {};
-    return context.refuse_flags({"--target", "--ort-lib", "--optimize", "--ep-lib", "--ep-option", "--tolerance",
+    return context.refuse_flags({"--target", "--ort-lib", "--optimize", "--ep-lib", "--ep", "--ep-option", "--tolerance",
                                  "--known-faults", "--heuristic", "--heuristic-cmd", "--device", "--no-host-cpu",
                                  "--cpu-devices", "--case-memory", "--start-timeout"},
                                 "with --test-cmd, which gets only the model and its inputs");

@@ -6,6 +6,7 @@
 #include "fuzz/generate/devices.h"
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/misfits.h"
+#include "fuzz/generate/sessions.h"
 
 namespace fakenpu {
 namespace generation {
@@ -76,6 +77,7 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
     draw_model(choices, features, options, scenario);
   }
   draw_devices(choices, features, options, scenario);
+  draw_session(choices, features.traits, options, scenario);
   return scenario;
 }
 

@@ -64,6 +64,10 @@ bool Causes::has_unclaimed_node() const {
              return !program.model.nodes[node].is_control_flow() && is_unclaimed({&node, 1});
            });
   }
+  const auto breaks_promise = [](const LogEntry& entry) {
+    return std::ranges::contains(entry.refusals, layout_rule, &RefusedNode::rule);
+  };
+  if (log && std::ranges::any_of(entries(), breaks_promise)) return true;
   if (evidence_.scenario.options.host_cpu) return false;
   if (!log || !log->is_hosted || evidence_.scenario.model.graphs.size() > 1) return true;
   const auto leaves_a_node = [&](const LogEntry& entry) {

@@ -40,6 +40,7 @@ constexpr Property properties[] = {
     {"offloaded", Needs::log, groups_are_taken},
     {"offloaded", Needs::planner, planner::offloaded},
     {"bounded-work", Needs::log, bounded_work},
+    {"bounded-work", Needs::log, reload_compiles_nothing},
     {"no-leak", Needs::log, no_leak},
     {"no-leak", Needs::planner, planner::frees_temporaries},
 };

@@ -28,7 +28,8 @@ struct Evidence {
   // The same scenario with no devices, and with or without the optimiser. It is run on first use.
   const Observation& control(bool optimize) const;
   // The runtime may have rewritten the graph, so that a name need not mean what it does in the scenario.
-  bool is_rewritten() const { return scenario.optimize && traits.optimises; }
+  bool is_rewritten() const { return is_optimised() || observation.changed_layout; }
+  bool is_optimised() const { return scenario.optimize && traits.optimises; }
   std::size_t tensor_bytes_max() const;
   // The value of the scenario's model that this one is, or is a copy of; "none" if that cannot be told.
   ValueId original(ValueId value) const;

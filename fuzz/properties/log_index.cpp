@@ -6,6 +6,16 @@
 
 namespace fakenpu {
 
+namespace {
+
+// Whether the first of these, a query, is replaced by one about the graph in another layout.
+bool is_asked_again(LogIndex::Entries from_query) {
+  const auto next = std::ranges::find(from_query.subspan(1), EntryKind::query, &LogEntry::kind);
+  return next != from_query.end() && next->device == from_query[0].device && next->after_layout;
+}
+
+}  // namespace
+
 bool is_usable(const Scenario& scenario, DeviceId device) {
   const Options& options = scenario.options;
   if (device.index() == scenario.devices.size()) return options.host_cpu;
@@ -32,7 +42,7 @@ LogIndex::LogIndex(const Scenario& scenario, const Log& log, const Plan* plan, S
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const LogEntry& entry = entries[i];
     const bool in_prepare = i < log.ends[0];
-    if (entry.kind == EntryKind::query && in_prepare) {
+    if (entry.kind == EntryKind::query && in_prepare && !is_asked_again(entries.subspan(i))) {
       for (const NodeId node : entry.nodes) claimed_[entry.device.index() * node_count_ + node.index()] = true;
       for (const std::vector<NodeId>& group : entry.groups) add_step({.nodes = group, .planned = entry.device});
     }

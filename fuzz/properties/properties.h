@@ -29,6 +29,7 @@ Judgement bounds_guard_devices(const Evidence& evidence);
 Judgement driver_contract(const Evidence& evidence);
 Judgement no_needless_fallback(const Evidence& evidence);
 Judgement bounded_work(const Evidence& evidence);
+Judgement reload_compiles_nothing(const Evidence& evidence);
 Judgement no_leak(const Evidence& evidence);
 
 // These need the insides of our own planner too.

@@ -26,7 +26,7 @@ Finding blame_failure(const Evidence& evidence, Attempt run, const Error& error)
     if (const auto alone = error_in(evidence.control(false), run))
       return broken(beyond_target_rule, "{} fails on the CPU of {} alone: {}", what, target.name(), alone->message);
   }
-  if (const auto optimised = evidence.is_rewritten() ? error_in(evidence.control(true), run) : std::nullopt) {
+  if (const auto optimised = evidence.is_optimised() ? error_in(evidence.control(true), run) : std::nullopt) {
     return broken("optimiser: " + target.kind_of_failure(*optimised),
                   "with the optimiser, and even without a provider, {} fails: {}", what, optimised->message);
   }

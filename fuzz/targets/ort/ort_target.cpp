@@ -1,5 +1,6 @@
 #include "fuzz/targets/ort/ort_target.h"
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <stdexcept>
@@ -43,18 +44,29 @@ class OrtTarget final : public Target, public ListsFaults {
     return {};
   }
 
-  Result<> use_provider(const std::string& library, const KeyValues& options) {
+  Result<> use_library(const std::string& library, const KeyValues& options) {
     FAKENPU_LET(device, harness_.users_device(library));
-    users_provider_ = {device, options};
+    return use_provider({device, options}, library);
+  }
+
+  Result<> use_builtin(const std::string& provider, const KeyValues& options) {
+    return use_provider({harness_.builtin_device(provider), options, provider}, provider);
+  }
+
+  Result<> use_provider(const ProviderUse& provider, const std::string& given_as) {
+    users_provider_ = provider;
     traits_.rounding = Rounding::float16;
     traits_.bounds = BoundsCheck::unstated;
     traits_.fake_devices = Support::no;
     traits_.device_memory = false;
+    traits_.changes_layout = false;
     FAKENPU_LET(seen, harness_.observe(smallest_scenario(), {.providers = {*users_provider_}}));
     // A provider may announce its memory only when its first session is created.
-    fault_list_.users_device = Profile{.device_memory = harness_.has_device_memory(device)};
+    // One that lists no device cannot be asked, and so is suspected of having some.
+    fault_list_.users_device =
+        Profile{.device_memory = provider.device == nullptr || harness_.device_memory(provider.device) != nullptr};
     if (!seen.prepare_error) return {};
-    return fail(Status::invalid_input, "{}: the provider does not start: {}", library, seen.prepare_error->message);
+    return fail(Status::invalid_input, "{}: the provider does not start: {}", given_as, seen.prepare_error->message);
   }
 
   std::string name() const override { return name_; }
@@ -100,8 +112,25 @@ class OrtTarget final : public Target, public ListsFaults {
         part.device = host_name;
       }
     }
-    seen.steps = in_run_order(scenario.model, std::move(seen.steps));
+    const bool may_move_transposes =
+        !seen.prepare_error && (users_provider_ || std::ranges::contains(scenario.devices, Layout::nhwc, &Profile::layout));
+    seen.changed_layout =
+        restore_names(seen.steps) || (may_move_transposes && has_other_transposes(scenario.model, seen.steps));
+    const bool joins_all = users_provider_ && registers_kernels(scenario, setup, seen.steps);
+    seen.steps = in_run_order(scenario.model, std::move(seen.steps), joins_all);
     return seen;
+  }
+
+  // ONNX Runtime reports a node with a kernel as it does a fused group of one. Only the second needs a compile.
+  bool registers_kernels(const Scenario& scenario, SessionSetup setup, const std::vector<PlacedStep>& parts) const {
+    const auto is_offloaded = [](const PlacedStep& part) { return part.device != host_name; };
+    const auto is_group = [](const PlacedStep& part) { return part.nodes.size() > 1; };
+    if (std::ranges::count_if(parts, is_offloaded) < 2 || std::ranges::any_of(parts, is_group)) return false;
+    if (!registers_kernels_) {
+      setup.may_compile = false;
+      registers_kernels_ = !must(harness_.observe({.model = scenario.model}, setup)).prepare_error;
+    }
+    return *registers_kernels_;
   }
 
   static std::optional<std::string> obstacle_to_fakes(const Scenario& scenario) {
@@ -133,6 +162,7 @@ class OrtTarget final : public Target, public ListsFaults {
   std::string plugin_;
   MemoryFile trace_;
   std::optional<ProviderUse> users_provider_;
+  mutable std::optional<bool> registers_kernels_;  // learned when it first matters
 };
 
 }  // namespace
@@ -150,6 +180,9 @@ Traits ort_traits() {
           .exact_statuses = true,
           .device_memory = true,
           .optimises = true,
+          .saves_models = true,
+          .binds_io = true,
+          .changes_layout = true,
           .orders_steps = false,
           .steers_on_cpu = true,
           .has_cpu_gaps = true,
@@ -161,9 +194,13 @@ Result<std::unique_ptr<Target>> make_ort_target(const TargetOptions& options) {
   FAKENPU_LET(library, load_ort_library(options.library));
   FAKENPU_LET(env, make_ort_env(*library.api));
   auto target = std::make_unique<OrtTarget>(library, std::move(env));
-  FAKENPU_TRY(options.provider_library.empty()
-                  ? target->use_fakes()
-                  : target->use_provider(options.provider_library, options.provider_options));
+  if (!options.builtin_provider.empty()) {
+    FAKENPU_TRY(target->use_builtin(options.builtin_provider, options.provider_options));
+  } else if (!options.provider_library.empty()) {
+    FAKENPU_TRY(target->use_library(options.provider_library, options.provider_options));
+  } else {
+    FAKENPU_TRY(target->use_fakes());
+  }
   return target;
 }
 

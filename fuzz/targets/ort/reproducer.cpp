@@ -5,6 +5,7 @@
 
 #include "drivers_fake/profile/load.h"
 #include "fuzz/targets/ort/reproducer_check.h"
+#include "fuzz/targets/ort/reproducer_programs.h"
 #include "fuzz/targets/ort/setup.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
@@ -14,63 +15,6 @@ namespace fakenpu {
 namespace {
 
 constexpr std::size_t inline_bytes_max = 256;
-
-// The part that is the same for every finding. `enable_fallback=0` stops Python from hiding a failure on the CPU.
-constexpr std::string_view program = R"(
-
-def create():
-    options = ort.SessionOptions()
-    level = ort.GraphOptimizationLevel
-    options.graph_optimization_level = level.ORT_ENABLE_ALL if OPTIMIZE else level.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
-    options.add_session_config_entry("session.x64quantprecision", str(int(PRECISE_INTEGERS)))
-    if not HOST_CPU:
-        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-    for device, provider_options in devices:
-        options.add_provider_for_devices([device], provider_options)
-    return ort.InferenceSession(str(MODEL), options, enable_fallback=0)
-
-
-def register(name):
-    before = {device.ep_name for device in ort.get_ep_devices()}
-    ort.register_execution_provider_library(name, LIBRARY)
-    added = [device for device in ort.get_ep_devices() if device.ep_name not in before]
-    return min(added, key=lambda device: device.device.type != ort.OrtHardwareDeviceType.NPU)
-
-
-def attempt(stage, action):
-    try:
-        return action()
-    except Exception as error:
-        errors[stage] = str(error)
-    finally:
-        calls[stage] = [json.loads(line) for line in TRACE.readlines()]
-
-
-def run(inputs):
-    names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run_with_ort_values(names, inputs)))
-
-
-print("ONNX Runtime", ort.__version__)
-devices = [(register(name), options) for name, options in PROVIDERS]
-errors, calls = {}, {}  # by stage: "prepare", the number of a run, or "release"
-session = attempt("prepare", create)
-parts = session.get_provider_graph_assignment_info() if session else []
-placement = [(part.ep_name, [node.name for node in part.get_nodes()]) for part in parts]
-print("placement:", placement)
-outputs = {number: attempt(number, lambda: run(inputs)) for number, inputs in enumerate(RUNS if session else [], 1)}
-)";
-
-// For types that numpy lacks.
-constexpr std::string_view raw_value_function = R"(
-
-def raw_value(shape, onnx_type, data):
-    value = ort.OrtValue.ortvalue_from_shape_and_type(shape, onnx_type)
-    ctypes.memmove(value.data_ptr(), data, len(data))
-    return value
-)";
 
 bool is_in_numpy(DType dtype) { return dtype < DType::complex64; }
 
@@ -91,6 +35,7 @@ Result<std::string> spill(const std::string& path, std::string_view content) {
 }
 
 Result<std::string> provider_entries(const Scenario& scenario, const TargetOptions& options, const std::string& stem) {
+  if (!options.builtin_provider.empty()) return provider_entry(options.builtin_provider, options.provider_options);
   if (!options.provider_library.empty()) return provider_entry("Provider1", options.provider_options);
   std::string entries;
   std::size_t position = 0;
@@ -140,6 +85,8 @@ Result<std::string> run_entries(const Scenario& scenario, const std::string& ste
 }
 
 Result<std::string> library_path(const TargetOptions& options) {
+  if (!options.builtin_provider.empty())
+    return options.library.empty() ? "libonnxruntime.so.1" : absolute_path(options.library).value_or(options.library);
   if (options.provider_library.empty()) return plugin_path();
   return absolute_path(options.provider_library).value_or(options.provider_library);
 }
@@ -152,16 +99,15 @@ Result<> export_reproducer(const Scenario& scenario, const Finding& finding, con
   FAKENPU_LET(library, library_path(options));
   FAKENPU_LET(providers, provider_entries(scenario, options, stem));
   FAKENPU_LET(runs, run_entries(scenario, stem));
+  const PythonProgram program =
+      options.builtin_provider.empty() ? package_program(runs.contains("raw_value(")) : library_program();
   const std::string data = fmt::format(
-      R"("""Shows a fault that fakenpu found. Usage: python THIS_FILE [PROVIDER_LIBRARY]"""
+      R"("""Shows a fault that fakenpu found. Usage: python THIS_FILE [{}]"""
 import ctypes, faulthandler, json, os, sys, tempfile
 from math import inf, isfinite, nan
 from pathlib import Path
 
 import numpy as np
-import onnxruntime as ort
-
-value = ort.OrtValue.ortvalue_from_numpy
 {}
 
 FINDING = {}
@@ -174,13 +120,14 @@ PROVIDERS = [
 RUNS = [
 {}]
 OPTIMIZE, HOST_CPU, PRECISE_INTEGERS = {}, {}, {}
+RELOAD, IO_BINDING = "{}", "{}"
 {})",
-      runs.contains("raw_value(") ? raw_value_function : "", python_string(finding.property + ": " + finding.message),
+      program.argument, program.head, python_string(finding.property + ": " + finding.message),
       python_string(file_name(stem) + ".onnx"), python_string(library), providers, runs, truth(scenario.optimize),
-      truth(scenario.options.host_cpu), truth(needs_precise_integer_kernels(scenario)), check.before);
+      truth(scenario.options.host_cpu), truth(needs_precise_integer_kernels(scenario)), name_of(scenario.reload), name_of(scenario.io_binding), check.before);
   FAKENPU_TRY(write_file(stem + ".onnx", model_bytes(scenario)));
   return write_file(stem + ".py",
-                    fmt::format("{}{}\n{}\nprint(\"the fault does not show\")\n", data, program, check.after));
+                    fmt::format("{}{}\n{}\nprint(\"the fault does not show\")\n", data, program.body, check.after));
 }
 
 }  // namespace fakenpu

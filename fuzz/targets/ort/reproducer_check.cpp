@@ -148,7 +148,8 @@ MaybeCheck expectation_check(const Scenario& scenario, const Finding& finding) {
   }
   for (const auto& [node, device] : scenario.expect.placement) {
     if (key != "placement." + node || device == "control") continue;
-    return PythonCheck{fmt::format("assert any(name == {} and {} in nodes for name, nodes in placement), FINDING",
+    return PythonCheck{fmt::format("assert any(name == {0} and ({1} in nodes or {1} in [node.rpartition(\"_token_\")[0] for node in nodes])\n"
+"           for name, nodes in placement), FINDING",
                                    provider_of(scenario, device), python_string(node))};
   }
   for (const auto& [device, count] : scenario.expect.steps) {
@@ -166,11 +167,11 @@ MaybeCheck property_check(const Scenario& scenario, const Finding& finding) {
   if (property == "same-results") return output_check(scenario, message, rule);
   if (property == "expected-status") return status_check(finding);
   if (property == "no-crash" && rule != "memory" && rule != "exception")
-    return PythonCheck{"del session, parts  # to get past this line is to pass", "faulthandler.enable()\n"};
+    return PythonCheck{"del session  # to get past this line is to pass", "faulthandler.enable()\n"};
   if (property == "no-hang") {
     const std::string seconds(text_after(message, "within ", " "));
     return PythonCheck{
-        "del session, parts  # to get past this line is to pass",
+        "del session  # to get past this line is to pass",
         fmt::format("faulthandler.dump_traceback_later({}, exit=True)\n", std::max(2.0, std::atof(seconds.c_str())))};
   }
   if (property == "driver-contract") {
@@ -179,7 +180,7 @@ MaybeCheck property_check(const Scenario& scenario, const Finding& finding) {
                                    python_string(rule))};
   }
   if (property == "no-leak") {
-    return PythonCheck{R"(del session, parts, outputs
+    return PythonCheck{R"(del session, outputs
 attempt("release", lambda: None)
 for call in {call["provider"]: call for call in sum(calls.values(), [])}.values():
     assert call["event"] == "release" and "cause" not in call, FINDING)"};
@@ -192,6 +193,10 @@ for call in calls[{}]:
     assert call["event"] != "execute" or (call["provider"], call["step"]) not in readers, FINDING)",
         has_session, python_string(text_after(message, "\"", "\"")), stage_of(message))};
   }
+  if (property == "bounded-work" && rule.ends_with(" on reload")) {
+    return PythonCheck{std::string(has_session) + R"(events = [call["event"] for call in calls["prepare"]]
+assert events.count("compile") == events.count("load") and "compile" not in events[events.index("release") :], FINDING)"};
+  }
   if (property == "cpu-mode" && rule == "host")
     return PythonCheck{fmt::format("assert all(name != \"{}\" for name, _ in placement), FINDING", cpu_provider)};
   if (property == "valid-plan" && rule == "dropped claims") return dropped_claims_check();
@@ -199,7 +204,9 @@ for call in calls[{}]:
   if (property == "offloaded" && rule == "dropped group") {
     return PythonCheck{std::string(has_session) +
                        R"(compiled = [sorted(call["nodes"]) for call in calls["prepare"] if call["event"] == "compile"]
-for group in sum((call.get("groups", []) for call in calls["prepare"]), []):
+queries = [call for call in calls["prepare"] if call["event"] == "query"]
+final = [call for call, after in zip(queries, queries[1:] + [{}]) if not after.get("after_layout")]
+for group in sum((call.get("groups", []) for call in final), []):
     assert sorted(group) in compiled, f"{group} was claimed, but never compiled")"};
   }
   return std::nullopt;

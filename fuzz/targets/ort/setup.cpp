@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <climits>
 #include <cstdlib>
 #include <memory>
@@ -29,6 +30,12 @@ std::vector<const Profile*> devices_in_order(const Scenario& scenario) {
 }
 
 std::string provider_name(std::size_t position) { return fmt::format("FakeNPU{}", position + 1); }
+
+std::string short_provider_name(std::string_view name) {
+  std::string brief(name.substr(0, name.rfind("ExecutionProvider")));
+  for (char& letter : brief) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return brief;
+}
 
 KeyValues plugin_options(const Scenario& scenario) {
   KeyValues options;

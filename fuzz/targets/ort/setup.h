@@ -23,6 +23,9 @@ std::vector<const Profile*> devices_in_order(const Scenario& scenario);
 // The name under which the plugin is registered for the device in this position.
 std::string provider_name(std::size_t position);
 
+// "webgpu" for "WebGPU" and for "WebGpuExecutionProvider".
+std::string short_provider_name(std::string_view name);
+
 // The plugin's options, but for the profile and the trace.
 KeyValues plugin_options(const Scenario& scenario);
 

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <deque>
+#include <set>
 #include <unordered_map>
 
+#include "drivers_fake/hosted/nhwc_names.h"
 #include "sim/graph/walk.h"
 
 namespace fakenpu {
@@ -53,7 +55,7 @@ Precedence precedence_of(const Model& model, const std::vector<PlacedStep>& part
 
 }  // namespace
 
-std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep> parts) {
+std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep> parts, bool joins_all) {
   Precedence order = precedence_of(model, parts);
   const auto on_host = [&](PartId part) { return parts[part.index()].device == host_name; };
   std::array<std::deque<PartId>, 2> ready;  // on a device, on the host
@@ -63,7 +65,7 @@ std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep>
 
   std::vector<PlacedStep> steps;
   const auto append = [&](PartId part) {
-    if (on_host(part) && !steps.empty() && steps.back().device == host_name) {
+    if ((joins_all || on_host(part)) && !steps.empty() && steps.back().device == parts[part.index()].device) {
       steps.back().nodes.append_range(parts[part.index()].nodes);
       steps.back().ops.append_range(parts[part.index()].ops);
     } else {
@@ -83,6 +85,33 @@ std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep>
     if (order.waits[part] > 0) append(part);
   }
   return steps;
+}
+
+bool restore_names(std::vector<PlacedStep>& parts) {
+  bool has_any = false;
+  for (PlacedStep& part : parts) {
+    for (std::size_t i = 0; i < part.nodes.size(); ++i) {
+      if (!part.ops[i].starts_with(nhwc_domain)) continue;
+      part.ops[i].erase(0, nhwc_domain.size() + 1);
+      part.nodes[i].resize(name_before_layout(part.nodes[i]).size());
+      has_any = true;
+    }
+  }
+  return has_any;
+}
+
+bool has_other_transposes(const Model& model, const std::vector<PlacedStep>& parts) {
+  std::multiset<std::string_view> before;
+  std::multiset<std::string_view> after;
+  for (const NodeId node : nested_nodes(model)) {
+    if (model.nodes[node].is("Transpose")) before.insert(label(model, node));
+  }
+  for (const PlacedStep& part : parts) {
+    for (std::size_t i = 0; i < part.nodes.size(); ++i) {
+      if (part.ops[i] == "Transpose") after.insert(part.nodes[i]);
+    }
+  }
+  return before != after;
 }
 
 }  // namespace fakenpu

@@ -4,6 +4,7 @@
 //   crash, hang           in GetCapability, once it sees a Neg
 //   chatty                is right, but logs a warning about GetCapability, as real providers do
 //   none
+// With FAULTY_PROVIDER_VIRTUAL set, it offers its device only where virtual ones are allowed.
 #include <unistd.h>
 
 #include <algorithm>
@@ -123,8 +124,11 @@ struct Factory : OrtEpFactory {
     GetVendorId = [](const OrtEpFactory*) noexcept { return std::uint32_t{1}; };
     GetSupportedDevices = [](OrtEpFactory* base, const OrtHardwareDevice* const* hardware, std::size_t,
                              OrtEpDevice** devices, std::size_t, std::size_t* count) noexcept {
-      *count = 1;
-      return static_cast<Factory*>(base)->host.ep_api.CreateEpDevice(base, hardware[0], nullptr, nullptr, devices);
+      const auto& self = *static_cast<Factory*>(base);
+      return self.host.guard([&] {
+        *count = std::getenv("FAULTY_PROVIDER_VIRTUAL") == nullptr || self.allows_virtual_devices() ? 1 : 0;
+        if (*count > 0) self.host.check(self.host.ep_api.CreateEpDevice(base, hardware[0], nullptr, nullptr, devices));
+      });
     };
     CreateEp = [](OrtEpFactory* base, const OrtHardwareDevice* const*, const OrtKeyValuePairs* const*, std::size_t,
                   const OrtSessionOptions* options, const OrtLogger* logger, OrtEp** provider) noexcept {
@@ -136,6 +140,11 @@ struct Factory : OrtEpFactory {
       *transfer = nullptr;
       return nullptr;
     };
+  }
+
+  bool allows_virtual_devices() const {
+    const auto config = host.create(host.api.ReleaseKeyValuePairs, host.ep_api.GetEnvConfigEntries);
+    return host.api.GetKeyValue(config.get(), "allow_virtual_devices") != nullptr;
   }
 
   std::string fault_in(const OrtSessionOptions* options) const {

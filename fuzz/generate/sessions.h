@@ -1,0 +1,10 @@
+#pragma once
+
+#include "fuzz/generate/features.h"
+
+namespace fakenpu::generation {
+
+// How the session is made and run: `reload`, `io_binding`, and the layout of the devices that were drawn.
+void draw_session(Choices& choices, const Traits& traits, const GeneratorOptions& options, Scenario& scenario);
+
+}  // namespace fakenpu::generation
