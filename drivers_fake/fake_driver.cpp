@@ -61,7 +61,7 @@ Reply failure_for(FaultKind kind, std::int64_t number) {
   return {kind == FaultKind::dead ? DriverStatus::dead : DriverStatus::error, message};
 }
 
-class FakeDriver final : public Driver {
+class FakeDriver final : public Fake {
  public:
   FakeDriver(const Profile& profile, DeviceId id, const Operators& operators, const Options& options, Journal& journal,
              bool is_host)
@@ -110,6 +110,27 @@ class FakeDriver final : public Driver {
     }
     end_call(call, reply);
     return reply;
+  }
+
+  void keep_claims(const Model& model, std::span<const NodeId> nodes) override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<NodeId>& claimed = claimed_[identity(model)];
+    claimed.append_range(nodes);
+    std::ranges::sort(claimed);
+  }
+
+  std::vector<NodeId> fused_in(const Model& model) override {
+    const std::scoped_lock lock(mutex_);
+    const auto found = fused_.find(identity(model));
+    return found != fused_.end() ? found->second : std::vector<NodeId>();
+  }
+
+  std::unique_ptr<Executable> load(const CompileRequest& request, std::vector<NodeId> fused, int step) override {
+    {
+      const std::scoped_lock lock(mutex_);
+      fused_[identity(request.model)] = std::move(fused);
+    }
+    return std::make_unique<Compiled>(*this, request, step);
   }
 
  private:
@@ -165,12 +186,6 @@ class FakeDriver final : public Driver {
     int step_;
     int resets_before_;
   };
-
-  std::vector<NodeId> fused_in(const Model& model) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = fused_.find(identity(model));
-    return found != fused_.end() ? found->second : std::vector<NodeId>();
-  }
 
   int resets() const { return is_host_ ? 0 : journal_.history->resets(profile_); }
 

@@ -7,6 +7,7 @@
 #include "fuzz/generate/faults.h"
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/misfits.h"
+#include "fuzz/generate/sessions.h"
 
 namespace fakenpu {
 namespace generation {
@@ -78,6 +79,7 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
   }
   draw_devices(choices, features, options, scenario);
   draw_sessions(choices, features, scenario);
+  draw_session(choices, features.traits, options, scenario);
   return scenario;
 }
 

@@ -31,6 +31,7 @@ Judgement bad_replies_are_refused(const Evidence& evidence);
 Judgement faults_strike_once(const Evidence& evidence);
 Judgement no_needless_fallback(const Evidence& evidence);
 Judgement bounded_work(const Evidence& evidence);
+Judgement reload_compiles_nothing(const Evidence& evidence);
 Judgement no_leak(const Evidence& evidence);
 
 // These need the insides of our own planner too.

@@ -56,6 +56,8 @@ std::optional<std::string> lack_of(const Traits& traits, const Scenario& scenari
   if (traits.cpu_switches == Support::no && (!options.host_cpu || options.cpu_devices != CpuDevices::allowed))
     return "no way to switch a CPU off";
   if (!traits.earlier_sessions && scenario.earlier_sessions > 0) return "no earlier sessions";
+  if (!traits.saves_models && scenario.reload != Reload::never) return "no compiled model to `reload`";
+  if (!traits.binds_io && scenario.io_binding != IoBinding::none) return "no `io_binding`";
   for (const Run& run : scenario.runs) {
     if (!traits.concurrent_runs && run.concurrent) return "no concurrent runs";
     if (traits.caller_buffers == Support::no && !run.output_capacity.empty())
