@@ -69,7 +69,9 @@ class Archive {
   void pass(Tensor& tensor) {
     const DType dtype = passed(tensor.dtype());
     if (dtype == DType::undefined) return;
-    if (const Shape shape = passed(tensor.shape()); is_reading()) tensor = Tensor(dtype, shape);
+    const Shape shape = passed(tensor.shape());
+    if (is_host_only(dtype)) return pass_contents(tensor, dtype, shape);
+    if (is_reading()) tensor = Tensor(dtype, shape);
     pass_bytes(tensor.writable_bytes().data(), tensor.bytes().size());
   }
 
@@ -84,6 +86,14 @@ class Archive {
 
  private:
   bool is_reading() const { return written_ == nullptr; }
+
+  void pass_contents(Tensor& tensor, DType dtype, const Shape& shape) {
+    auto strings = passed(std::vector<std::string>(std::from_range, tensor.strings()));
+    auto items = passed(std::vector<Tensor>(std::from_range, tensor.items()));
+    if (!is_reading()) return;
+    tensor =
+        is_container(dtype) ? Tensor::of_items(dtype, std::move(items)) : Tensor::of_strings(shape, std::move(strings));
+  }
 
   // When writing, the value itself; when reading, the one that was written.
   template <class T>

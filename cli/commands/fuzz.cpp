@@ -8,6 +8,7 @@
 #include "fuzz/campaign/faults_gone.h"
 #include "fuzz/campaign/model_trial.h"
 #include "sim/base/files.h"
+#include "sim/ops/result_cache.h"
 #include "support/process/clock.h"
 
 namespace fakenpu {
@@ -46,10 +47,11 @@ class FuzzCommand final : public Command {
     return usage;
   }
 
-  Result<Exit> run(const Context& context, Output& output) override {
+  Result<Exit> run(const Context& given, Output& output) override {
     catch_interrupts();
+    FAKENPU_TRY(complete_options(given));
+    const Context context{given.program, given.extensions, cache_ ? *cache_ : given.operators, given.given_flags};
     const Harness harness{target_.factory(context), context.operators, workers_};
-    FAKENPU_TRY(complete_options(context));
     output.print("Fuzzing with seed {}\n\n", options_.seed);
     FAKENPU_LET(tally, search_and_save(harness, context, output));
 
@@ -92,10 +94,14 @@ class FuzzCommand final : public Command {
       return fail(Status::invalid_input, "{} and --model exclude each other", generator.nodes ? "--nodes" : "--ops");
     }
     FAKENPU_LET(around, load_model_or_scenario(model_, devices_));
-    auto tried = try_model(around, context.operators, workers_);
+    // Other targets compute with kernels of their own, so a cache would spare them nothing.
+    const std::size_t cache_bytes = kind == TargetKind::native ? result_cache_bytes(workers_) : 0;
+    auto tried = try_model(around, context.operators, workers_, cache_bytes);
     if (!tried) return fail(tried.error().status, "{}: {}", model_, tried.error().message);
-    failed_runs_ = std::move(*tried);
-    for (const std::string& run : failed_runs_) print_warning(run + ", so its results may never be compared");
+    failed_runs_ = std::move(tried->failures);
+    for (const std::string& run : failed_runs_) print_warning("some results may never be compared: " + run);
+    if (cache_bytes > 0) cache_ = make_result_cache(context.operators, around.model, cache_bytes);
+    generator.input_rules = std::move(tried->rules);
     generator.around = std::move(around);
     return {};
   }
@@ -137,6 +143,7 @@ class FuzzCommand final : public Command {
   std::string junit_;
   bool shows_marks_ = false;
   std::vector<std::string> failed_runs_;  // of --model
+  std::unique_ptr<Operators> cache_;      // likewise
   std::vector<SavedFinding> saved_;
 };
 

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/messages.h"
 
 #include "drivers_fake/archive.h"
+#include "fuzz/campaign/input_search.h"
 
 namespace fakenpu {
 
@@ -23,12 +24,14 @@ template std::string encode(const CutRequest&);
 template std::string encode(const std::optional<Scenario>&);
 template std::string encode(const WorkerReply&);
 template std::string encode(const ShrunkFinding&);
+template std::string encode(const InputSearch&);
 template std::string encode(const Result<std::string>&);
 template CheckRequest decode(std::string_view);
 template CutRequest decode(std::string_view);
 template std::optional<Scenario> decode(std::string_view);
 template WorkerReply decode(std::string_view);
 template ShrunkFinding decode(std::string_view);
+template InputSearch decode(std::string_view);
 template Result<std::string> decode(std::string_view);
 
 }  // namespace fakenpu

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "fuzz/campaign/input_search.h"
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/limits.h"
+#include "fuzz/campaign/messages.h"
 #include "fuzz/targets/native.h"
 #include "scenarios/format/seeded.h"
 #include "sim/base/enum_names.h"
@@ -31,10 +33,31 @@ Result<Status> try_run(const Scenario& scenario, std::size_t number, IsolatedChe
   return verdict.statuses.empty() ? Status::ok : verdict.statuses.back();
 }
 
+// Nothing if the model crashes or is past a limit, which trying its runs then reports.
+std::optional<InputSearch> search_in_worker(const Scenario& given, const Operators& operators,
+                                            const WorkerOptions& workers) {
+  process::Limits limits = limits_for(given, without_time_limit(workers));
+  limits.free_seconds *= input_search_runs_max;
+  const auto search = [&]() -> Result<std::string> { return encode(search_inputs(given, operators)); };
+  const Result<std::string> reply = call_in_worker(search, limits, never);
+  return reply ? std::optional(decode<InputSearch>(*reply)) : std::nullopt;
+}
+
+// As many as fit in a third of the cache. None for a model that is computed about as fast as it is planned.
+std::size_t common_runs_for(const Model& model, std::size_t run_bytes, std::size_t cache_bytes) {
+  constexpr std::size_t costly_bytes = std::size_t{8} << 20;
+  std::size_t weight_bytes = 0;
+  for (const Value& value : model.values) weight_bytes += value.initializer.bytes().size();
+  const std::size_t fitting = cache_bytes / 3 / std::max<std::size_t>(run_bytes, 1);
+  return run_bytes + weight_bytes < costly_bytes || fitting < 2 ? 0 : std::min<std::size_t>(fitting, 32);
+}
+
 }  // namespace
 
-Result<std::vector<std::string>> try_model(const Scenario& given, const Operators& operators,
-                                           const WorkerOptions& workers) {
+std::size_t result_cache_bytes(const WorkerOptions& workers) { return limits_for(0, 0, workers).bytes / 8; }
+
+Result<ModelTrial> try_model(const Scenario& given, const Operators& operators, const WorkerOptions& workers,
+                             std::size_t cache_bytes) {
   if (given.model_error) return std::unexpected(*given.model_error);
   // Our own runtime, so that a fault of the user's stays a finding.
   const auto make_target = [&](TargetKind) -> Result<std::unique_ptr<Target>> { return make_native_target(operators); };
@@ -52,15 +75,20 @@ Result<std::vector<std::string>> try_model(const Scenario& given, const Operator
   plain.options.max_loop_iterations = given.options.max_loop_iterations;
   plain.options.out_of_bounds = given.options.out_of_bounds;
   plain.expect.status = given.expect.status;
-  std::vector<std::string> failures;
+  std::optional<InputSearch> found = search_in_worker(given, operators, workers);
+  ModelTrial trial;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const std::optional<Status> expected = runs[i].expect.status;
-    plain.runs = {{.inputs = runs[i].inputs, .expect = {.status = expected}}};
+    plain.runs = {{.inputs = found ? found->examples[i] : runs[i].inputs, .expect = {.status = expected}}};
     FAKENPU_LET(status, try_run(plain, i + 1, checker));
     if (status == Status::ok || status == expected) continue;
-    failures.push_back(fmt::format("on the host CPU alone, run {} ends with {}", i + 1, name_of(status)));
+    trial.failures.push_back(fmt::format("on the host CPU alone, run {} ends with {}", i + 1, name_of(status)));
+    if (found && !found->obstacles[i].empty()) trial.failures.back() += ": " + found->obstacles[i];
   }
-  return failures;
+  if (!found) return trial;
+  found->rules.common_runs = common_runs_for(given.model, found->run_bytes, cache_bytes);
+  trial.rules = std::make_shared<generation::InputRules>(std::move(found->rules));
+  return trial;
 }
 
 }  // namespace fakenpu

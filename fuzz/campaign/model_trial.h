@@ -1,15 +1,27 @@
 #pragma once
 
+#include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "fuzz/campaign/harness.h"
+#include "fuzz/generate/generator.h"
 
 namespace fakenpu {
 
-// Tries the model of `fuzz --model` and its runs on the host CPU alone. An error if the model is at fault. Otherwise a
-// line for each run that fails unexpectedly, since the campaign may never compare its results.
-Result<std::vector<std::string>> try_model(const Scenario& given, const Operators& operators,
-                                           const WorkerOptions& workers);
+struct ModelTrial {
+  std::shared_ptr<const generation::InputRules> rules;
+  // For each run that fails unexpectedly, since the campaign may never compare its results: why, and what to do.
+  std::vector<std::string> failures;
+};
+
+// The memory that each worker may give to a cache of results, without coming near the limit for a case.
+std::size_t result_cache_bytes(const WorkerOptions& workers);
+
+// Finds inputs for the model of `fuzz --model`, and tries them on the host CPU alone. An error if the model is at
+// fault. `cache_bytes` is the size of the cache of results that the target shares with the reference, or 0.
+Result<ModelTrial> try_model(const Scenario& given, const Operators& operators, const WorkerOptions& workers,
+                             std::size_t cache_bytes);
 
 }  // namespace fakenpu

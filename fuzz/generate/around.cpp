@@ -1,139 +1,137 @@
 #include "fuzz/generate/around.h"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 #include "scenarios/format/seeded.h"
-#include "sim/passes/bounds.h"
-#include "sim/passes/inputs.h"
-#include "sim/passes/program.h"
 
 namespace fakenpu::generation {
 namespace {
 
-// Bounds may allow inputs far larger than a fuzzer can afford.
-constexpr std::size_t input_bytes_max = std::size_t{64} << 20;
-
 class RunDrawer {
  public:
-  RunDrawer(Choices& choices, const Scenario& given, const Operators& operators)
-      : choices_(choices), given_(given), model_(given.model), operators_(operators) {
-    Symbols symbols;
-    facts_ = input_facts(model_, given.options.bounds, symbols).value_or(std::vector<Facts>());
+  RunDrawer(const Scenario& given, const InputRules* rules, const Operators& operators)
+      : model_(given.model), operators_(operators), open_(given), runs_(runs_to_vary(given)) {
+    if (rules != nullptr) rules_ = *rules;
+    for (std::size_t i = rules_.lattices.size(); i < runs_.size(); ++i)
+      rules_.lattices.push_back(independent_sizes(open_, runs_[i]));
   }
 
-  Run draw(bool strays) {
-    Run run = given_.runs.empty() ? seeded_run(model_, given_.options.bounds).value_or(Run())
-                                  : Run{.inputs = choices_.element(given_.runs).inputs};
-    const std::vector<Shape> shapes = draw_valid_shapes(run.inputs, strays);
-    for (std::size_t i = 0; i < run.inputs.size(); ++i) {
-      if (run.inputs[i].seed) refill(run.inputs[i], shapes[i]);
+  std::size_t common_runs() const { return rules_.common_runs; }
+  bool has_bounds_to_pass() const {
+    for (std::size_t size = 0; size < open_.count(); ++size) {
+      if (open_[size].bounds.is_bounded()) return true;
     }
-    return run;
+    return false;
+  }
+
+  Run draw(Choices& choices, bool strays) const {
+    const std::size_t which = choices.below(runs_.size());
+    const Run& run = runs_[which];
+    const SizeLattice& lattice = rules_.lattices[which];
+    const auto with_values = [&](const SizeList& sizes, const Result<Program>& program) {
+      return draw_input_values(choices, model_, run, open_, sizes, program ? &program->facts : nullptr,
+                               rules_.constants);
+    };
+    // Networks that halve an image several times need it large, and often a multiple of a power of two.
+    for (const Attempt attempt : {Attempt{choices.one_of({3, 8, 8, 32}), 1}, {3, 1}, {3, 1}, {3, 4}, {3, 32}}) {
+      if (lattice.steps.empty()) break;
+      const SizeList sizes = draw_sizes(choices, lattice, strays, attempt);
+      const Result<Program> program = open_.lower_for(run, sizes, operators_);
+      if (program ? is_affordable(*program, attempt) : program.error().status == Status::invalid_input)
+        return with_values(sizes, program);
+    }
+    if (has_inputs_with_roles(model_)) return with_values(lattice.base, open_.lower_for(run, lattice.base, operators_));
+    return draw_input_values(choices, model_, run, open_, lattice.base, nullptr, rules_.constants);
   }
 
  private:
-  // Falls back on the shapes that the inputs have.
-  std::vector<Shape> draw_valid_shapes(const std::vector<Input>& inputs, bool strays) {
-    std::vector<Shape> known;
-    for (const Input& input : inputs) known.push_back(input.tensor.shape());
-    // Networks that halve an image several times need it large, and often a multiple of a power of two.
-    for (const int unit : {1, 1, 4, 32}) {
-      std::vector<Shape> shapes = draw_shapes(inputs, strays, unit);
-      if (!has_choice_) break;
-      if (model_takes(inputs, shapes)) return shapes;
-    }
-    return known;
+  struct Attempt {
+    int reach;  // the most steps that are taken where no bound says
+    int unit;   // sizes that vary are multiples of it
+  };
+
+  static bool is_affordable(const Program& program, const Attempt& attempt) {
+    constexpr std::size_t far_bytes_max = std::size_t{32} << 20;
+    return attempt.reach <= 3 || bytes_computed(program) <= far_bytes_max;
   }
 
-  std::vector<Shape> draw_shapes(const std::vector<Input>& inputs, bool strays, int unit) {
-    std::map<std::string_view, std::int64_t> size_of_symbol;
-    std::vector<Shape> shapes(inputs.size());
-    // Inputs that stay as they are come first, since they settle the symbols that they share.
-    for (const bool is_free : {false, true}) {
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        if (inputs[i].seed.has_value() != is_free) continue;
-        Shape& shape = shapes[i] = inputs[i].tensor.shape();
-        const std::optional<std::size_t> position = position_of(inputs[i]);
-        for (std::size_t axis = 0; position && axis < shape.size(); ++axis) {
-          const DeclaredDim& declared = (*model_.values[model_.main().inputs[*position]].dims)[axis];
-          if (declared.size) continue;
-          has_choice_ |= is_free;
-          if (is_free) shape[axis] = draw_size((*facts_[*position].dims)[axis], strays, unit);
-          if (!declared.symbol.empty())
-            shape[axis] = size_of_symbol.emplace(declared.symbol, shape[axis]).first->second;
-        }
+  SizeList draw_sizes(Choices& choices, const SizeLattice& lattice, bool strays, const Attempt& attempt) const {
+    SizeList sizes = lattice.base;
+    std::vector<SizeList> steps = lattice.steps;
+    choices.shuffle(steps);  // so that none always uses up a bound that they share
+    for (const SizeList& step : steps) {
+      const std::int64_t times = draw_times(choices, sizes, step, strays, attempt);
+      for (std::size_t size = 0; size < sizes.size(); ++size) {
+        if (step[size] == 0) continue;
+        sizes[size] += times * step[size];
+        if (sizes[size] >= attempt.unit) sizes[size] -= sizes[size] % attempt.unit;
       }
     }
-    return shapes;
+    return sizes;
   }
 
-  // Among the model's inputs, if one of them has this name and rank.
-  std::optional<std::size_t> position_of(const Input& input) const {
-    for (std::size_t i = 0; i < facts_.size(); ++i) {
-      const Value& value = model_.values[model_.main().inputs[i]];
-      if (value.name == input.name && value.dims && value.dims->size() == input.tensor.rank()) return i;
+  // How often to take the step, forwards or backwards.
+  std::int64_t draw_times(Choices& choices, const SizeList& sizes, const SizeList& step, bool strays,
+                          const Attempt& attempt) const {
+    const auto rounded_down = [](std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); };
+    std::int64_t least = INT32_MIN;
+    std::int64_t most = INT32_MAX;
+    std::int64_t least_not_empty = INT32_MIN;
+    for (std::size_t size = 0; size < sizes.size(); ++size) {
+      if (step[size] == 0) continue;
+      const Dim& bounds = open_[size].bounds;
+      const std::int64_t smallest = std::min(std::max<std::int64_t>(bounds.min, 1), bounds.max);
+      least = std::max(least, -rounded_down(sizes[size] - smallest, step[size]));
+      least_not_empty = std::max(least_not_empty, -rounded_down(sizes[size] - 1, step[size]));
+      if (bounds.max < INT32_MAX) most = std::min(most, rounded_down(bounds.max - sizes[size], step[size]));
     }
-    return std::nullopt;
-  }
-
-  std::int64_t draw_size(const Dim& dim, bool strays, int unit) {
-    const std::int64_t least = std::min(std::max<std::int64_t>(dim.min, 1), dim.max);
-    if (dim.max > INT32_MAX) return std::max<std::int64_t>(least, unit * choices_.between(1, 4));
-    if (strays && choices_.one_in(4)) return least > 1 && choices_.one_in(2) ? least - 1 : dim.max + 1;
-    if (choices_.one_in(2)) return choices_.one_of({least, dim.max});
-    const std::int64_t size = choices_.mostly_low(static_cast<int>(least), static_cast<int>(dim.max));
-    return std::max(size / unit * unit, least);
-  }
-
-  // As far as shape inference can tell.
-  bool model_takes(const std::vector<Input>& inputs, const std::vector<Shape>& shapes) const {
-    Bounds exact;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (shapes[i] != inputs[i].tensor.shape() &&
-          byte_size(inputs[i].tensor.dtype(), shapes[i]).value_or(SIZE_MAX) > input_bytes_max) {
-        return false;
-      }
-      if (shapes[i].empty()) continue;
-      exact.push_back({inputs[i].name});
-      for (const std::int64_t size : shapes[i]) exact.back().dims.push_back({size, size});
+    if (least > most) return 0;
+    if (most == INT32_MAX) {
+      const std::int64_t start = choices.one_in(2) ? least : std::max<std::int64_t>(least, -1);
+      return start + std::int64_t{attempt.unit} * choices.between(attempt.unit > 1 ? 1 : 0, attempt.reach);
     }
-    const Result<Program> program = lower(model_, to_string(exact), /*fold=*/true, operators_);
-    return program || program.error().status != Status::invalid_model;
+    if (strays && choices.one_in(4)) return least > least_not_empty && choices.one_in(2) ? least - 1 : most + 1;
+    if (choices.one_in(2)) return choices.one_of({least, most});
+    return least + choices.mostly_low(0, static_cast<int>(std::min<std::int64_t>(most - least, INT32_MAX)));
   }
 
-  void refill(Input& input, const Shape& shape) {
-    const Tensor before = input.tensor;
-    if (!is_integer(before.dtype())) {
-      input.seed = choices_.seed();
-      input.tensor = seeded_tensor(before.dtype(), shape, *input.seed);
-    } else if (shape != before.shape()) {
-      // Seeded integers grow with the size of their tensor, and may be indices.
-      input.seed.reset();
-      input.tensor = Tensor(before.dtype(), shape);
-      std::ranges::fill(input.tensor.writable_bytes(), std::byte{0});
-      for (std::size_t i = 0; before.size() > 0 && i < input.tensor.size(); ++i) {
-        input.tensor.set_integer(i, before.integer(i % before.size()));
-      }
-    }
-  }
-
-  Choices& choices_;
-  const Scenario& given_;
   const Model& model_;
   const Operators& operators_;
-  std::vector<Facts> facts_;  // empty if the bounds do not fit the model, which preparing it will report
-  bool has_choice_ = false;   // some dimension can vary
+  OpenSizes open_;
+  std::vector<Run> runs_;
+  InputRules rules_;
 };
 
 }  // namespace
 
+std::vector<Run> runs_to_vary(const Scenario& given) {
+  if (!given.runs.empty()) return given.runs;
+  return {seeded_run(given.model, given.options.bounds).value_or(Run())};
+}
+
+SizeLattice independent_sizes(const OpenSizes& open, const Run& run) {
+  SizeLattice lattice{open.sizes_in(run)};
+  for (const std::size_t size : open.free_in(run)) lattice.steps.emplace_back(open.count())[size] = 1;
+  return lattice;
+}
+
 std::vector<Run> draw_runs_around(Choices& choices, const Features& features, const Scenario& given,
-                                  const Operators& operators) {
-  RunDrawer drawer(choices, given, operators);
+                                  const InputRules* rules, const Operators& operators) {
+  const RunDrawer drawer(given, rules, operators);
   const bool strays = choices.one_in(2);
+  const std::size_t common = drawer.common_runs();
+  const std::size_t first_common = common > 0 ? choices.below(common) : 0;
   std::vector<Run> runs;
-  for (int left = features.runs; left > 0; --left) runs.push_back(drawer.draw(strays));
+  while (std::cmp_less(runs.size(), features.runs)) {
+    if (common == 0 || choices.one_in(strays && drawer.has_bounds_to_pass() ? 4 : 16)) {
+      runs.push_back(drawer.draw(choices, strays));
+    } else {
+      // Not the same one twice in a row, which would hide a result that is left over from the run before.
+      Choices same_in_every_case((first_common + runs.size()) % common);
+      runs.push_back(drawer.draw(same_in_every_case, /*strays=*/false));
+    }
+  }
   return runs;
 }
 

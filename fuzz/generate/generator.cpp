@@ -73,7 +73,7 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
     scenario.options = {.max_tensor_bytes = given.max_tensor_bytes,
                         .max_loop_iterations = given.max_loop_iterations,
                         .bounds = given.bounds};
-    scenario.runs = draw_runs_around(choices, features, *options.around, operators);
+    scenario.runs = draw_runs_around(choices, features, *options.around, options.input_rules.get(), operators);
   } else {
     draw_model(choices, features, options, scenario);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,9 @@
 #include "sim/ops/operators.h"
 
 namespace fakenpu {
+namespace generation {
+struct InputRules;
+}  // namespace generation
 
 struct CountRange {
   int min = 0;
@@ -32,6 +36,7 @@ struct GeneratorOptions {
   // If given, every case has this model and its bounds, with random devices, faults and shapes around it.
   // Its runs supply inputs that must be valid, such as indices.
   std::optional<Scenario> around;
+  std::shared_ptr<const generation::InputRules> input_rules;  // what a trial of `around` has learnt, if any
   // What the cases may need. Campaigns take it from their target; `generate` alone assumes our own runtime.
   std::optional<Traits> traits;
 };

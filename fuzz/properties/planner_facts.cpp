@@ -10,6 +10,8 @@ Judgement facts_cover(const Program& program, ValueId value, const Tensor& tenso
   const Facts& facts = program.facts[value];
   const std::string& name = program.model.values[value].name;
   if (!tensor || facts.dtype == DType::undefined) return std::nullopt;
+  // An optional that a Loop carries may or may not have given way to its item.
+  if ((facts.dtype == DType::optional) != (tensor.dtype() == DType::optional)) return std::nullopt;
   if (tensor.dtype() != facts.dtype || !facts.admits(tensor.shape())) {
     return broken("inferred shape", "run {}: \"{}\" is {}{}, but was inferred as {}", run + 1, name,
                   name_of(tensor.dtype()), to_string(tensor.shape()), to_string(facts));

@@ -215,7 +215,10 @@ class Evaluation {
         for (const std::byte byte : slice.bytes()) stacked.writable_bytes()[next++] = byte;
       }
     }
-    return stacked;
+    if (stacked.dtype() != DType::string) return stacked;
+    std::vector<std::string> strings;
+    for (const Tensor& slice : slices) strings.append_range(slice.strings());
+    return Tensor::of_strings(shape, std::move(strings));
   }
 
   const Model& model_;

@@ -17,6 +17,22 @@ std::size_t affordable_samples(const Reference& reference) {
   return std::clamp<std::size_t>((std::size_t{1} << 27) / elements, 16, 64);
 }
 
+void append_numbers(const Tensor& tensor, std::vector<double>& numbers) {
+  for (const std::int64_t size : tensor.shape()) numbers.push_back(static_cast<double>(size));
+  for (const Tensor& item : tensor.items()) append_numbers(item, numbers);
+  // Digests are scaled down, so that strings do not dwarf the numbers beside them.
+  for (std::size_t i = 0; i < tensor.strings().size(); ++i) numbers.push_back(tensor.number(i) / 0x1p63);
+  for (std::size_t i = 0; !is_host_only(tensor.dtype()) && i < tensor.size(); ++i) numbers.push_back(tensor.number(i));
+}
+
+// A container is bounded as one list of the sizes and the elements of its items.
+Tensor flattened(const Tensor& tensor) {
+  if (!is_container(tensor.dtype())) return tensor;
+  std::vector<double> numbers;
+  append_numbers(tensor, numbers);
+  return Tensor::of_numbers(DType::float64, {std::ssize(numbers)}, numbers);
+}
+
 }  // namespace
 
 // What one output was in the reference and in the samples so far.
@@ -100,8 +116,8 @@ OutputBounds::OutputBounds(const Scenario& scenario, std::size_t run, const Refe
     : sampler_(scenario, run, reference, operators, std::move(precisions)),
       samples_max_(affordable_samples(reference)) {
   for (const ValueId output : scenario.model.main().outputs) {
-    expected_.push_back(reference.values[output]);
-    centres_.push_back(sampler_.centre().values[output]);
+    expected_.push_back(flattened(reference.values[output]));
+    centres_.push_back(flattened(sampler_.centre().values[output]));
   }
   draw_more();
 }
@@ -110,12 +126,14 @@ bool OutputBounds::draw_more() {
   const std::size_t before = samples_.size();
   while (samples_.size() < std::min(std::max<std::size_t>(2 * before, 2), samples_max_)) {
     samples_.push_back(sampler_.draw(samples_.size()));
+    for (Tensor& output : samples_.back().outputs) output = flattened(output);
     if (!samples_[0].rounds) samples_max_ = 1;
   }
   return samples_.size() > before;
 }
 
 Comparison OutputBounds::compare(std::size_t output, const Tensor& actual) {
+  if (is_container(actual.dtype())) return compare(output, flattened(actual));
   using enum Comparison::Outcome;
   std::vector<std::size_t> unexplained(actual.size());
   std::iota(unexplained.begin(), unexplained.end(), 0);

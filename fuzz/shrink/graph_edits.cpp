@@ -11,9 +11,9 @@ enum class CutAs : std::uint8_t { inferred, fixed };
 
 // Any tensor that the value could have: the recorded one if there is one.
 Tensor example_of(const Annotated& base, ValueId value) {
-  if (Tensor seen = base.any_recorded(value)) return seen;
   const Facts& facts = base.facts[value];
-  if (facts.dtype == DType::undefined || facts.dtype == DType::string) return {};
+  if (Tensor seen = base.any_recorded(value)) return is_container(seen.dtype()) ? Tensor() : seen;
+  if (facts.dtype == DType::undefined || is_container(facts.dtype)) return {};
   Shape shape;
   for (const Dim& dim : facts.dims.value_or(Dims(1))) shape.push_back(std::clamp<std::int64_t>(1, dim.min, dim.max));
   if (byte_size(facts.dtype, shape).value_or(SIZE_MAX) > base.scenario.options.max_tensor_bytes) return {};

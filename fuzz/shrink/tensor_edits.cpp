@@ -18,9 +18,10 @@ Tensor plain_tensor(DType dtype, const Shape& shape) {
 
 // The corner of a tensor, if `shape` fits into it; else plain values.
 Tensor cropped(const Tensor& tensor, const Shape& shape) {
-  if (shape == tensor.shape()) return tensor;
+  if (shape == tensor.shape() || is_container(tensor.dtype())) return tensor;
   const auto width = static_cast<std::size_t>(bits_of(tensor.dtype()) / 8);
-  if (width == 0 || !std::ranges::equal(shape, tensor.shape(), std::ranges::less_equal())) {
+  if (width == 0 || tensor.dtype() == DType::string ||
+      !std::ranges::equal(shape, tensor.shape(), std::ranges::less_equal())) {
     return plain_tensor(tensor.dtype(), shape);
   }
   Tensor corner(tensor.dtype(), shape);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "drivers_fake/profile/read.h"
+#include "scenarios/format/containers.h"
 #include "scenarios/format/overlaps.h"
 #include "scenarios/format/seeded.h"
 #include "scenarios/format/values.h"
@@ -18,21 +19,21 @@ namespace {
 class Ports {
  public:
   Ports(const Model& model, const std::vector<ValueId>& values, std::string_view what) : what_(what) {
-    for (const ValueId value : values) dtypes_.emplace(model.values[value].name, model.values[value].dtype);
+    for (const ValueId value : values) types_.emplace(model.values[value].name, &model.values[value]);
   }
 
-  bool has(std::string_view name) const { return dtypes_.contains(name); }
+  bool has(std::string_view name) const { return types_.contains(name); }
 
-  DType dtype(const yaml::Node& name) const {
-    if (const auto found = dtypes_.find(name.scalar); found != dtypes_.end()) return found->second;
+  const Value& type(const yaml::Node& name) const {
+    if (const auto found = types_.find(name.scalar); found != types_.end()) return *found->second;
     std::vector<std::string_view> names;
-    for (const auto& port : dtypes_) names.push_back(port.first);
+    for (const auto& port : types_) names.push_back(port.first);
     name.refuse_unknown(what_, names);
   }
 
  private:
   std::string_view what_;
-  std::map<std::string_view, DType> dtypes_;
+  std::map<std::string_view, const Value*> types_;
 };
 
 Shape read_shape(const yaml::Node& node) {
@@ -61,7 +62,7 @@ class RunReader {
     if (const auto* value = fields["expect"]) run.expect = read_expectation(*value);
     if (const auto* value = fields["output_capacity"]) {
       for (const auto [name, bytes] : value->entries()) {
-        outputs_.dtype(name);
+        outputs_.type(name);
         run.output_capacity[name.scalar] = static_cast<std::size_t>(bytes.integer());
       }
     }
@@ -96,16 +97,18 @@ class RunReader {
     std::vector<Input> inputs;
     for (const auto [name, value] : node.entries()) {
       const bool meant_wrong = may_misfit && !inputs_.has(name.scalar);
-      inputs.push_back(read_input(name.scalar, value, meant_wrong ? DType::float32 : inputs_.dtype(name)));
+      inputs.push_back(
+          read_input(name.scalar, value, meant_wrong ? Value{.dtype = DType::float32} : inputs_.type(name)));
     }
     return inputs;
   }
 
-  Input read_input(const std::string& name, const yaml::Node& node, DType declared) {
+  Input read_input(const std::string& name, const yaml::Node& node, const Value& declared) {
+    if (is_container(declared.dtype)) return {name, read_container(node, declared, item_reader())};
     const yaml::Fields fields = node.fields({"shape", "values", "seed", "file", "dtype"});
     if (fields["file"] != nullptr) return {name, read_tensor_file(node, fields)};
     const Shape shape = read_shape(fields.required("shape"));
-    const DType dtype = read_element_type(node, fields, declared);
+    const DType dtype = read_element_type(node, fields, declared.dtype);
     const yaml::Node* values = fields["values"];
     const yaml::Node* seed = fields["seed"];
     if (values != nullptr && seed != nullptr) node.refuse("an input takes `values` or `seed`, not both");
@@ -115,6 +118,10 @@ class RunReader {
     if (seed == nullptr) return {name, Tensor(dtype, shape)};
     const std::uint64_t number = seed->unsigned_integer();
     return {name, made_once(node, dtype, shape, number), number};
+  }
+
+  ItemReader item_reader() {
+    return [this](const yaml::Node& item, const Value& type) { return read_input("", item, type).tensor; };
   }
 
   // Runs that repeat a seeded input share it, and it counts once towards the limit.
@@ -160,7 +167,11 @@ class RunReader {
   }
 
   ExpectedOutput read_output(const yaml::Node& name, const yaml::Node& node) {
-    const DType declared = outputs_.dtype(name);
+    const Value& declared = outputs_.type(name);
+    if (is_container(declared.dtype)) {
+      const Tensor container = read_container(node, declared, item_reader());
+      return {name.scalar, container.shape(), container};
+    }
     const yaml::Fields fields = node.fields({"shape", "values", "file", "dtype"});
     ExpectedOutput output{.name = name.scalar};
     if (fields["file"] != nullptr) {
@@ -171,7 +182,7 @@ class RunReader {
     output.shape = read_shape(fields.required("shape"));
     // An empty `values:` does not count as absent, since the check would pass on the shape alone.
     if (const auto* values = node.find("values")) {
-      const DType dtype = read_element_type(node, fields, declared);
+      const DType dtype = read_element_type(node, fields, declared.dtype);
       check_size(node, dtype, output.shape);
       output.values = read_values(*values, dtype, output.shape);
     }
@@ -182,7 +193,6 @@ class RunReader {
     const yaml::Node* stated = fields["dtype"];
     const DType dtype = stated != nullptr ? read_dtype(*stated) : declared;
     if (dtype == DType::undefined) node.refuse("the model declares no type here, so \"dtype\" is needed");
-    if (dtype == DType::string) node.refuse("tensors of strings are not supported", Status::unsupported);
     return dtype;
   }
 

@@ -68,9 +68,49 @@ Shape small_shape(const Facts& facts) {
   return shape;
 }
 
+// Numerals, so that a Cast can read them.
+Tensor seeded_strings(const Shape& shape, std::uint64_t seed) {
+  const Tensor numbers = seeded_tensor(DType::int32, shape, seed);
+  std::vector<std::string> strings;
+  for (const std::int32_t number : numbers.as<std::int32_t>()) strings.push_back(std::to_string(number));
+  return Tensor::of_strings(shape, std::move(strings));
+}
+
+// A sequence and a map get two entries, and an optional holds its item.
+Result<Tensor> seeded_value(const Facts& facts, std::uint64_t seed, std::size_t& bytes_left) {
+  if (facts.dtype == DType::undefined || facts.dtype == DType::sparse)
+    return fail(Status::unsupported, "is {}, which cannot be seeded", to_string(facts));
+  if (!is_container(facts.dtype)) {
+    const Shape shape = small_shape(facts);
+    const std::optional<std::size_t> bytes = byte_size(facts.dtype, shape);
+    if (!bytes || *bytes > bytes_left) {
+      return fail(Status::limit_exceeded, "of shape {} takes the inputs past the tensor size limit of {} bytes",
+                  to_string(shape), limits::tensor_bytes);
+    }
+    bytes_left -= *bytes;
+    return seeded_tensor(facts.dtype, shape, seed);
+  }
+  std::vector<Tensor> items;
+  for (const Facts& part : facts.parts) {
+    for (int left = facts.dtype == DType::sequence ? 2 : 1; left > 0; --left) {
+      const bool is_column = facts.dtype == DType::map && !is_container(part.dtype);
+      FAKENPU_LET(item, seeded_value(is_column ? Facts{.dtype = part.dtype} : part, seed + items.size(), bytes_left));
+      items.push_back(std::move(item));
+    }
+  }
+  // A map keeps its keys in order.
+  if (facts.dtype == DType::map) {
+    const DType keys = items[0].dtype();
+    items[0] = keys == DType::string ? Tensor::of_strings({2}, {"0", "1"}) : Tensor::of_integers(keys, {2}, {0, 1});
+  }
+  return Tensor::of_items(facts.dtype, std::move(items));
+}
+
 }  // namespace
 
 Tensor seeded_tensor(DType dtype, const Shape& shape, std::uint64_t seed) {
+  if (dtype == DType::string) return seeded_strings(shape, seed);
+  if (is_container(dtype)) return Tensor::of_items(dtype, {});
   if (dtype == DType::complex64 || dtype == DType::complex128) return seeded_complex(dtype, shape, seed);
   Tensor tensor(dtype, shape);
   const std::size_t size = tensor.size();
@@ -96,18 +136,10 @@ Result<Run> seeded_run(const Model& model, std::string_view bounds) {
   for (std::size_t i = 0; i < facts.size(); ++i) {
     const Value& input = model.values[model.main().inputs[i]];
     if (input.initializer) continue;
-    if (input.dtype == DType::string || input.dtype == DType::undefined) {
-      return fail(Status::unsupported, "input \"{}\" is no tensor of numbers, so it cannot be seeded", input.name);
-    }
-    const Shape shape = small_shape(facts[i]);
-    const std::optional<std::size_t> bytes = byte_size(input.dtype, shape);
-    if (!bytes || *bytes > bytes_left) {
-      return fail(Status::limit_exceeded,
-                  "input \"{}\" of shape {} takes the inputs past the tensor size limit of {} bytes", input.name,
-                  to_string(shape), limits::tensor_bytes);
-    }
-    bytes_left -= *bytes;
-    run.inputs.push_back({input.name, seeded_tensor(input.dtype, shape, i + 1), i + 1});
+    auto value = seeded_value(facts[i], i + 1, bytes_left);
+    if (!value) return fail(value.error().status, "input \"{}\" {}", input.name, value.error().message);
+    run.inputs.push_back({input.name, *std::move(value)});
+    if (!is_container(input.dtype)) run.inputs.back().seed = i + 1;
   }
   return run;
 }

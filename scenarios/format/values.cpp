@@ -103,12 +103,18 @@ Tensor read_values(const yaml::Node& node, DType dtype, const Shape& shape) {
     node.refuse(
         fmt::format("wrong number of values: shape {} needs {}, not {}", to_string(shape), needed, items.size()));
   }
+  if (dtype == DType::string) {
+    std::vector<std::string> strings;
+    for (const yaml::Node* item : items) strings.emplace_back(item->text());
+    return Tensor::of_strings(shape, std::move(strings));
+  }
   Tensor parts(part, {static_cast<std::int64_t>(needed)});
   for (std::size_t i = 0; i < needed; ++i) read_element(*items[i], parts, i);
   return reinterpreted(parts, dtype, shape);
 }
 
 std::string values_yaml(const Tensor& tensor) {
+  if (tensor.dtype() == DType::string) return yaml::list(tensor.strings(), yaml::quote);
   if (const DType part = part_type(tensor.dtype()); part != tensor.dtype()) {
     return values_yaml(reinterpreted(tensor, part, {2 * static_cast<std::int64_t>(tensor.size())}));
   }

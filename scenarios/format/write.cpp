@@ -174,6 +174,10 @@ class Writer {
   }
 
   std::string tensor_yaml(const std::string& name, const Tensor& tensor, std::optional<std::uint64_t> seed) {
+    if (is_container(tensor.dtype())) {
+      const auto item_yaml = [&](const Tensor& item) { return tensor_yaml("", item, std::nullopt); };
+      return "{items: " + yaml::list(tensor.items(), item_yaml) + "}";
+    }
     if (!seed) {
       if (stem_ && (tensor.size() > inline_tensor_elements_max || elements_written_ > inline_run_elements_max)) {
         return file_yaml(fmt::format(".tensor{}.pb", side_files_.size()), to_onnx_bytes(tensor, name));

@@ -46,7 +46,10 @@ Result<Tensor> stack(const std::vector<Tensor>& slices, const Value& declared) {
       for (std::size_t j = 0; j < slice.size(); ++j) stacked.set_integer(i * slice.size() + j, slice.integer(j));
     }
   }
-  return stacked;
+  if (stacked.dtype() != DType::string) return stacked;
+  std::vector<std::string> strings;
+  for (const Tensor& slice : slices) strings.append_range(slice.strings());
+  return Tensor::of_strings(shape, std::move(strings));
 }
 
 }  // namespace

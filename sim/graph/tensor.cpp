@@ -104,7 +104,7 @@ Tensor Tensor::of_integers(DType dtype, const Shape& shape, const std::vector<st
 }
 
 Tensor Tensor::of_strings(const Shape& shape, std::vector<std::string> strings) {
-  assert(strings.size() == Tensor(DType::string, shape, nullptr).size());
+  strings.resize(Tensor(DType::string, shape, nullptr).size());
   return {DType::string, shape, with_digests(std::move(strings), &HostContents::strings)};
 }
 

@@ -8,6 +8,7 @@
 
 #include "sim/ops/builtin.h"
 #include "sim/ops/elements.h"
+#include "sim/ops/traits.h"
 
 namespace fakenpu {
 namespace {
@@ -119,10 +120,21 @@ Result<> infer_other_outputs(const InferCall& call, const Operators& foreign) {
   return {};
 }
 
+bool reads_container(const InferCall& call) {
+  return std::ranges::any_of(call.inputs, [](const Facts* in) { return in != nullptr && is_container(in->dtype); });
+}
+
+// Built-in kernels would move the digests of strings, and lose the strings.
+bool reads_host_only(const ComputeCall& call) {
+  return std::ranges::any_of(call.inputs,
+                             [](const Tensor* in) { return in != nullptr && is_host_only(in->dtype()); }) &&
+         !reads_only_shapes(call.node);
+}
+
 }  // namespace
 
 Result<> BuiltinOperators::infer(const InferCall& call) const {
-  if (const Builtin* builtin = find_builtin(call.node)) {
+  if (const Builtin* builtin = find_builtin(call.node); builtin != nullptr && !reads_container(call)) {
     Result<> result = apply_rule(call, *builtin);
     if (result) return foreign_ != nullptr && call.outputs.size() > 1 ? infer_other_outputs(call, *foreign_) : result;
     if (result.error().status == Status::invalid_input) result.error().status = Status::invalid_model;
@@ -133,7 +145,8 @@ Result<> BuiltinOperators::infer(const InferCall& call) const {
 }
 
 Result<> BuiltinOperators::compute(const ComputeCall& call) const {
-  if (const Builtin* builtin = find_builtin(call.node); builtin != nullptr && builtin->kernel != nullptr) {
+  if (const Builtin* builtin = find_builtin(call.node);
+      builtin != nullptr && builtin->kernel != nullptr && !reads_host_only(call)) {
     FAKENPU_TRY(check_operands(call, *builtin));
     Result<> result = builtin->kernel(call);
     if (result || result.error().status != Status::unsupported) return result;

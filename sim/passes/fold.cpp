@@ -127,6 +127,8 @@ class Folder {
     const bool by_shapes = reads_only_shapes(node);
     if (!(by_shapes ? all(node.inputs, is_sized) : constant_inputs)) return fold_known_elements(node);
     if (is_random(node) || !bodies(node).empty()) return false;
+    // No initializer can hold a container.
+    if (!all(node.outputs, [](const Facts& facts) { return !is_container(facts.dtype); })) return false;
 
     const bool at_hand = by_shapes || all(node.inputs, [](const Facts& facts) { return bool(facts.value); });
     if (!all(node.outputs, is_sized)) return at_hand && compute_now(node, unshaped_constant_bytes_max);
@@ -221,6 +223,9 @@ class Folder {
     const std::size_t state_size = inputs.size() - 2;
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       const Value& declared = model_.values[model_.graphs[body].outputs[i + 1]];
+      const bool leaves_optional = i < state_size && inputs[i + 2].dtype == DType::optional &&
+                                   result_of(body, i + 1).dtype != DType::optional && !inputs[i + 2].parts.empty();
+      if (leaves_optional) inputs[i + 2] = Facts(inputs[i + 2].parts[0]);
       set(node.outputs[i],
           i < state_size ? std::move(inputs[i + 2]) : stacked(result_of(body, i + 1), iterations, declared));
     }
@@ -235,7 +240,7 @@ class Folder {
         auto next = widened(inputs[i], result_of(body, i - 1));
         if (!next)
           return fail(Status::invalid_model, "{}: the body changes the type of state {}", describe(model_, id), i - 2);
-        stable &= next->dims == inputs[i].dims;
+        stable &= same_dims(*next, inputs[i]);
         inputs[i] = std::move(*next);
       }
     }

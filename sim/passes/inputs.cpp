@@ -5,21 +5,13 @@
 
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
+#include "sim/graph/declared.h"
 #include "sim/passes/bounds.h"
 
 namespace fakenpu {
 namespace {
 
 using NamedDims = std::map<std::string_view, Dim>;
-
-Facts declared_facts(const Value& input) {
-  Facts facts;
-  facts.dtype = input.dtype;
-  if (!input.dims) return facts;
-  Dims& dims = facts.dims.emplace();
-  for (const DeclaredDim& dim : *input.dims) dims.push_back(dim.size ? Dim::fixed(*dim.size) : Dim());
-  return facts;
-}
 
 std::string_view symbol_of(const Value& input, std::size_t axis) {
   return input.dims && !(*input.dims)[axis].size ? std::string_view((*input.dims)[axis].symbol) : std::string_view();
@@ -35,6 +27,8 @@ Result<std::size_t> find_input(const Model& model, std::string_view name) {
 }
 
 Result<> narrow(const Value& input, const InputBounds& bounds, Facts& facts, NamedDims& named) {
+  if (is_container(input.dtype))
+    return fail(Status::invalid_input, "bounds of \"{}\": it is {}, and no tensor", input.name, to_string(facts));
   if (!facts.dims) facts.dims.emplace(bounds.dims.size());
   if (facts.dims->size() != bounds.dims.size()) {
     return fail(Status::invalid_input, "bounds of \"{}\": wrong rank, {} given but the input has rank {}", input.name,

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "sim/base/fail.h"
+#include "sim/graph/declared.h"
 #include "sim/onnx/read/dry_run.h"
 #include "sim/onnx/read/protos.h"
+#include "sim/onnx/runtime/containers.h"
 #include "sim/onnx/runtime/model_cache.h"
 #include "sim/onnx/runtime/one_node.h"
 #include "sim/onnx/runtime/ort_kernels.h"
@@ -35,7 +37,7 @@ void take_declared_types(const InferCall& call, bool standard) {
     Facts& facts = call.outputs[i];
     if (!call.node.outputs[i] || (standard && facts.dtype != DType::undefined)) continue;
     const Value& declared = call.model.values[call.node.outputs[i]];
-    if (facts.dtype == DType::undefined) facts = {.dtype = declared.dtype};
+    if (facts.dtype == DType::undefined) facts = declared_facts(declared);
     if (!declared.dims) continue;
     if (!facts.dims) facts.dims = Dims(declared.dims->size());
     if (facts.dims->size() != declared.dims->size()) continue;
@@ -75,6 +77,7 @@ class ForeignOperators final : public Operators {
   }
 
   Result<> compute(const ComputeCall& call) const override {
+    if (std::optional<Result<>> done = compute_on_containers(call)) return *std::move(done);
     FAKENPU_TRY(check_sizes_ahead(call));
     return kernels_->compute(call);
   }

@@ -9,6 +9,7 @@
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 #include "sim/base/limits.h"
+#include "sim/graph/declared.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/external_data.h"
 #include "sim/onnx/read/node_order.h"
@@ -22,12 +23,7 @@ Error about(std::string_view what, std::string_view name, const Error& error) {
   return {error.status, fmt::format("{} \"{}\": {}", what, name, error.message)};
 }
 
-std::unexpected<Error> not_plain(std::string_view kind) {
-  return fail(invalid, "it is a {}, and only dense tensors of numbers are supported", kind);
-}
-
 Result<DType> dtype_of(int element_type) {
-  if (element_type == onnx::TensorProto::STRING) return not_plain("string tensor");
   if (element_type != 0 && dtype_numbered(element_type) == DType::undefined) {
     return fail(invalid, "its element type {} is unknown", element_type);
   }
@@ -37,6 +33,35 @@ Result<DType> dtype_of(int element_type) {
 Result<> check_rank(int rank) {
   if (std::cmp_less_equal(rank, limits::rank)) return {};
   return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", rank, limits::rank);
+}
+
+// Of a dense or a sparse tensor.
+template <class Proto>
+Result<Value> tensor_type_from_proto(const Proto& type) {
+  FAKENPU_LET(dtype, dtype_of(type.elem_type()));
+  Value value{.dtype = dtype};
+  if (!type.has_shape()) return value;
+  FAKENPU_TRY(check_rank(type.shape().dim_size()));
+  value.dims.emplace();
+  for (const auto& dim : type.shape().dim()) {
+    // Some exporters write -1 for a size that they do not know.
+    const bool sized = dim.has_dim_value() && dim.dim_value() >= 0;
+    value.dims->push_back({sized ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
+  }
+  return value;
+}
+
+Result<Value> type_from_proto(const onnx::TypeProto& type) {
+  const auto inside = [](DType container, Result<Value> item) {
+    return std::move(item).transform([&](Value part) { return Value{.dtype = container, .parts = {std::move(part)}}; });
+  };
+  if (type.has_sequence_type()) return inside(DType::sequence, type_from_proto(type.sequence_type().elem_type()));
+  if (type.has_optional_type()) return inside(DType::optional, type_from_proto(type.optional_type().elem_type()));
+  if (type.has_sparse_tensor_type()) return inside(DType::sparse, tensor_type_from_proto(type.sparse_tensor_type()));
+  if (!type.has_map_type()) return tensor_type_from_proto(type.tensor_type());
+  FAKENPU_LET(keys, dtype_of(type.map_type().key_type()));
+  FAKENPU_LET(values, type_from_proto(type.map_type().value_type()));
+  return Value{.dtype = DType::map, .parts = {Value{.dtype = keys}, std::move(values)}};
 }
 
 // ONNX keeps narrow types in wider fields: one element to an entry, or one byte for the packed types.
@@ -77,6 +102,12 @@ Result<Tensor> tensor_from_raw(std::string& raw, DType dtype, const Shape& shape
 
 Result<Tensor> tensor_elements(onnx::TensorProto& proto, DType dtype, const Shape& shape, std::size_t bytes,
                                const std::optional<std::string>& file) {
+  if (dtype == DType::string) {
+    const std::size_t needed = Tensor(dtype, shape, nullptr).size();
+    if (std::cmp_equal(proto.string_data_size(), needed))
+      return Tensor::of_strings(shape, {proto.string_data().begin(), proto.string_data().end()});
+    return fail(invalid, "it has {} values, but string{} needs {}", proto.string_data_size(), to_string(shape), needed);
+  }
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
     if (!file) return fail(invalid, "only a model in a file of its own can have external data");
     ExternalData data;
@@ -121,6 +152,16 @@ Result<> check_main_input(const Value& input) {
   if (byte_size(input.dtype, smallest)) return {};
   return fail(Status::limit_exceeded, "its size overflows, far past the tensor size limit of {} bytes",
               limits::tensor_bytes);
+}
+
+// The attributes of a Constant that are only other ways to write a tensor.
+void hold_as_tensor(Attribute& attribute) {
+  if (const auto* text = std::get_if<std::string>(&attribute.data); text && attribute.name == "value_string")
+    attribute = {"value", Tensor::of_strings({}, {*text})};
+  if (const auto* list = std::get_if<std::vector<std::string>>(&attribute.data);
+      list && attribute.name == "value_strings")
+    attribute = {"value", Tensor::of_strings({std::ssize(*list)}, *list)};
+  if (attribute.name == "sparse_value") attribute.name = "value";
 }
 
 class ModelBuilder {
@@ -286,6 +327,13 @@ class ModelBuilder {
     }
   }
 
+  Result<> declare_optional(const onnx::TypeProto& item, const Node& node) {
+    if (node.outputs.empty() || !node.outputs[0]) return {};
+    onnx::TypeProto type;
+    *type.mutable_optional_type()->mutable_elem_type() = item;
+    return declare_type(type, model_.values[node.outputs[0]]);
+  }
+
   // All but its outputs and the insides of its bodies.
   Result<> fill_node(onnx::NodeProto& proto, Node& node) {
     if (proto.domain() == "ai.onnx") proto.clear_domain();
@@ -299,10 +347,14 @@ class ModelBuilder {
       }
     }
     for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+      if (node.op == "Optional" && attribute.has_tp()) {
+        FAKENPU_TRY(declare_optional(attribute.tp(), node));
+        continue;
+      }
       auto data = attribute_data(attribute);
       if (!data) return std::unexpected(about("attribute", attribute.name(), data.error()));
-      const bool was_sparse = node.is("Constant") && attribute.name() == "sparse_value";
-      node.attributes.push_back({was_sparse ? "value" : attribute.name(), std::move(*data)});
+      node.attributes.push_back({attribute.name(), std::move(*data)});
+      if (node.is("Constant")) hold_as_tensor(node.attributes.back());
     }
     return {};
   }
@@ -370,21 +422,12 @@ class ModelBuilder {
 }  // namespace
 
 Result<> declare_type(const onnx::TypeProto& type, Value& value) {
-  if (type.has_sequence_type()) return not_plain("sequence");
-  if (type.has_map_type()) return not_plain("map");
-  if (type.has_optional_type()) return not_plain("value of optional type");
-  if (type.has_sparse_tensor_type()) return not_plain("sparse tensor");
-  FAKENPU_LET(dtype, dtype_of(type.tensor_type().elem_type()));
-  if (dtype == DType::undefined || value.dtype != DType::undefined) return {};  // the first declaration stands
-  value.dtype = dtype;
-  if (!type.tensor_type().has_shape()) return {};
-  FAKENPU_TRY(check_rank(type.tensor_type().shape().dim_size()));
-  value.dims.emplace();
-  for (const auto& dim : type.tensor_type().shape().dim()) {
-    // Some exporters write -1 for a size that they do not know.
-    const bool sized = dim.has_dim_value() && dim.dim_value() >= 0;
-    value.dims->push_back({sized ? std::optional(dim.dim_value()) : std::nullopt, dim.dim_param()});
-  }
+  FAKENPU_LET(declared, type_from_proto(type));
+  if (value.dtype != DType::undefined || !has_whole_type(declared)) return {};  // the first declaration stands
+  if (declared.dtype == DType::sparse && value.initializer) declared = Value(declared.parts[0]);  // it was made dense
+  value.dtype = declared.dtype;
+  value.dims = std::move(declared.dims);
+  value.parts = std::move(declared.parts);
   return {};
 }
 
@@ -416,7 +459,8 @@ Result<Tensor> tensor_from_proto(onnx::SparseTensorProto& proto, const std::opti
     return fail(invalid, "its shape {} has a negative size", to_string(shape));
   }
   const std::size_t width = bits_of(values.dtype()) / 8;
-  if (width == 0) return fail(invalid, "a sparse tensor cannot hold {}", name_of(values.dtype()));
+  if (width == 0 || values.dtype() == DType::string)
+    return fail(invalid, "a sparse tensor cannot hold {}", name_of(values.dtype()));
   FAKENPU_LET(dense, Tensor::allocate(values.dtype(), shape));
   std::ranges::fill(dense.writable_bytes(), std::byte{0});
   if (values.size() == 0) return dense;

@@ -50,7 +50,7 @@ Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<s
 // The same, as a dense tensor.
 Result<Tensor> tensor_from_proto(onnx::SparseTensorProto& proto, const std::optional<std::string>& file);
 
-// Sets the element type and dimensions of a value that has none yet. Refuses all but tensors of numbers.
+// Sets the type of a value that has none yet.
 Result<> declare_type(const onnx::TypeProto& type, Value& value);
 
 // Holds a node against its operator's schema in this version of its domain, and turns whole numbers that were

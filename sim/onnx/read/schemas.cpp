@@ -76,18 +76,14 @@ Result<> check_attribute(onnx::AttributeProto& attribute, const onnx::OpSchema& 
 
 using Parameter = onnx::OpSchema::FormalParameter;
 
-bool can_be_plain(const Parameter& parameter) {
-  return std::ranges::any_of(parameter.GetTypes(), [](const std::string* type) {
-    return type->starts_with("tensor(") && *type != "tensor(string)";
-  });
-}
-
 // The last one may be variadic.
 const Parameter* parameter_at(const std::vector<Parameter>& parameters, std::size_t i) {
   return parameters.empty() ? nullptr : &parameters[std::min(i, parameters.size() - 1)];
 }
 
-bool is_tensor_of(std::string_view type, DType dtype) {
+// `type` is spelled as in schemas. The items of a container are left to inference.
+bool is_of_type(std::string_view type, DType dtype) {
+  if (is_container(dtype)) return type.starts_with(name_of(dtype).substr(0, 3));
   constexpr std::string_view prefix = "tensor(";
   return type.starts_with(prefix) &&
          type.substr(prefix.size(), type.size() - prefix.size() - 1) == text_type_name(dtype);
@@ -95,7 +91,7 @@ bool is_tensor_of(std::string_view type, DType dtype) {
 
 bool takes(const onnx::OpSchema& schema, std::size_t operand, DType dtype) {
   const Parameter* parameter = parameter_at(schema.inputs(), operand);
-  const auto fits = [&](const std::string* type) { return is_tensor_of(*type, dtype); };
+  const auto fits = [&](const std::string* type) { return is_of_type(*type, dtype); };
   return parameter != nullptr && std::ranges::any_of(parameter->GetTypes(), fits);
 }
 
@@ -109,7 +105,7 @@ DType output_type(const Node& node, const onnx::OpSchema& schema, std::size_t po
     if (is_alike && node.inputs[i]) return types[node.inputs[i]];
   }
   for (const DType dtype : {DType::boolean, DType::int64}) {
-    if (output.GetTypes().size() == 1 && is_tensor_of(**output.GetTypes().begin(), dtype)) return dtype;
+    if (output.GetTypes().size() == 1 && is_of_type(**output.GetTypes().begin(), dtype)) return dtype;
   }
   return DType::undefined;
 }
@@ -155,9 +151,6 @@ Result<> check_node(onnx::NodeProto& node, int opset) {
     return fail(invalid, "{} of opset {} is not supported: only opsets {} to {} are", op, opset, opset_min, opset_max);
   }
   if (schema->Deprecated()) return fail(invalid, "{} was removed in opset {}", op, schema->SinceVersion());
-  if (!std::ranges::all_of(schema->outputs(), can_be_plain)) {
-    return fail(invalid, "{} makes a sequence, map, optional or string, and only tensors of numbers are supported", op);
-  }
   for (onnx::AttributeProto& attribute : *node.mutable_attribute()) FAKENPU_TRY(check_attribute(attribute, *schema));
   try {
     schema->Verify(node);

@@ -4,12 +4,18 @@
 #include <unordered_map>
 
 #include "sim/base/fail.h"
+#include "sim/graph/declared.h"
 #include "sim/onnx/write/writer.h"
 
 namespace fakenpu {
 namespace {
 
 constexpr int ir_version = 11;  // one that every supported ONNX Runtime reads
+
+void forget_sizes(Value& value) {
+  if (value.dims) std::ranges::fill(*value.dims, DeclaredDim{});
+  std::ranges::for_each(value.parts, forget_sizes);
+}
 
 class NodeCopier {
  public:
@@ -24,8 +30,9 @@ class NodeCopier {
       copies_[node.captures[i].index()] = add_input(inputs[node.inputs.size() + i]);
     }
     copy_bodies(lone);
+    const Value result = type_of_empty_optional(from_, node) != nullptr ? from_.values[node.outputs[0]] : Value();
     for (const ValueId output : node.outputs) {
-      lone.outputs.push_back(output ? to_.main().outputs.emplace_back(add({})) : ValueId());
+      lone.outputs.push_back(output ? to_.main().outputs.emplace_back(add(result)) : ValueId());
     }
     to_.main().nodes = {to_.nodes.add(std::move(lone))};
     import("");  // the bodies of function operators need it
@@ -57,7 +64,7 @@ class NodeCopier {
     const auto [entry, is_new] = copies_.try_emplace(id.index());
     if (is_new) {
       Value value = from_.values[id];
-      if (value.dims) std::ranges::fill(*value.dims, DeclaredDim{});
+      forget_sizes(value);
       entry->second = add(std::move(value));
     }
     return entry->second;
@@ -96,7 +103,7 @@ class NodeCopier {
 
 // The elements, if they are known and could be a shape, axes, sizes or scales. Weights decide no shape.
 Tensor shape_data(const Facts& facts) {
-  if (facts.value) {
+  if (facts.value && !is_host_only(facts.dtype)) {
     const bool indices = facts.dtype == DType::int64 || facts.dtype == DType::int32;
     return facts.value.rank() <= 1 && facts.value.size() <= (indices ? 1024 : 16) ? facts.value : Tensor();
   }
@@ -128,8 +135,8 @@ std::optional<ShapeQuestion> ShapeQuestion::of(const InferCall& call) {
   std::vector<Value> inputs;
   inputs.reserve(call.inputs.size());
   for (const Facts* facts : call.inputs) {
-    if (facts != nullptr && facts->dtype == DType::undefined) return std::nullopt;
     inputs.push_back(facts != nullptr ? question.declare(*facts) : Value());
+    if (facts != nullptr && !has_whole_type(inputs.back())) return std::nullopt;
   }
   question.bytes_ = to_onnx_bytes(one_node_model(call.model, call.node, inputs));
   return question;
@@ -137,6 +144,7 @@ std::optional<ShapeQuestion> ShapeQuestion::of(const InferCall& call) {
 
 Value ShapeQuestion::declare(const Facts& facts) {
   Value value{.dtype = facts.dtype, .initializer = shape_data(facts)};
+  for (const Facts& part : facts.parts) value.parts.push_back(declare(part));
   if (facts.dims) {
     value.dims.emplace();
     for (const Dim& dim : *facts.dims) value.dims->push_back(declare(dim));
@@ -161,22 +169,28 @@ Dim ShapeQuestion::resolve(const DeclaredDim& dim) const {
   return {};
 }
 
+Result<Facts> ShapeQuestion::resolve(const Value& value) const {
+  Facts facts{.dtype = value.dtype};
+  for (const Value& part : value.parts) {
+    FAKENPU_LET(resolved, resolve(part));
+    facts.parts.push_back(std::move(resolved));
+  }
+  if (!value.dims) return facts;
+  if (value.dims->size() > limits::rank) {
+    return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", value.dims->size(), limits::rank);
+  }
+  Dims& dims = facts.dims.emplace();
+  for (const DeclaredDim& dim : *value.dims) dims.push_back(resolve(dim));
+  return facts;
+}
+
 Result<> ShapeQuestion::answer(const InferredTypes& types, const InferCall& call) const {
   if (!types) return std::unexpected(types.error());
   auto type = types->begin();
   for (std::size_t i = 0; i < call.outputs.size() && type != types->end(); ++i) {
     if (!call.node.outputs[i]) continue;
-    const Value& value = *type++;
-    if (value.dtype == DType::string) {
-      return fail(Status::invalid_model, "it makes strings, and only tensors of numbers are supported");
-    }
-    call.outputs[i].dtype = value.dtype;
-    if (!value.dims) continue;
-    if (value.dims->size() > limits::rank) {
-      return fail(Status::limit_exceeded, "rank {} is past the rank limit of {}", value.dims->size(), limits::rank);
-    }
-    Dims& dims = call.outputs[i].dims.emplace();
-    for (const DeclaredDim& dim : *value.dims) dims.push_back(resolve(dim));
+    FAKENPU_LET(facts, resolve(*type++));
+    call.outputs[i] = std::move(facts);
   }
   mend_attention(call);
   return {};

@@ -33,6 +33,7 @@ class ShapeQuestion {
  private:
   Value declare(const Facts& facts);
   DeclaredDim declare(const Dim& dim);
+  Result<Facts> resolve(const Value& value) const;
   Dim resolve(const DeclaredDim& dim) const;
 
   std::string bytes_;

@@ -41,10 +41,10 @@ Result<OrtHandle<OrtEnv>> make_ort_env(const OrtApi& api);
 // One thread, no optimisation, no arena and no logs.
 Result<OrtHandle<OrtSessionOptions>> make_plain_session_options(const OrtApi& api);
 
-// A view of the tensor's elements, which must outlive it.
+// A view of the tensor's elements, which must outlive it. `unsupported` for an empty container.
 Result<OrtHandle<OrtValue>> to_ort_value(const OrtApi& api, const Tensor& tensor);
 
-// A copy of a value in host memory. `unsupported` for anything but a tensor of numbers.
+// A copy of a value in host memory. An optional that holds something comes as that item.
 Result<Tensor> from_ort_value(const OrtApi& api, const OrtValue* value, std::size_t bytes_max = limits::tensor_bytes);
 
 // A nameless value with this element type and these dimensions. It declares nothing if the type is no tensor.

@@ -120,15 +120,20 @@ bool seed_random_nodes(Model& lone) {
   return found;
 }
 
-std::vector<Value> declare_inputs(const ComputeCall& call, bool with_shapes) {
-  std::vector<Value> inputs(call.inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (call.inputs[i] == nullptr) continue;
-    inputs[i].dtype = call.inputs[i]->dtype();
-    if (!with_shapes) continue;
-    inputs[i].dims.emplace();
-    for (const std::int64_t size : call.inputs[i]->shape()) inputs[i].dims->push_back({.size = size});
+Value type_of(const Tensor& tensor, bool with_shapes) {
+  Value value{.dtype = tensor.dtype()};
+  for (const Tensor& item : tensor.items()) {
+    if (value.parts.empty() || value.dtype == DType::map) value.parts.push_back(type_of(item, false));
   }
+  if (!with_shapes || is_container(value.dtype)) return value;
+  value.dims.emplace();
+  for (const std::int64_t size : tensor.shape()) value.dims->push_back({.size = size});
+  return value;
+}
+
+std::vector<Value> declare_inputs(const ComputeCall& call, bool with_shapes) {
+  std::vector<Value> inputs;
+  for (const Tensor* input : call.inputs) inputs.push_back(input != nullptr ? type_of(*input, with_shapes) : Value());
   return inputs;
 }
 

@@ -1,6 +1,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "sim/graph/declared.h"
 #include "sim/onnx/write/layout.h"
 #include "sim/onnx/write/writer.h"
 
@@ -14,10 +15,11 @@ constexpr int opset_domain = 1, opset_version = 2;
 constexpr int graph_node = 1, graph_name = 2, graph_initializer = 5, graph_input = 11, graph_output = 12,
               graph_value_info = 13;
 constexpr int node_input = 1, node_output = 2, node_name = 3, node_op = 4, node_attribute = 5, node_domain = 7;
-constexpr int attribute_name = 1, attribute_type = 20;
-constexpr int tensor_dim = 1, tensor_dtype = 2, tensor_name = 8, tensor_raw_data = 9;
+constexpr int attribute_name = 1, attribute_type_proto = 14, attribute_type = 20;
+constexpr int tensor_dim = 1, tensor_dtype = 2, tensor_string = 6, tensor_name = 8, tensor_raw_data = 9;
 constexpr int value_name = 1, value_type = 2;
-constexpr int type_tensor = 1, type_dtype = 1, type_shape = 2;
+constexpr int type_tensor = 1, type_sequence = 4, type_map = 5, type_sparse = 8, type_optional = 9;
+constexpr int type_dtype = 1, type_shape = 2, type_item = 1, map_key = 1, map_value = 2;
 constexpr int shape_dim = 1, dim_size = 1, dim_symbol = 2;
 }  // namespace field
 
@@ -71,6 +73,8 @@ void write_tensor(Wire& wire, const Tensor& tensor, std::string_view name) {
   for (const std::int64_t dim : tensor.shape()) wire.put(field::tensor_dim, dim);
   wire.put(field::tensor_dtype, static_cast<std::int64_t>(tensor.dtype()));
   if (!name.empty()) wire.put(field::tensor_name, name);
+  for (const std::string& text : tensor.strings()) wire.put(field::tensor_string, text);
+  if (is_host_only(tensor.dtype())) return;
   wire.put(field::tensor_raw_data, {reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()});
 }
 
@@ -114,16 +118,41 @@ class ModelWriter {
     });
   }
 
+  void put_tensor_type(int at, const Value& type) {
+    wire_.message(at, [&] {
+      put(field::type_dtype, static_cast<std::int64_t>(type.dtype));
+      if (type.dims) wire_.message(field::type_shape, [&] { put(field::shape_dim, *type.dims); });
+    });
+  }
+
+  void put_type(int at, const Value& type) {
+    wire_.message(at, [&] {
+      if (!is_container(type.dtype)) return put_tensor_type(field::type_tensor, type);
+      if (type.dtype == DType::sparse) return put_tensor_type(field::type_sparse, type.parts[0]);
+      if (type.dtype == DType::map) {
+        return wire_.message(field::type_map, [&] {
+          put(field::map_key, static_cast<std::int64_t>(type.parts[0].dtype));
+          put_type(field::map_value, type.parts[1]);
+        });
+      }
+      wire_.message(type.dtype == DType::sequence ? field::type_sequence : field::type_optional,
+                    [&] { put_type(field::type_item, type.parts[0]); });
+    });
+  }
+
   void put(int at, ValueId id) {
     const Value& value = model_.values[id];
-    const auto tensor_type = [&] {
-      put(field::type_dtype, static_cast<std::int64_t>(value.dtype));
-      if (value.dims) wire_.message(field::type_shape, [&] { put(field::shape_dim, *value.dims); });
-    };
     wire_.message(at, [&] {
       put(field::value_name, value.name);
-      if (value.dtype == DType::undefined) return;
-      wire_.message(field::value_type, [&] { wire_.message(field::type_tensor, tensor_type); });
+      if (has_whole_type(value)) put_type(field::value_type, value);
+    });
+  }
+
+  void put_type_attribute(const Value& type) {
+    wire_.message(field::node_attribute, [&] {
+      put(field::attribute_name, std::string_view("type"));
+      put_type(field::attribute_type_proto, type);
+      put(field::attribute_type, std::int64_t{field::attribute_type_proto - 1});
     });
   }
 
@@ -148,6 +177,7 @@ class ModelWriter {
       if (!node.name.empty()) put(field::node_name, node.name);
       put(field::node_op, node.op);
       put(field::node_attribute, node.attributes);
+      if (const Value* type = type_of_empty_optional(model_, node)) put_type_attribute(*type);
       if (!node.domain.empty()) put(field::node_domain, node.domain);
     });
   }

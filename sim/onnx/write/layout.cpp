@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "sim/base/enum_names.h"
+#include "sim/graph/declared.h"
 
 namespace fakenpu {
 
@@ -21,7 +22,7 @@ std::vector<ValueId> hinted_values(const Model& model, const Graph& graph) {
   std::vector<ValueId> hinted;
   for (const NodeId node : graph.nodes) {
     for (const ValueId id : model.nodes[node].outputs) {
-      if (id && model.values[id].dtype != DType::undefined && !std::ranges::binary_search(outputs, id)) {
+      if (id && has_whole_type(model.values[id]) && !std::ranges::binary_search(outputs, id)) {
         hinted.push_back(id);
       }
     }
@@ -31,6 +32,8 @@ std::vector<ValueId> hinted_values(const Model& model, const Graph& graph) {
 
 std::string_view text_type_name(DType dtype) {
   if (dtype == DType::float32) return "float";
+  if (dtype == DType::sequence) return "seq";
+  if (dtype == DType::sparse) return "sparse_tensor";
   return dtype == DType::float64 ? "double" : name_of(dtype);
 }
 

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "sim/base/fail.h"
+#include "sim/graph/declared.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/write/layout.h"
 #include "sim/onnx/write/writer.h"
@@ -131,6 +132,8 @@ class TextWriter {
       numbers<float>(tensor);
     } else if (dtype == DType::float64 || dtype == DType::complex128) {
       numbers<double>(tensor);
+    } else if (dtype == DType::string) {
+      list(tensor.strings(), [&](const std::string& text) { quoted(text); });
     } else if (dtype == DType::uint64) {
       integers(tensor.as<std::uint64_t>());
     } else if (is_float(dtype)) {
@@ -162,12 +165,24 @@ class TextWriter {
     if (!dims.empty()) text_ += ']';
   }
 
+  void type(const Value& value) {
+    text_ += text_type_name(value.dtype);
+    if (!is_container(value.dtype)) {
+      if (value.dims) return declared_dims(*value.dims);
+      text_ += "[]";
+      return;
+    }
+    text_ += '(';
+    if (value.dtype == DType::map) text_ += fmt::format("{}, ", text_type_name(value.parts[0].dtype));
+    type(value.parts.back());
+    text_ += ')';
+  }
+
   void put(ValueId id) {
     const Value& value = model_.values[id];
-    if (value.dtype != DType::undefined) {
-      text_ += text_type_name(value.dtype);
-      if (value.dims) declared_dims(*value.dims);
-      text_ += value.dims ? " " : "[] ";
+    if (has_whole_type(value)) {
+      type(value);
+      text_ += ' ';
     }
     name(value.name);
   }
@@ -238,6 +253,11 @@ class TextWriter {
     identifier(node.op);
     const bool has_bodies = !bodies(node).empty();
     if (!has_bodies && !node.attributes.empty()) put(node.attributes, "<>");
+    if (const Value* item = type_of_empty_optional(model_, node)) {
+      text_ += "<type = ";
+      type(*item);
+      text_ += '>';
+    }
     text_ += '(';
     names(node.inputs);
     text_ += ')';

@@ -1,0 +1,292 @@
+#include "fuzz/campaign/input_search.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "fuzz/reference/reference.h"
+#include "sim/base/enum_names.h"
+#include "sim/graph/walk.h"
+#include "support/yaml/write.h"
+
+namespace fakenpu {
+namespace {
+
+using generation::OpenSizes;
+using generation::SizeLattice;
+using generation::SizeList;
+
+// Numbers of open sizes that the search changes as one.
+using SizeGroup = std::vector<std::size_t>;
+
+struct InputTrial {
+  std::vector<Input> inputs;
+  bool runs = false;
+  std::optional<Reference::Failure> failure;  // the first
+  std::size_t values_computed = 0;
+  std::size_t bytes = 0;
+};
+
+// Each size alone, if they are few. Some exporters name every dimension of every cache differently, and then the first
+// axes of all inputs are one group, as are the same axes of inputs that are declared alike.
+std::vector<SizeGroup> size_groups(const OpenSizes& open, const std::vector<std::size_t>& free) {
+  constexpr std::size_t alone_max = 6;
+  constexpr std::size_t groups_max = 10;
+  std::vector<SizeGroup> groups;
+  std::map<std::string, std::size_t> by_kind;
+  for (const std::size_t size : free) {
+    const auto& [bounds, input, axis] = open[size];
+    std::string kind = fmt::to_string(size);
+    if (free.size() > alone_max && axis == 0 && input->dims->size() > 1) {
+      kind = "batch";
+    } else if (free.size() > alone_max && input->dims->size() > 2) {
+      const auto stated = *input->dims | std::views::transform([](const auto& dim) { return dim.size.value_or(-1); });
+      kind = fmt::format("{} {} {}", name_of(input->dtype), stated, axis);
+    }
+    const std::size_t group = by_kind.emplace(kind, std::min(groups.size(), groups_max - 1)).first->second;
+    if (group == groups.size()) groups.emplace_back();
+    groups[group].push_back(size);
+  }
+  return groups;
+}
+
+// The inputs that the node depends on. Integers come first, since they are the ones that can be out of range.
+std::vector<const Input*> inputs_behind(const Model& model, NodeId node, const Run& run) {
+  IdVector<ValueId, bool> is_behind(model.values.size());
+  const auto mark_reads = [&](const Node& reader) { for_each_read(reader, [&](ValueId id) { is_behind[id] = true; }); };
+  const auto holds_node = [&](GraphId body) { return std::ranges::contains(nested_nodes(model, body), node); };
+  for (const NodeId id : model.main().nodes | std::views::reverse) {
+    const Node& other = model.nodes[id];
+    const bool feeds = std::ranges::any_of(other.outputs, [&](ValueId out) -> bool { return out && is_behind[out]; });
+    if (id == node || feeds || std::ranges::any_of(bodies(other), holds_node)) mark_reads(other);
+  }
+  std::vector<const Input*> inputs;
+  for (const ValueId id : model.main().inputs) {
+    const auto input = std::ranges::find(run.inputs, model.values[id].name, &Input::name);
+    if (is_behind[id] && input != run.inputs.end()) inputs.push_back(&*input);
+  }
+  std::ranges::stable_partition(inputs, [](const Input* input) { return is_integer(input->tensor.dtype()); });
+  return inputs;
+}
+
+std::string describe_obstacle(const Model& model, const Run& run, const Reference::Failure& failure) {
+  const std::string text = fmt::format("{}: {}", describe(model, failure.node), failure.error.message);
+  const std::vector<const Input*> behind = inputs_behind(model, failure.node, run);
+  if (behind.empty()) return text;
+  std::vector<std::string> names;
+  for (const Input* input : behind | std::views::take(4)) names.push_back(fmt::format("\"{}\"", input->name));
+  std::string entries;
+  for (const Input& input : run.inputs) {
+    if (is_container(input.tensor.dtype())) {
+      entries += fmt::format("\n        {}: {{items: [...]}}", yaml::quote(input.name));
+      continue;
+    }
+    const bool is_suspect = std::ranges::contains(behind, &input) &&
+                            (is_integer(input.tensor.dtype()) || !is_integer(behind[0]->tensor.dtype()));
+    entries += fmt::format("\n        {}: {{shape: {}, {}}}", yaml::quote(input.name), to_string(input.tensor.shape()),
+                           is_suspect || !input.seed ? "values: [...]" : "seed: 1");
+  }
+  return fmt::format(
+      "{}\n  That node depends on the input{} {}{}. Give --model a scenario with shapes and values that work:\n"
+      "    runs:\n    - inputs:{}",
+      text, behind.size() > 1 ? "s" : "", fmt::join(names, ", "), behind.size() > names.size() ? " and others" : "",
+      entries);
+}
+
+class InputSearcher {
+ public:
+  InputSearcher(const Scenario& given, const Operators& operators)
+      : given_(given), operators_(operators), open_(given) {}
+
+  InputSearch search() && {
+    for (const Run& run : generation::runs_to_vary(given_)) search_around(run);
+    return std::move(found_);
+  }
+
+ private:
+  void search_around(const Run& run) {
+    SizeLattice& lattice = found_.rules.lattices.emplace_back(generation::independent_sizes(open_, run));
+    const std::vector<SizeGroup> groups = size_groups(open_, open_.free_in(run));
+    runs_left_ += 2;
+    const InputTrial first = run_model(run, lattice.base, open_.lower_for(run, lattice.base, operators_));
+    // Any other failure is a limit or a missing kernel, and one that the run expects is what the user wants to test.
+    const bool needs_search = first.failure && first.failure->error.status == Status::invalid_input &&
+                              run.expect.status.value_or(Status::ok) == Status::ok;
+    const InputTrial best = needs_search ? find_base(run, groups, lattice.base, first) : first;
+    if (best.runs && has_budget()) lattice.steps = find_steps(run, groups, lattice.base);
+    found_.examples.push_back(best.runs ? best.inputs : run.inputs);
+    found_.obstacles.push_back(!best.runs && best.failure ? describe_obstacle(given_.model, run, *best.failure) : "");
+    found_.run_bytes = std::max(found_.run_bytes, best.bytes);
+  }
+
+  bool has_budget() const { return runs_left_ > 0 && inferences_left_ > 0; }
+
+  InputTrial run_model(const Run& run, const SizeList& sizes, const Result<Program>& program) {
+    --runs_left_;
+    const Model& model = given_.model;
+    generation::Choices choices(0);
+    const ValueFacts* facts = program ? &program->facts : nullptr;
+    InputTrial trial{draw_input_values(choices, model, run, open_, sizes, facts, found_.rules.constants).inputs};
+    const Reference reference = run_reference(model, trial.inputs, given_.options, operators_);
+    trial.runs = !reference.misfit &&
+                 std::ranges::all_of(model.main().outputs, [&](ValueId id) { return bool(reference.values[id]); });
+    if (!trial.runs && !reference.failures.empty()) trial.failure = reference.failures.front();
+    trial.values_computed = std::ranges::count_if(reference.values, [](const Tensor& value) { return bool(value); });
+    if (program) trial.bytes = generation::bytes_computed(*program);
+    return trial;
+  }
+
+  // Shape inference is far cheaper than a run, and refuses most sizes that do not fit.
+  Result<Program> infer(const Run& run, const SizeList& sizes) {
+    --inferences_left_;
+    return open_.lower_for(run, sizes, operators_);
+  }
+
+  // Sets `base` and the constants if the model then runs. Else gives the trial that came furthest.
+  InputTrial find_base(const Run& run, const std::vector<SizeGroup>& groups, SizeList& base, InputTrial best) {
+    SizeList best_sizes = base;
+    for (const SizeList& sizes : base_candidates(run, groups, base)) {
+      if (best.runs || runs_left_ <= input_search_runs_max / 2 || !has_budget()) break;
+      const Result<Program> program = infer(run, sizes);
+      if (!program) continue;
+      InputTrial trial = run_model(run, sizes, program);
+      if (!trial.runs && trial.values_computed <= best.values_computed) continue;
+      best = std::move(trial);
+      best_sizes = sizes;
+    }
+    const generation::ConstantInputs constants_before = found_.rules.constants;
+    for (bool advances = true; advances && best.failure;) advances = try_constants(run, best_sizes, best);
+    if (best.runs) base = best_sizes;
+    if (!best.runs) found_.rules.constants = constants_before;
+    return best;
+  }
+
+  // Sizes, counts and steps that the graph does not explain are mostly valid as 1 or as 0.
+  bool try_constants(const Run& run, const SizeList& sizes, InputTrial& best) {
+    generation::ConstantInputs& constants = found_.rules.constants;
+    const Result<Program> program = infer(run, sizes);
+    for (const Input* input : inputs_behind(given_.model, best.failure->node, run)) {
+      const bool is_plain_data = is_host_only(input->tensor.dtype()) ||
+                                 (!is_integer(input->tensor.dtype()) && input->tensor.size() > limits::rank);
+      if (!input->seed || is_plain_data || constants.contains(input->name)) continue;
+      for (const std::int64_t constant : {1, 0}) {
+        if (!has_budget()) break;
+        constants[input->name] = constant;
+        InputTrial trial = run_model(run, sizes, program);
+        if (!trial.runs && trial.values_computed <= best.values_computed) continue;
+        best = std::move(trial);
+        return true;
+      }
+      constants.erase(input->name);
+    }
+    return false;
+  }
+
+  // The likeliest first: one size as the sum of two others, as a mask covers a cache and new tokens; then images.
+  std::vector<SizeList> base_candidates(const Run& run, const std::vector<SizeGroup>& groups,
+                                        const SizeList& given) const {
+    std::vector<SizeList> candidates;
+    const auto add = [&](const SizeList& sizes) {
+      if (sizes != given && !std::ranges::contains(candidates, sizes)) candidates.push_back(sizes);
+    };
+    const auto with = [&](SizeList sizes, const SizeGroup& group, std::int64_t value) {
+      for (const std::size_t size : group)
+        sizes[size] = std::clamp(value, open_[size].bounds.min, open_[size].bounds.max);
+      return sizes;
+    };
+    const auto all_at = [&](std::int64_t value) {
+      SizeList sizes = given;
+      for (const SizeGroup& group : groups) {
+        const bool is_batch = open_[group[0]].axis == 0 && open_[group[0]].input->dims->size() > 1;
+        sizes = with(sizes, group, is_batch && value > 4 ? 1 : value);
+      }
+      return sizes;
+    };
+    const auto add_related = [&](const SizeList& start) {
+      for (const std::int64_t value : related_sizes(run, start)) {
+        for (const SizeGroup& group : groups) add(with(start, group, value));
+      }
+    };
+    add_related(given);
+    for (const std::int64_t value : {1, 3, 4, 8, 16, 32, 64, 128, 224, 256, 512}) add(all_at(value));
+    add_related(all_at(1));
+    return candidates;
+  }
+
+  // The sizes that the inputs have and their sums, and then their differences. Not 1, which would broadcast and so
+  // pass without agreeing.
+  std::vector<std::int64_t> related_sizes(const Run& run, const SizeList& sizes) const {
+    std::set<std::int64_t> present;
+    for (const Input& input : run.inputs) present.insert_range(open_.shape_of(input, sizes));
+    std::set<std::int64_t> sums = present;
+    std::set<std::int64_t> differences;
+    for (const std::int64_t a : present) {
+      for (const std::int64_t b : present) {
+        sums.insert(a + b);
+        differences.insert(a - b);
+      }
+    }
+    std::vector<std::int64_t> related(sums.begin(), sums.end());
+    related.append_range(differences);
+    std::erase_if(related, [](std::int64_t size) { return size < 2; });
+    return related;
+  }
+
+  // The smallest sets of groups that can grow together, as bit masks, in the smallest units.
+  std::vector<SizeList> find_steps(const Run& run, const std::vector<SizeGroup>& groups, const SizeList& base) {
+    std::vector<unsigned> sets(std::from_range, std::views::iota(1U, 1U << groups.size()));
+    std::ranges::stable_sort(sets, {}, [](unsigned set) { return std::popcount(set); });
+    std::map<unsigned, SizeList> steps;
+    unsigned covered = 0;
+    for (const std::int64_t unit : {1, 2, 4, 8, 16, 32}) {
+      for (const unsigned set : sets) {
+        if ((set & ~covered) == 0 || !has_budget()) continue;
+        SizeList step(open_.count());
+        for (std::size_t group = 0; group < groups.size(); ++group) {
+          for (const std::size_t size : groups[group]) step[size] = (set >> group & 1) != 0 ? unit : 0;
+        }
+        if (!can_take(run, base, step)) continue;
+        steps[set] = std::move(step);
+        covered |= set;
+      }
+    }
+    // A model may accept a mask that is too long. It should still grow only with the sizes that need it to.
+    std::vector<SizeList> needed;
+    for (const auto& [set, step] : steps) {
+      const auto includes_it = [&](const auto& other) { return other.first != set && (other.first & set) == set; };
+      if (std::ranges::none_of(steps, includes_it)) needed.push_back(step);
+    }
+    return needed;
+  }
+
+  // Once and three times, since a single size can fit by chance.
+  bool can_take(const Run& run, const SizeList& base, const SizeList& step) {
+    const auto moved = [&](std::int64_t times) {
+      SizeList sizes = base;
+      for (std::size_t size = 0; size < sizes.size(); ++size) sizes[size] += times * step[size];
+      return sizes;
+    };
+    const Result<Program> once = infer(run, moved(1));
+    return once && infer(run, moved(3)) && run_model(run, moved(1), once).runs;
+  }
+
+  const Scenario& given_;
+  const Operators& operators_;
+  OpenSizes open_;
+  InputSearch found_;
+  int runs_left_ = input_search_runs_max;
+  int inferences_left_ = 1000;
+};
+
+}  // namespace
+
+InputSearch search_inputs(const Scenario& given, const Operators& operators) {
+  return InputSearcher(given, operators).search();
+}
+
+}  // namespace fakenpu

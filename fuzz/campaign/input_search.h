@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "fuzz/generate/around.h"
+
+namespace fakenpu {
+
+struct InputSearch {
+  generation::InputRules rules;
+  // By run: inputs on which the model runs. If there are none, those of the run, and in `obstacles` the node that
+  // fails, the inputs that it depends on and what to write in a scenario.
+  std::vector<std::vector<Input>> examples;
+  std::vector<std::string> obstacles;
+  std::size_t run_bytes = 0;  // of all that a typical run computes
+};
+
+// The most times that `search_inputs` runs the model, beyond twice for each run of the scenario.
+inline constexpr int input_search_runs_max = 64;
+
+// Finds by trial sizes and values on which a user's model runs, and which sizes must grow together. Only seeded inputs
+// change. It calls kernels, so it belongs in a worker. The result depends on the scenario alone.
+InputSearch search_inputs(const Scenario& given, const Operators& operators);
+
+}  // namespace fakenpu

@@ -1,0 +1,165 @@
+#include "fuzz/campaign/input_search.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "fuzz/generate/generator.h"
+#include "fuzz/reference/reference.h"
+#include "sim/onnx/read/all_operators.h"
+#include "sim/onnx/read/reader.h"
+
+namespace fakenpu {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// The names of the inputs say nothing. `a` are tokens, `b` their mask, `c` their positions, and `d` and `e` a cache.
+constexpr std::string_view decoder_body = R"( => (float[] y)
+  <float[5,2] words = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, float one = {1}, int64[1] at1 = {1}, int64[1] at2 = {2}> {
+  x = Gather(words, a)
+  place = Cast<to = 1>(c)
+  column = Unsqueeze(place, at2)
+  angle = Mul(column, one)
+  turn = Cos(angle)
+  q = Mul(x, turn)
+  cache = Add(d, e)
+  keys = Concat<axis = 1>(cache, q)
+  k = Transpose<perm = [0, 2, 1]>(keys)
+  scores = MatMul(q, k)
+  m = Cast<to = 1>(b)
+  hidden = Sub(one, m)
+  row = Unsqueeze(hidden, at1)
+  y = Sub(scores, row)
+})";
+
+class InputsOfAModel : public testing::Test {
+ protected:
+  void search(std::string_view inputs, std::string_view rest, const std::string& bounds = "") {
+    const std::string text = R"(<ir_version: 10, opset_import: ["" : 21]> g )" + std::string(inputs).append(rest);
+    given_ = {.model = parse_model_text(text).value(), .options = {.bounds = bounds}};
+    found_ = search_inputs(given_, *operators_);
+  }
+
+  // The inputs of the runs of some cases. The model must run on all.
+  std::vector<std::vector<Tensor>> drawn(std::uint64_t cases = 60) {
+    const GeneratorOptions options{.around = given_,
+                                   .input_rules = std::make_shared<generation::InputRules>(found_.rules)};
+    std::vector<std::vector<Tensor>> all;
+    for (std::uint64_t index = 0; index < cases; ++index) {
+      for (const auto& run : generate(1, index, options, *operators_).runs) {
+        const Reference reference = run_reference(given_.model, run.inputs, {}, *operators_);
+        EXPECT_EQ(reference.misfit, std::nullopt);
+        for (const auto& failure : reference.failures) ADD_FAILURE() << failure.error.message;
+        all.emplace_back();
+        for (const Input& input : run.inputs) all.back().push_back(input.tensor);
+      }
+    }
+    return all;
+  }
+
+  void expect_plausible_decoder_inputs() {
+    std::set<std::int64_t> tokens, mask, batches, lengths, pasts;
+    int in_line = 0;
+    const auto runs = drawn();
+    for (const std::vector<Tensor>& run : runs) {
+      const std::int64_t length = run[0].shape()[1];
+      const std::int64_t past = run[3].shape()[1];
+      ASSERT_EQ(run[1].shape()[1], past + length);
+      tokens.insert_range(run[0].as<std::int64_t>());
+      mask.insert_range(run[1].as<std::int64_t>());
+      ASSERT_EQ(run[2].integer(length - 1), run[2].integer(0) + length - 1);
+      in_line += run[2].integer(0) == past ? 1 : 0;
+      batches.insert(run[0].shape()[0]);
+      lengths.insert(length);
+      pasts.insert(past);
+    }
+    EXPECT_THAT(tokens, ElementsAre(0, 1, 2, 3, 4));
+    EXPECT_THAT(mask, ElementsAre(0, 1));
+    EXPECT_GT(2 * in_line, std::ssize(runs));
+    for (const auto& sizes : {batches, lengths, pasts}) EXPECT_GE(sizes.size(), 4);
+  }
+
+  std::unique_ptr<Operators> operators_ = make_all_operators();
+  Scenario given_;
+  InputSearch found_;
+};
+
+TEST_F(InputsOfAModel, ADecoderGetsAMaskAsLongAsItsCacheAndItsTokens) {
+  search("(int64[B,S] a, int64[B,T] b, int64[B,S] c, float[B,P,2] d, float[B,P,2] e)", decoder_body);
+  expect_plausible_decoder_inputs();
+}
+
+TEST_F(InputsOfAModel, AlsoInsideBoundsWhoseEndsDoNotAddUp) {
+  search("(int64[B,S] a, int64[B,T] b, int64[B,S] c, float[B,P,2] d, float[B,P,2] e)", decoder_body,
+         "a[1..4,1..8],b[1..4,9..16],d[1..4,3..12,2]");
+  expect_plausible_decoder_inputs();
+}
+
+TEST_F(InputsOfAModel, SizesWithoutNamesAgreeToo) {
+  search("(int64[?,?] a, int64[?,?] b, int64[?,?] c, float[?,?,2] d, float[?,?,2] e)", decoder_body);
+  for (const std::vector<Tensor>& run : drawn()) EXPECT_EQ(run[1].shape()[1], run[0].shape()[1] + run[3].shape()[1]);
+}
+
+TEST_F(InputsOfAModel, AMaskThatMayBeTooLongIsNot) {
+  search("(float[S] x, float[P] past, float[T] m)", R"( => (float[] y) <int64[1] zero = {0}> {
+    all = Concat<axis = 0>(past, x)  n = Shape(all)  part = Slice(m, zero, n)  y = Mul(all, part) })");
+  std::set<std::size_t> lengths;
+  for (const std::vector<Tensor>& run : drawn()) {
+    EXPECT_EQ(run[2].size(), run[0].size() + run[1].size());
+    lengths.insert(run[2].size());
+  }
+  EXPECT_GT(lengths.size(), 8);
+}
+
+TEST_F(InputsOfAModel, IndicesFollowAnOffsetAndATableOfVaryingSize) {
+  search("(float[N] x, int32[6] i)", R"( => (float[] y) <int32 one = {1}> { k = Sub(i, one)  y = Gather(x, k) })");
+  bool reached_the_end = false;
+  for (const std::vector<Tensor>& run : drawn())
+    reached_the_end |= run[0].size() > 4 && std::ranges::max(run[1].as<std::int32_t>()) == run[0].shape()[0];
+  EXPECT_TRUE(reached_the_end);
+}
+
+TEST_F(InputsOfAModel, AnImageGetsSizesThatCanBeHalved) {
+  search("(float[1,1,H,W] x)", " => (float[] y) { y = SpaceToDepth<blocksize = 8>(x) }");
+  std::set<std::int64_t> heights;
+  for (const std::vector<Tensor>& run : drawn(15)) heights.insert(run[0].shape()[2]);
+  EXPECT_THAT(heights, AllOf(Contains(8), Contains(16), Contains(24)));
+}
+
+TEST_F(InputsOfAModel, ACountThatTheGraphDoesNotExplainIsFoundByTrial) {
+  search("(float[1] x, int64[8] k)", R"( => (float[] y) <int64[1] at = {0}> {
+    most = ReduceMax(k, at)  y, i = TopK(x, most) })");
+  EXPECT_THAT(found_.obstacles, Each(""));
+  EXPECT_FALSE(drawn(5).empty());
+}
+
+TEST_F(InputsOfAModel, WhereNothingRunsTheNodeAndTheInputAreNamed) {
+  search("(float[2] x, int64[2] i, float unused)", R"( => (float[2] y) <int64 c = {100}> {
+    square = Mul(i, i)  k = Add(square, c)  y = Gather(x, k) })");
+  EXPECT_THAT(found_.obstacles,
+              ElementsAre(AllOf(HasSubstr("node \"y\" (Gather)"), HasSubstr("the inputs \"i\", \"x\"."),
+                                HasSubstr("i: {shape: [2], values: [...]}"), HasSubstr("x: {shape: [2], seed: 1}"))));
+}
+
+TEST_F(InputsOfAModel, MostRunsOfACostlyModelRecurAndSomeAreNew) {
+  search("(float[64] x)", " => (float[64] y) { y = Neg(x) }");
+  found_.rules.common_runs = 3;
+  std::set<std::vector<float>> distinct;
+  const auto runs = drawn(200);
+  for (const std::vector<Tensor>& run : runs) distinct.emplace(std::from_range, run[0].as<float>());
+  EXPECT_GT(distinct.size(), runs.size() / 32);
+  EXPECT_LT(distinct.size(), runs.size() / 8);
+}
+
+}  // namespace
+}  // namespace fakenpu

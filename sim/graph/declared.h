@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sim/graph/facts.h"
+
+namespace fakenpu {
+
+// The type and the sizes that the model states for a value. Named sizes are left open.
+Facts declared_facts(const Value& value);
+
+// False if the type is unknown, or that of a container's items.
+bool has_whole_type(const Value& value);
+
+// An Optional with no operand states its type in an attribute, which a `Model` keeps as the declared type of its
+// output. This is the type of the item that it lacks, or null for any other node.
+const Value* type_of_empty_optional(const Model& model, const Node& node);
+
+}  // namespace fakenpu
