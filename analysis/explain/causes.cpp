@@ -52,7 +52,18 @@ Origins trace_origins(const Program& program, Shapes wanted) {
 }
 
 bool holds_for_every_operator(std::string_view rule) {
-  constexpr std::string_view rules[] = {"query", "nodes", "control_flow", "max_rank", "max_dim", "empty_tensors"};
+  constexpr std::string_view rules[] = {"query",
+                                        "nodes",
+                                        "control_flow",
+                                        "max_rank",
+                                        "max_dim",
+                                        "empty_tensors",
+                                        "stops_at",
+                                        "boundary_dtypes",
+                                        "max_partitions",
+                                        "min_partition_nodes",
+                                        "constant_partitions",
+                                        "parted_group"};
   return std::ranges::contains(rules, rule);
 }
 
@@ -153,7 +164,8 @@ class CauseFinder {
       return fmt::format("the output of {} is {}: {}", describe(model_, producer), state, facts);
     }
     if (cause.dtype != DType::undefined) return fmt::format("{} is not supported", name_of(cause.dtype));
-    if (cause.op.empty() || cause.rule == "ops" || cause.rule == "except") return refusal.reason;
+    if (cause.op.empty() || cause.rule == "ops" || cause.rule == "except" || cause.rule == "not_alone")
+      return refusal.reason;
     return fmt::format("{}: {}", cause.op, refusal.reason);
   }
 

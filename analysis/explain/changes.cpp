@@ -32,6 +32,7 @@ std::optional<std::string> relax_operator(const RootCause& cause, Profile& profi
     if (entry == profile.ops.end()) profile.ops.push_back({cause.op});
     return "support " + cause.op;
   }
+  if (cause.rule == "not_alone" && std::erase(profile.not_alone, cause.op) > 0) return "take a lone " + cause.op;
   if (entry == profile.ops.end() || !relax_constraint(cause.rule, entry->constraints)) return std::nullopt;
   return fmt::format("relax the rule \"{}\" of {}", cause.rule, cause.op);
 }
@@ -51,6 +52,11 @@ std::optional<std::string> relax_device(const RootCause& cause, Profile& profile
   if (cause.rule == "empty_tensors") profile.empty_tensors = true;
   if (cause.rule == "nodes") profile.nodes.reset();
   if (cause.rule == "control_flow") profile.control_flow = ControlFlow::bodies;
+  if (cause.rule == "stops_at") profile.stops_at.clear();
+  if (cause.rule == "boundary_dtypes") profile.boundary_dtypes.reset();
+  if (cause.rule == "max_partitions") profile.max_partitions.reset();
+  if (cause.rule == "min_partition_nodes") profile.min_partition_nodes = 1;
+  if (cause.rule == "constant_partitions") profile.constant_partitions = true;
   if (profile == before) return std::nullopt;
   return fmt::format("relax the rule \"{}\"", cause.rule);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/explain/guarded.h"
+#include "analysis/explain/half_precision.h"
 #include "analysis/explain/reports.h"
 #include "analysis/explain/wording.h"
 #include "cli/commands/commands.h"
@@ -47,13 +48,15 @@ class ExplainCommand final : public Command {
 
   Result<Exit> run(const Context& context, Output& output) override {
     const DryRunKernels operators(context.operators);  // folding and --html compute in this process
-    auto exit = explain_file({context.program, context.extensions, operators, context.given_flags}, output);
+    auto exit =
+        explain_file({context.program, context.extensions, operators, context.given_flags}, context.operators, output);
     if (!exit && !explained_) output.json.set("status", name_of(exit.error().status));
     return exit;
   }
 
  private:
-  Result<Exit> explain_file(const Context& context, Output& output) {
+  // `in_worker` has the same kernels without their dry runs.
+  Result<Exit> explain_file(const Context& context, const Operators& in_worker, Output& output) {
     FAKENPU_TRY(context.refuse_flags({"--tolerance", "--known-faults"}, "in explain, which judges no results"));
     FAKENPU_LET(scenario, load(context));
     FAKENPU_LET(explanation, explain_on_target(scenario, context));
@@ -63,6 +66,10 @@ class ExplainCommand final : public Command {
       return fail(explanation.status(), "{}: {}", path_, explanation.error->message);
     }
     output.print("{}", to_text(explanation, path_));
+    if (const auto half = explainer::measure_half_precision(scenario, explanation, in_worker)) {
+      output.print("{}", to_text(*half));
+      output.json.set("half_precision", to_json(*half));
+    }
     const bool gates_held = check_gates(explanation, output);
     FAKENPU_TRY(write_files(scenario, explanation, context));
     return !explanation.error && gates_held ? Exit::held : Exit::finding;

@@ -76,6 +76,29 @@ const Node* GraphIndex::producer(ValueId value) {
   return producers_[value] ? &query_.model.nodes[producers_[value]] : nullptr;
 }
 
+NodeId GraphIndex::operator_of(NodeId node) { return group_of(node).op ? group_of(node).op : node; }
+
+std::vector<NodeId> GraphIndex::writers(ValueId value) {
+  if (query_.facts[value].constant || producer(value) == nullptr) return {};
+  return {operator_of(producers_[value])};
+}
+
+std::vector<NodeId> GraphIndex::readers(ValueId value) {
+  if (readers_.empty()) {
+    readers_.resize(query_.model.values.size());
+    for (const NodeId id : nested_nodes(query_.model)) {
+      for (const ValueId input : query_.model.nodes[id].inputs) {
+        if (input) readers_[input].push_back(operator_of(id));
+      }
+    }
+    for (std::vector<NodeId>& nodes : readers_) {
+      std::ranges::sort(nodes);
+      nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    }
+  }
+  return readers_[value];
+}
+
 GraphIndex::Group GraphIndex::group_of(NodeId node) {
   if (query_.quantised_groups.empty()) return {};
   if (groups_.empty()) index_groups();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -8,7 +9,8 @@
 
 namespace fakenpu {
 
-// Who writes each value, and the quantised groups. Most queries need neither, so each is worked out on first use.
+// Who writes and reads each value, and the quantised groups. Most queries need neither, so each is worked out on first
+// use.
 class GraphIndex {
  public:
   struct Group {
@@ -19,17 +21,27 @@ class GraphIndex {
   explicit GraphIndex(const Query& query) : query_(query) {}
 
   const Node* producer(ValueId value);
+  // A quantised group counts as its operator.
+  std::vector<NodeId> writers(ValueId value);
+  std::vector<NodeId> readers(ValueId value);
   Group group_of(NodeId node);
   // For a value inside a group, the DequantizeLinear that makes it or the QuantizeLinear that it is bound for.
   const Node* converter(ValueId value);
 
+  // The answers so far. A query lists a node after those that feed it; any that is still to come counts as claimed.
+  void note_refusal(NodeId node) { refused_.insert(node); }
+  bool is_claimed(NodeId node) const { return !refused_.contains(node); }
+
  private:
   void index_groups();
+  NodeId operator_of(NodeId node);
 
   const Query& query_;
   IdVector<ValueId, NodeId> producers_;
+  IdVector<ValueId, std::vector<NodeId>> readers_;
   IdVector<NodeId, Group> groups_;
   IdVector<ValueId, const Node*> converters_;
+  std::set<NodeId> refused_;
 };
 
 // An input or output as a device sees it. In a quantised group, that is the quantised tensor.

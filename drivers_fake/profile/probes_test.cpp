@@ -116,14 +116,19 @@ std::vector<Probe> read_probes() {
   return probes;
 }
 
-// The node's refusal, or else one from its quantised group.
+// The node's refusal, or else one from its quantised group, if the device fuses that.
 std::optional<Refusal> answer(const Profile& profile, const Program& program, NodeId node) {
-  std::vector<NodeId> asked{node};
-  for (const std::vector<NodeId>& group : program.quantised_groups) {
-    if (std::ranges::contains(group, node)) asked.append_range(group);
+  const std::vector<NodeId> nodes = nested_nodes(program.model);
+  const Query query{program.model, program.facts, nodes, program.quantised_groups};
+  const std::vector<bool> unfused = unfused_groups(profile, query);
+  std::vector<NodeId> deciding{node};
+  for (std::size_t i = 0; i < unfused.size(); ++i) {
+    const std::vector<NodeId>& group = program.quantised_groups[i];
+    if (!unfused[i] && std::ranges::contains(group, node)) deciding.append_range(group);
   }
-  for (const auto& refusal : judge_nodes(profile, {program.model, program.facts, asked, program.quantised_groups})) {
-    if (refusal) return refusal;
+  const auto refusals = judge_nodes(profile, query);
+  for (const NodeId id : deciding) {
+    if (const auto& refusal = refusals[std::ranges::find(nodes, id) - nodes.begin()]) return refusal;
   }
   return std::nullopt;
 }

@@ -80,6 +80,8 @@ TEST(Conditions, MistakesAreFoundOnReading) {
       {"(1 == 1", "expected ) at the end"},
       {"auto_pad == 'VALID", "expected ' at the end"},
       {"", "expected a number"},
+      {"in0.writer == Conv", "a node needs a field"},
+      {"out0.readers.out0.rnak == 1", "unknown field \"rnak\""},
       {"abs(1)", "unknown function"},
       {std::string(100'000, '('), "levels of nesting"}};
   for (const auto& [condition, message] : mistakes) EXPECT_THAT(conv_under(condition), testing::HasSubstr(message));

@@ -64,6 +64,15 @@ class Judge {
     }
   }
 
+  Verdict answer(NodeId id) const {
+    Verdict verdict = on_its_own(id);
+    if (verdict && !profile_.ops.empty()) index_.note_refusal(id);
+    return verdict;
+  }
+
+  bool fuses(std::span<const NodeId> group) const { return bool(group_of(group[0]).op); }
+
+ private:
   Verdict on_its_own(NodeId id) const {
     if (!in_body_.empty() && in_body_[id.index()]) {
       return Refusal{"control_flow", profile_.control_flow == ControlFlow::whole
@@ -78,9 +87,6 @@ class Judge {
     return by_operator(id);
   }
 
-  bool fuses(std::span<const NodeId> group) const { return bool(group_of(group[0]).op); }
-
- private:
   void find_stops() {
     const Model& model = query_.model;
     stop_of_.resize(model.nodes.size());
@@ -217,7 +223,7 @@ std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Qu
   const Judge judge(profile, query);
   std::vector<Verdict> verdicts;
   verdicts.reserve(query.nodes.size());
-  for (const NodeId id : query.nodes) verdicts.push_back(judge.on_its_own(id));
+  for (const NodeId id : query.nodes) verdicts.push_back(judge.answer(id));
   return verdicts;
 }
 

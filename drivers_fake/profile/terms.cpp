@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <ranges>
+#include <set>
 
 #include "drivers_fake/profile/attributes.h"
 #include "sim/base/enum_names.h"
@@ -16,6 +17,8 @@ namespace fakenpu {
 namespace {
 
 constexpr double not_known = std::numeric_limits<double>::quiet_NaN();
+
+constexpr int name_parts_max = 12;
 
 using Operands = std::vector<OperandView>;
 
@@ -58,12 +61,14 @@ Terms channel_axis_of(const Facts& facts, const Node* converter) {
   return one(axis < 0 ? axis + rank_of(facts) : axis);
 }
 
-constexpr std::string_view field_names[] = {
-    "count",    "present",  "rank",        "shape",        "size",       "dtype",        "values", "constant",
-    "computed", "producer", "graph_input", "graph_output", "per_tensor", "channel_axis", "scale",  "zero_point"};
+constexpr std::string_view field_names[] = {"count",       "present",      "rank",       "shape",        "size",
+                                            "dtype",       "values",       "constant",   "computed",     "producer",
+                                            "graph_input", "graph_output", "per_tensor", "channel_axis", "scale",
+                                            "zero_point",  "name",         "writer",     "readers"};
 
 Terms field_of(const OperandView& operand, std::string_view field, const NodeView& view) {
   const Facts& facts = view.query.facts[operand.value];
+  if (field == "name") return one_text(view.query.model.values[operand.value].name);
   if (field == "rank") return one(rank_of(facts));
   if (field == "shape") return shape_of(facts);
   if (field == "size") return one(size_of(facts));
@@ -107,6 +112,30 @@ Operands parameters_of(const Operands& operands, std::size_t input) {
   return parameters;
 }
 
+// `path` is what follows "writer" or "readers": ".count", ".op", ".claimed", or any name that a node has.
+Result<Terms> look_up_in_neighbours(const Operands& operands, bool are_writers, std::string_view path,
+                                    const NodeView* view) {
+  if (path.size() < 2) return fail(Status::invalid_input, "a node needs a field, such as .op or .count");
+  const std::string_view name = path.substr(1);
+  const bool is_own_field = name == "count" || name == "op" || name == "claimed";
+  if (view == nullptr) return is_own_field ? Terms() : look_up(name, "", nullptr);
+
+  std::set<NodeId> nodes;
+  for (const OperandView& operand : operands)
+    nodes.insert_range(are_writers ? view->index.writers(operand.value) : view->index.readers(operand.value));
+  if (name == "count") return one(static_cast<double>(nodes.size()));
+  Terms terms;
+  for (const NodeId id : nodes) {
+    const NodeView neighbour{view->query, view->index, view->query.model.nodes[id], view->index.group_of(id)};
+    if (name == "op") terms.emplace_back(qualified_op(neighbour.node));
+    if (name == "claimed") terms.emplace_back(view->index.is_claimed(id) ? 1.0 : 0.0);
+    if (is_own_field) continue;
+    FAKENPU_LET(found, look_up(name, "", &neighbour));
+    terms.append_range(found);
+  }
+  return terms;
+}
+
 // `path` is what follows the operands' name, such as ".rank" or ".scale.values".
 Result<Terms> look_up_field(Operands operands, std::string_view path, const NodeView* view) {
   for (const auto& [name, input] : {std::pair<std::string_view, int>(".scale", 1), {".zero_point", 2}}) {
@@ -115,6 +144,8 @@ Result<Terms> look_up_field(Operands operands, std::string_view path, const Node
     path.remove_prefix(name.size());
   }
   const std::string_view field = path.substr(std::min<std::size_t>(path.size(), 1));
+  if (const std::string_view hop = field.substr(0, field.find('.')); hop == "writer" || hop == "readers")
+    return look_up_in_neighbours(operands, hop == "writer", field.substr(hop.size()), view);
   if (field.empty() || field == "scale" || field == "zero_point") {
     return fail(Status::invalid_input, "an operand needs a field, such as .rank or .values");
   }
@@ -144,6 +175,8 @@ double number_in(const Term& term) {
 }
 
 Result<Terms> look_up(std::string_view name, std::string_view op, const NodeView* view) {
+  if (std::ranges::count(name, '.') >= name_parts_max)
+    return fail(Status::invalid_input, "a name has more than {} parts", name_parts_max);
   const std::string_view head = name.substr(0, name.find('.'));
   if (auto operands = operands_named(head, view)) {
     return look_up_field(*std::move(operands), name.substr(head.size()), view);

@@ -1,14 +1,15 @@
 # Source: onnxruntime/onnxruntime-qnn at cee6c0d. The operator builders under onnxruntime/core/providers/coreml, for
 #   the ML Program format, with the provider's default options. Core ML is version 7 or later (iOS 17, macOS 14).
-# Left out: the provider takes the parameters of BatchNormalization from inputs that have defaults too. It takes the
-#   operator between a DequantizeLinear and a QuantizeLinear without them, where here the three stay together.
-#   Whatever Core ML itself refuses, and its own choice between the Neural Engine, the GPU and the CPU.
+# Left out: the provider takes the parameters of BatchNormalization from inputs that have defaults too. Whatever
+#   Core ML itself refuses, and its own choice between the Neural Engine, the GPU and the CPU, which decides the
+#   precision.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: coreml-mlprogram
 description: Apple Core ML in the ML Program format, as ONNX Runtime's provider uses it
 max_rank: 5
 empty_tensors: false
 control_flow: none
+fuses: []  # it takes the operator of a quantised group, and leaves the conversions to the CPU
 cost: {compute: 0.05, launch: 300, per_byte: 0.02}
 ignored_options:
   [AllowLowPrecisionAccumulationOnGPU, EnableOnSubgraphs, MLComputeUnits, ModelCacheDirectory, ModelFormat,

@@ -1,15 +1,15 @@
 # Source: onnxruntime/onnxruntime-qnn at cee6c0d. The operator builders under onnxruntime/core/providers/coreml, for
 #   the NeuralNetwork format, with the provider's default options.
-# Left out: the provider refuses an ArgMax that has a Cast to int32 among several readers, and a Cast after an ArgMax
-#   that it refuses. It takes the parameters of BatchNormalization and Pad from inputs that have defaults too. It takes
-#   the operator between a DequantizeLinear and a QuantizeLinear without them, where here the three stay together.
-#   Whatever Core ML itself refuses, and its own choice between the Neural Engine, the GPU and the CPU.
+# Left out: the provider takes the parameters of BatchNormalization and Pad from inputs that have defaults too.
+#   Whatever Core ML itself refuses, and its own choice between the Neural Engine, the GPU and the CPU, which decides
+#   the precision.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: coreml
 description: Apple Core ML in the NeuralNetwork format, as ONNX Runtime's provider uses it
 max_rank: 5
 empty_tensors: false
 control_flow: none
+fuses: []  # it takes the operator of a quantised group, and leaves the conversions to the CPU
 cost: {compute: 0.05, launch: 300, per_byte: 0.02}
 ignored_options:
   [AllowLowPrecisionAccumulationOnGPU, EnableOnSubgraphs, MLComputeUnits, ModelCacheDirectory, ModelFormat,
@@ -40,7 +40,10 @@ ops:
   - Mul: *binary
   - Sub: *binary
   - Pow: {min_opset: 7, inputs: {0: *float32, 1: *float32}}
-  - Cast: {attributes: {to: [6]}, require: {it must follow an ArgMax: in0.producer == ArgMax}}  # to int32
+  - Cast:
+      attributes: {to: [6]}  # int32
+      require:
+        it must follow an ArgMax on the device: in0.producer == ArgMax and in0.writer.claimed
 
   # Shapes and layout.
   - Transpose: *float
@@ -107,7 +110,11 @@ ops:
   - BatchNormalization:
       {<<: *image, min_opset: 7, constant: [1, 2, 3, 4], attributes: {spatial: [1]}, require: *one_output}
   - LRN: {<<: *float, rank: [3, 4]}
-  - ArgMax: {<<: *float, attributes: {select_last_index: [0]}}
+  - ArgMax:
+      <<: *float
+      attributes: {select_last_index: [0]}
+      require:
+        a Cast to int32 must be its only reader: out0.readers.count < 2 or not 6 in out0.readers.to
   - ReduceMean: &reduction
       <<: *float
       constant: [1]

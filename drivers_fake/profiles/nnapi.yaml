@@ -1,15 +1,17 @@
 # Source: onnxruntime/onnxruntime-qnn at cee6c0d. The operator builders under onnxruntime/core/providers/nnapi, and the
 #   selectors of quantised groups under onnxruntime/core/optimizer/qdq_transformer. The feature level is 30 or later.
-# Left out: rules about whole partitions. The provider drops a lone Reshape, Flatten or Identity, and a partition with
-#   only constant inputs; it takes nothing after NonMaxSuppression; and the uint8 input of a Concat, MaxPool, Resize or
-#   Transpose must come from the same partition, where here any node may make it. A quantised group that the provider
-#   does not fuse is still claimed or refused as a whole. Whatever NNAPI itself refuses at compile.
+# Left out: the uint8 input of a Concat, MaxPool, Resize or Transpose must come from the same partition, where here it
+#   may come from any node that the device claims. The provider's flags, such as the one that allows float16. Whatever
+#   NNAPI itself refuses at compile.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: nnapi
 description: Android NNAPI, as ONNX Runtime's provider uses it
 shapes: static
 control_flow: none
 dtypes: [float32, int32, uint8, int8]
+stops_at: [NonMaxSuppression]
+not_alone: [Flatten, Identity, Reshape]
+constant_partitions: false
 cost: {compute: 0.1, launch: 200, per_byte: 0.05}
 ignored_options: [partitioning_stop_ops]
 ops:
@@ -101,13 +103,15 @@ ops:
       rank: *one_to_four
       inputs: {0: &float32_or_uint8 {dtypes: [float32, uint8]}}
       require: &scale_is_known
-        a uint8 input must come from another node: in0.dtype != uint8 or in0.scale.present or in0.computed
+        a uint8 input must come from a node on the device: >-
+          in0.dtype != uint8 or in0.scale.present or in0.computed and in0.writer.claimed
       quantised: *uint8_in_and_out
   - Concat:
       rank: *one_to_four
       inputs: {0: *float32_or_uint8}
       require:
-        uint8 inputs must come from other nodes: in0.dtype != uint8 or in0.scale.present or inputs.computed
+        uint8 inputs must come from nodes on the device: >-
+          in0.dtype != uint8 or in0.scale.present or inputs.computed and inputs.writer.claimed
       quantised: *all_uint8
   - Resize:
       min_opset: 11

@@ -1,18 +1,19 @@
 # Source: onnxruntime/onnxruntime-qnn at cee6c0d. The operator builders and the selectors of quantised groups under
 #   onnxruntime/core/providers/qnn, for the HTP backend, with the provider's default options.
 # Left out: the provider asks Qualcomm's closed SDK to validate each node, and that may refuse more: types, ranks and
-#   sizes above all. Patterns that the provider fuses from operators that it would not take alone: Gelu from Erf, a
-#   Reshape, Transpose and Reshape through rank 6, and weights that are quantised by blocks. It fuses any Relu or Clip
-#   into a quantised group, and not only a redundant one. It drops a partition that is one QuantizeLinear or
-#   DequantizeLinear, and takes those at the edges of the graph when fallback to the CPU is off. A quantised group that
-#   it does not fuse is still claimed or refused as a whole. The types of the scale and bias of a quantised
-#   BatchNormalization.
+#   sizes above all. So the fusions that only get round the SDK's limits, such as a Reshape, Transpose and Reshape
+#   through rank 6, change nothing here. It fuses any Relu or Clip into a quantised group, and not only a redundant
+#   one. Weights that are quantised by blocks must be stored so here; the provider also takes float weights behind a
+#   QuantizeLinear. When fallback to the CPU is off, it takes a QuantizeLinear or DequantizeLinear at the edge of the
+#   graph. The types of the scale and bias of a quantised BatchNormalization.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: qnn-htp
 description: Qualcomm's Hexagon Tensor Processor, as ONNX Runtime's QNN provider uses it
 shapes: static
 control_flow: none
 dtypes: [float32, float16, int64, uint64, int32, uint32, int16, uint16, int8, uint8, int4, uint4, bool]
+precision: float16
+not_alone: [DequantizeLinear, QuantizeLinear, com.microsoft.DequantizeLinear, com.microsoft.QuantizeLinear]
 cost: {compute: 0.03, launch: 400, per_byte: 0.05}
 ignored_options:
   [backend_path, backend_type, device_id, dump_json_qnn_graph, dump_qnn_ir_dlc, dump_qnn_ir_dlc_dir,
@@ -36,6 +37,17 @@ ops:
   - Mean: {require: {it must have several inputs: inputs.count > 1}}
   - Mod: {attributes: {fmod: [0]}}
   - Clip: {constant: [1, 2]}
+  - Erf:
+      require:
+        it must be part of a Gelu, after a Div and before an Add and a Mul: >-
+          Div in in0.writer.op and out0.readers.count == 1 and out0.readers.op == Add
+          and out0.readers.out0.readers.count == 1 and out0.readers.out0.readers.op == Mul
+          and not out0.graph_output and not out0.readers.out0.graph_output
+        the Gelu must multiply by its own input, with a second Mul before or after: >-
+          Mul in out0.readers.out0.readers.inputs.writer.op
+          and in0.writer.in0.name in out0.readers.out0.readers.inputs.writer.inputs.name
+          or in0.writer.in0.name in out0.readers.out0.readers.inputs.name
+          and out0.readers.out0.readers.out0.readers.count == 1 and out0.readers.out0.readers.out0.readers.op == Mul
   - QuantizeLinear: &quantise
       require:
         on its own, it must have one constant scale and zero point: out0.per_tensor
@@ -43,7 +55,10 @@ ops:
   - com.microsoft.QuantizeLinear: *quantise
   - DequantizeLinear: &dequantise
       require:
-        on its own, it must have one constant scale and zero point: in0.per_tensor
+        on its own, it must have one constant scale and zero point, or give the scales of a matrix's blocks: >-
+          in0.per_tensor
+          or in0.constant and out0.readers.count > 0 and out0.readers.op in [Gemm, MatMul]
+          and out0.name in out0.readers.in1.scale.name
         the provider leaves it to the CPU to dequantise the outputs of the graph: not out0.graph_output
   - com.microsoft.DequantizeLinear: *dequantise
 
@@ -176,7 +191,7 @@ ops:
         - require:
             the bias must be one row: in2.shape[:-1] == 1
             weights with a scale for each channel must be constant, or transposed: >-
-              in1.per_tensor or in1.constant or transB == 1
+              in1.per_tensor or in1.constant or transB == 1 or in1.scale.producer == DequantizeLinear
   - Einsum:
       any_of:
         - &matrix_product
@@ -202,7 +217,7 @@ ops:
 fuses:
   - Abs: &same_type {require: {input 0 must be quantised as the output is: in0.dtype == out0.dtype}}
   - {Asin: *same_type, Atan: *same_type, AveragePool: *same_type, Ceil: *same_type, Clip: *same_type, Cos: *same_type,
-     CumSum: *same_type, DepthToSpace: *same_type, Elu: *same_type, Exp: *same_type, Floor: *same_type,
+     CumSum: *same_type, DepthToSpace: *same_type, Elu: *same_type, Erf: *same_type, Exp: *same_type, Floor: *same_type,
      Gelu: *same_type, GlobalAveragePool: *same_type, GlobalMaxPool: *same_type, HardSigmoid: *same_type,
      HardSwish: *same_type, LeakyRelu: *same_type, Log: *same_type, LogSoftmax: *same_type,
      LpNormalization: *same_type, LRN: *same_type, Neg: *same_type, Pad: *same_type, Reciprocal: *same_type,

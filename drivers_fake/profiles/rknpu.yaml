@@ -1,7 +1,7 @@
 # Source: airockchip/rknn-toolkit2, doc/RKNNToolKit2_OP_Support-2.3.0.md at a8dd54d: what the converter accepts.
 #   Static shapes are an assumption of this profile.
 # Left out: the compiler's finer limits on sizes and types, which Rockchip lists separately, and Tile's rule against
-#   broadcasting.
+#   broadcasting. The NPU computes in float16 or in integers, as the model is converted; here it keeps float32.
 # This models the documented operator support, not the silicon. The costs are illustrative.
 name: rknpu
 description: Rockchip's NPU, as RKNN-Toolkit2 2.3.0 converts for it

@@ -10,11 +10,14 @@ namespace {
 class DeviceDrawer {
  public:
   DeviceDrawer(Choices& choices, const Features& features, const Scenario& scenario, bool users_model)
-      : choices_(choices),
-        features_(features),
-        scenario_(scenario),
-        model_(scenario.model),
-        users_model_(users_model) {}
+      : choices_(choices), features_(features), scenario_(scenario), model_(scenario.model), users_model_(users_model) {
+    if (features.plain_dag || model_.nodes.empty()) return;
+    const bool heeds_rules = features.traits.step_rules == Support::yes;
+    step_rules_ = heeds_rules && choices.one_in(8);
+    group_rules_ = heeds_rules && std::ranges::contains(model_.nodes, "QuantizeLinear", &Node::op) && choices.one_in(3);
+    // Nobody can say which nodes of a rewritten graph were rounded, so its values would be held only loosely.
+    half_precision_ = features.traits.half_devices == Support::yes && !scenario.optimize && choices.one_in(10);
+  }
 
   // A device that `takes_all` refuses no node, so that a case without the host CPU can still run.
   Profile draw(int position, bool takes_all) {
@@ -28,7 +31,10 @@ class DeviceDrawer {
     if (!takes_all) {
       draw_support(device);
       draw_rules(device);
+      if (step_rules_) draw_step_rules(device);
+      if (group_rules_) draw_group_rules(device);
     }
+    if (half_precision_ && !choices_.one_in(3)) device.precision = DType::float16;
     if (model_.graphs.size() > 1) {
       using enum ControlFlow;
       device.control_flow = choices_.one_of({bodies, bodies, whole, whole, takes_all ? bodies : none});
@@ -131,12 +137,40 @@ class DeviceDrawer {
     }
     if (!features_.operand_rules) return;
     if (choices_.one_in(3)) device.max_rank = choices_.between(1, 4);
+    if (choices_.one_in(3)) device.dtypes = float32_and_others();
+  }
+
+  void draw_step_rules(Profile& device) {
+    if (choices_.one_in(3)) device.max_partitions = choices_.mostly_low(1, 3);
+    if (choices_.one_in(3)) device.min_partition_nodes = choices_.mostly_low(2, 5);
     if (choices_.one_in(3)) {
-      device.dtypes = {DType::float32};
-      for (const DType dtype : {DType::int64, DType::int32, DType::boolean, DType::uint8, DType::int8}) {
-        if (choices_.one_in(2)) device.dtypes->push_back(dtype);
+      for (const Node* node : distinct_operators()) {
+        if (choices_.one_in(2)) device.not_alone.push_back(qualified_op(*node));
       }
     }
+    device.constant_partitions = !choices_.one_in(3);
+    if (choices_.one_in(4)) device.stops_at = {qualified_op(any_node())};
+    if (choices_.one_in(4)) device.boundary_dtypes = float32_and_others();
+  }
+
+  // A device that computes in integers, or speaks only integers to the host, or fuses only some quantised groups.
+  void draw_group_rules(Profile& device) {
+    const std::vector<DType> integers{DType::uint8, DType::int8, DType::int32};
+    if (choices_.one_in(3)) device.dtypes = integers;
+    if (choices_.one_in(4)) device.boundary_dtypes = integers;
+    if (choices_.one_in(3)) return;
+    device.fuses.emplace();
+    for (const Node* node : distinct_operators()) {
+      if (choices_.one_in(3)) device.fuses->push_back({qualified_op(*node)});
+    }
+  }
+
+  std::vector<DType> float32_and_others() {
+    std::vector<DType> dtypes{DType::float32};
+    for (const DType dtype : {DType::int64, DType::int32, DType::boolean, DType::uint8, DType::int8}) {
+      if (choices_.one_in(2)) dtypes.push_back(dtype);
+    }
+    return dtypes;
   }
 
   // Near the sizes that occur: those of the inputs, and a little more for what operators make of them.
@@ -161,6 +195,9 @@ class DeviceDrawer {
   const Scenario& scenario_;
   const Model& model_;
   bool users_model_;
+  bool step_rules_ = false;
+  bool group_rules_ = false;
+  bool half_precision_ = false;
   SmallVector<const Node*, 32> operators_;
 };
 

@@ -51,6 +51,9 @@ enum class Mark : std::uint8_t {
   concurrent_runs,
   spent_fault,
   compiled_again,
+  half_precision,
+  step_given_up,
+  parted_group,
   sent_to_cpu,
 };
 
@@ -62,8 +65,8 @@ constexpr auto enum_names(Mark) {
       "shared-constant", "overridden-initializer", "quantised-group", "copied-dequantize", "steered-if",
       "steered-loop", "whole-control-flow", "nested-control-flow", "fault-in-body", "no-iterations",
       "empty-temporary", "retry-exact", "retry-one-at-a-time", "retry-blind", "compile-fallback", "run-fallback",
-      "fallback-to-device", "dynamic-fallback", "shape-refused",
-      "concurrent-runs", "spent-fault", "compiled-again", "sent-to-cpu"});
+      "fallback-to-device", "dynamic-fallback", "shape-refused", "concurrent-runs", "spent-fault", "compiled-again",
+      "half-precision", "step-given-up", "parted-group", "sent-to-cpu"});
   // clang-format on
 }
 
@@ -174,6 +177,9 @@ class Marker {
 
   void mark_plan(const Planning& planning) {
     const Model& model = planning.program.model;
+    mark(Mark::parted_group, planning.claims.whole_groups.size() < planning.program.quantised_groups.size());
+    for (const Claims::Withdrawal& gone : planning.claims.withdrawals)
+      mark(Mark::step_given_up, gone.rule != "parted_group");
     const auto is_dynamic = [&](ValueId value) { return !planning.program.facts[value].is_fixed(); };
     IdTable<ValueId, bool> is_taken(model.values.size());
     IdTable<ValueId, bool> follows_dynamic_input(model.values.size());
@@ -227,6 +233,7 @@ class Marker {
     const Model& model = scenario_.model;
     mark(Mark::shape_bounds, truth.outside_bounds.has_value());
     mark(Mark::sent_to_cpu, truth.goes_to_host);
+    mark(Mark::half_precision, !truth.reference.half.empty());
     if (!truth.runs_as_planned()) return;
     for (const ValueId input : model.main().inputs) {
       const Tensor& stored = model.values[input].initializer;

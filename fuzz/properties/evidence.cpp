@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "fuzz/properties/half_nodes.h"
+#include "fuzz/properties/step_rules.h"
 #include "sim/base/enum_names.h"
 #include "sim/passes/bounds.h"
 #include "sim/passes/constants.h"
@@ -61,15 +63,17 @@ Evidence::Evidence(const Scenario& judged, const Observation& observed, Target& 
       planning(observed.internals && observed.log ? observed.internals->planning.get() : nullptr) {
   const Options& options = scenario.options;
   const Bounds bounds = parse_bounds(options.bounds).value_or(Bounds());
+  if (observation.log)
+    log.emplace(scenario, *observation.log, planning != nullptr ? &planning->plan : nullptr, traits.falls_back);
   truths.reserve(observation.runs.size());
   for (std::size_t run = 0; run < observation.runs.size(); ++run) {
-    Truth& truth = truths.emplace_back(run_reference(scenario.model, scenario.runs[run].inputs, options, operators));
+    Truth& truth = truths.emplace_back(
+        run_reference(scenario.model, scenario.runs[run].inputs, options, operators, half_nodes(*this, run)));
     if (!truth.reference.misfit) truth.reference.misfit = unknown_output(scenario.model, scenario.runs[run]);
     if (!truth.reference.misfit) truth.outside_bounds = input_outside(scenario.model, bounds, truth.reference);
     truth.goes_to_host = truth.outside_bounds && options.out_of_bounds == OutOfBounds::cpu && options.host_cpu;
   }
-  if (observation.log)
-    log.emplace(scenario, *observation.log, planning != nullptr ? &planning->plan : nullptr, traits.falls_back);
+  if (log) apply_step_rules(*this, *log);
   bad_scenario = fault_of_scenario(*this);
 }
 

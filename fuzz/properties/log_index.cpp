@@ -107,6 +107,10 @@ bool LogIndex::claimed(DeviceId id, std::span<const NodeId> nodes) const {
   return std::ranges::all_of(nodes, [&](NodeId node) { return claimed_[id.index() * node_count_ + node.index()]; });
 }
 
+void LogIndex::withdraw(DeviceId id, std::span<const NodeId> nodes) {
+  for (const NodeId node : nodes) claimed_[id.index() * node_count_ + node.index()] = false;
+}
+
 DeviceId LogIndex::best_claimant(std::span<const NodeId> nodes) const {
   DeviceId best;
   for (const DeviceId id : devices()) {
@@ -120,7 +124,8 @@ DeviceId LogIndex::best_claimant(std::span<const NodeId> nodes) const {
 std::vector<DeviceId> LogIndex::fallbacks(StepId step, DeviceId first) const {
   std::vector<DeviceId> others;
   for (const DeviceId id : devices()) {
-    if (may_fall_back_ && id != first && is_usable(scenario_, id) && claimed(id, steps[step].nodes))
+    if (may_fall_back_ && id != first && is_usable(scenario_, id) && claimed(id, steps[step].nodes) &&
+        !barred_.contains({step, id}))
       others.push_back(id);
   }
   std::ranges::sort(others, {}, [&](DeviceId id) { return std::tuple(id == host, device(id).cost.compute, id); });

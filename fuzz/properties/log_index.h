@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "fuzz/targets/target.h"
@@ -53,6 +55,9 @@ class LogIndex {
   DeviceId best_claimant(std::span<const NodeId> nodes) const;
   // Usable claimants of the step other than `first`, in the order in which it would fall back to them.
   std::vector<DeviceId> fallbacks(StepId step, DeviceId first) const;
+  // For a device's rules about whole steps: its claims on these nodes no longer count, or this step may not move to it.
+  void withdraw(DeviceId id, std::span<const NodeId> nodes);
+  void bar_fallback(StepId step, DeviceId id) { barred_.emplace(step, id); }
 
   // Whether the node is one of the scenario's model, and not one that the runtime added.
   bool is_original(NodeId node) const { return node.index() < scenario_.model.nodes.size(); }
@@ -69,6 +74,7 @@ class LogIndex {
   bool may_fall_back_;
   std::size_t node_count_;
   std::vector<bool> claimed_;  // by device and node
+  std::set<std::pair<StepId, DeviceId>> barred_;
   std::vector<StepId> step_of_entry_;
   IdVector<NodeId, StepId> last_step_from_;     // that starts with this node
   IdVector<StepId, StepId> same_start_before_;  // bodies may repeat a label, so several steps can start alike

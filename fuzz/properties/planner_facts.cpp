@@ -59,11 +59,17 @@ Judgement folded_model_agrees(const Evidence& evidence) {
   const std::vector<ValueId>& outputs = scenario.model.main().outputs;
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
     const Truth& truth = evidence.truths[run];
-    if (!truth.runs_as_planned() || !truth.reference.failures.empty()) continue;
-    const Reference again = run_reference(*folded, scenario.runs[run].inputs, scenario.options, evidence.operators);
+    if (!truth.runs_as_planned()) continue;
+    const auto in_float32 = [&](const Model& model) {
+      return run_reference(model, scenario.runs[run].inputs, scenario.options, evidence.operators);
+    };
+    const auto unrounded = truth.reference.half.empty() ? std::nullopt : std::optional(in_float32(scenario.model));
+    const Reference& due = unrounded ? *unrounded : truth.reference;
+    if (!due.failures.empty()) continue;
+    const Reference again = in_float32(*folded);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (truth.reference.random[outputs[i]]) continue;
-      if (again.misfit || again.values[folded->main().outputs[i]] != truth.reference.values[outputs[i]]) {
+      if (due.random[outputs[i]]) continue;
+      if (again.misfit || again.values[folded->main().outputs[i]] != due.values[outputs[i]]) {
         return broken("folded model", "run {}: the folded model gives another \"{}\"", run + 1,
                       scenario.model.values[outputs[i]].name);
       }

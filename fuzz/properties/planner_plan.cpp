@@ -1,9 +1,9 @@
-#include <cmath>
+#include <set>
 
 #include "fuzz/properties/properties.h"
+#include "fuzz/properties/quantised_groups.h"
 #include "sim/base/id_table.h"
 #include "sim/graph/walk.h"
-#include "sim/ops/traits.h"
 
 // Judges a plan from the operands of its nodes alone, without the planner's captures, problems or validator.
 namespace fakenpu::planner {
@@ -186,54 +186,6 @@ class PlanChecker {
   std::size_t steps_seen_ = 0;
 };
 
-// Whether, in the model as given, only QuantizeLinear nodes with stored parameters read this node.
-bool is_only_quantised(const Model& model, const Graph& graph, const Node& node) {
-  const auto from_node = [&](ValueId value) { return value && std::ranges::contains(node.outputs, value); };
-  const auto is_stored = [&](ValueId value) { return !value || model.values[value].initializer; };
-  if (std::ranges::any_of(graph.outputs, from_node)) return false;
-  return std::ranges::all_of(graph.nodes, [&](NodeId id) {
-    const Node& reader = model.nodes[id];
-    if (std::ranges::none_of(reader.inputs, from_node) && std::ranges::none_of(reader.captures, from_node)) return true;
-    return reader.op == "QuantizeLinear" && std::all_of(reader.inputs.begin() + 1, reader.inputs.end(), is_stored);
-  });
-}
-
-// The one node that reads this one, if no other does and it is no output of the graph.
-const Node* only_reader(const Model& model, const Graph& graph, const Node& node) {
-  if (node.outputs.size() != 1 || !node.outputs[0] || std::ranges::contains(graph.outputs, node.outputs[0])) {
-    return nullptr;
-  }
-  std::vector<const Node*> readers;
-  for (const NodeId id : graph.nodes) {
-    for_each_read(model.nodes[id], [&](ValueId value) {
-      if (value == node.outputs[0]) readers.push_back(&model.nodes[id]);
-    });
-  }
-  return readers.size() == 1 && readers[0]->input(0) == node.outputs[0] ? readers[0] : nullptr;
-}
-
-// The Relu or Clip between this node and an 8-bit QuantizeLinear, if every level can still come out of that.
-const Node* redundant_activation(const Model& model, const Graph& graph, const Node& node) {
-  const Node* activation = only_reader(model, graph, node);
-  if (activation == nullptr || (!activation->is("Relu") && !activation->is("Clip"))) return nullptr;
-  const Node* quantiser = only_reader(model, graph, *activation);
-  if (quantiser == nullptr || quantiser->op != "QuantizeLinear" || !quantiser->input(2)) return nullptr;
-  const auto stored = [&](ValueId value, float omitted) {
-    if (!value) return omitted;
-    const Tensor& tensor = model.values[value].initializer;
-    return tensor && tensor.rank() == 0 ? static_cast<float>(tensor.number(0)) : NAN;
-  };
-  const DType dtype = model.values[quantiser->input(2)].initializer.dtype();
-  const float scale = stored(quantiser->input(1), NAN);
-  if ((dtype != DType::uint8 && dtype != DType::int8) || !(scale > 0)) return nullptr;
-  const float zero_level = stored(quantiser->input(2), NAN) + (dtype == DType::int8 ? 128.0F : 0.0F);
-  const float low =
-      activation->is("Relu") ? 0 : stored(activation->input(1), activation->attribute_or("min", -INFINITY));
-  const float high = stored(activation->input(2), activation->attribute_or("max", INFINITY));
-  const bool spans_all = std::nearbyint(low / scale) <= -zero_level && std::nearbyint(high / scale) >= 255 - zero_level;
-  return spans_all ? activation : nullptr;
-}
-
 Judgement quantised_groups_are_whole(const Model& original, const Planning& planning) {
   constexpr std::size_t nodes_max = 20'000;  // the search is quadratic
   const auto is_quantiser = [](const Node& node) { return node.op == "QuantizeLinear"; };
@@ -241,26 +193,25 @@ Judgement quantised_groups_are_whole(const Model& original, const Planning& plan
   const Model& model = planning.program.model;
   const IdVector<ValueId, NodeId> source = producers(original);
   const IdVector<ValueId, NodeId> producer = producers(model);
+  std::set<NodeId> parted;  // `withdrawals_have_causes` judges these
+  for (const std::vector<NodeId>& group : planning.program.quantised_groups) parted.insert_range(group);
+  for (const std::vector<NodeId>& group : planning.claims.whole_groups) {
+    for (const NodeId node : group) parted.erase(node);
+  }
 
   for (const Step& step : planning.plan.steps) {
     const Graph& graph = original.graphs[step.graph];
     for (const NodeId id : step.nodes) {
       if (id.index() >= original.nodes.size()) continue;
       const Node& node = original.nodes[id];
-      const auto is_dequantised = [&](ValueId value) {
-        return value && source[value] && original.nodes[source[value]].op == "DequantizeLinear" &&
-               std::ranges::contains(graph.nodes, source[value]);
-      };
-      if (node.op.ends_with("uantizeLinear") || !bodies(node).empty() || reads_only_shapes(node)) continue;
-      if (std::ranges::none_of(node.inputs, is_dequantised)) continue;
-      const Node* activation = redundant_activation(original, graph, node);
-      if (activation == nullptr && !is_only_quantised(original, graph, node)) continue;
+      const auto [is_group, activation] = group_round(original, graph, source, node);
+      if (!is_group || parted.contains(id)) continue;
 
       const auto leaves_step = [&](ValueId value) { return std::ranges::contains(step.outputs, value); };
       bool whole = std::ranges::none_of(node.outputs, leaves_step);
       if (activation != nullptr) whole &= !leaves_step(activation->outputs[0]);
       for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-        if (is_dequantised(node.inputs[i]))
+        if (is_dequantised(original, graph, source, node.inputs[i]))
           whole &= std::ranges::contains(step.nodes, producer[model.nodes[id].inputs[i]]);
       }
       if (!whole)
@@ -286,7 +237,7 @@ Judgement offloaded(const Evidence& evidence) {
   if (planning.error || !planning.plan.offloads_all) return std::nullopt;
 
   IdTable<NodeId, std::span<const NodeId>> group_of(model.nodes.size());
-  for (const std::vector<NodeId>& group : planning.program.quantised_groups) {
+  for (const std::vector<NodeId>& group : planning.claims.whole_groups) {
     for (const NodeId node : group) group_of[node] = group;
   }
   std::size_t nodes_placed = 0;

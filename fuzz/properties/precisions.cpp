@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/properties/half_nodes.h"
 #include "fuzz/properties/labels.h"
 #include "sim/graph/walk.h"
 
@@ -10,9 +11,20 @@ namespace fakenpu {
 using rounding::Precision;
 using rounding::Precisions;
 
+namespace {
+
+Precisions half_on_half_devices(const Evidence& evidence) {
+  Precisions precisions(evidence.scenario.model.nodes.size(), Precision::own_type);
+  for (const NodeId node : nodes_on_half_devices(evidence)) precisions[node] = Precision::half;
+  return precisions;
+}
+
+}  // namespace
+
 Precisions stated_precisions(const Evidence& evidence) {
   const Model& model = evidence.scenario.model;
-  if (evidence.traits.rounding != Rounding::float16) return {model.nodes.size(), Precision::own_type};
+  if (has_untraced_half(evidence)) return {model.nodes.size(), Precision::half};
+  if (evidence.traits.rounding != Rounding::float16) return half_on_half_devices(evidence);
   Precisions precisions(model.nodes.size(), Precision::half);
   // A rewritten graph may have a node's work elsewhere than its name.
   if (evidence.is_rewritten()) return precisions;
@@ -35,6 +47,7 @@ Precisions stated_precisions(const Evidence& evidence) {
 
 std::optional<Precisions> measured_precisions(const Evidence& evidence, std::size_t run) {
   if (evidence.traits.rounding != Rounding::float32 || !evidence.log || evidence.is_rewritten()) return std::nullopt;
+  if (has_untraced_half(evidence)) return std::nullopt;
   const auto& expected = evidence.truths[run].reference.values;
   Scenario probe = evidence.scenario;
   probe.runs = {evidence.scenario.runs[run]};
@@ -55,13 +68,24 @@ std::optional<Precisions> measured_precisions(const Evidence& evidence, std::siz
   IdVector<ValueId, bool> differs(model.values.size());
   for (std::size_t i = 0; i < outputs.size(); ++i)
     differs[outputs[i]] = seen.runs[0].outputs[i] != expected[outputs[i]];
-  Precisions precisions(model.nodes.size(), Precision::own_type);
+  Precisions precisions = half_on_half_devices(evidence);
+  IdVector<ValueId, bool> inexact(model.values.size());
   for (const NodeId id : model.main().nodes) {
     const Node& node = model.nodes[id];
     bool same = node.captures.empty();
-    for_each_read(node, [&](ValueId value) { same = same && !differs[value]; });
+    bool exact_operands = bodies(node).empty();
+    for_each_read(node, [&](ValueId value) {
+      same = same && !differs[value];
+      exact_operands = exact_operands && !inexact[value];
+    });
     for (const ValueId value : node.outputs) same = same && (!value || (expected[value] && !differs[value]));
+    // A fake in half precision rounds as the reference does, but only if it gets the reference's operands.
+    if (precisions[id] == Precision::half) same = exact_operands;
     if (same) precisions[id] = Precision::same_bits;
+    // Behind a DequantizeLinear, the reference only guesses which nodes such a fake rounds.
+    for (const ValueId value : node.outputs) {
+      if (value) inexact[value] = !same || !exact_operands || node.op == "DequantizeLinear";
+    }
   }
   if (!std::ranges::contains(precisions, Precision::same_bits)) return std::nullopt;
   return precisions;

@@ -24,6 +24,7 @@ Judgement steps_avoid_unusable_devices(const Evidence& evidence);
 
 // These read the log.
 Judgement calls_avoid_unusable_devices(const Evidence& evidence);
+Judgement step_rules_hold(const Evidence& evidence);
 Judgement groups_are_taken(const Evidence& evidence);
 Judgement bounds_guard_devices(const Evidence& evidence);
 Judgement driver_contract(const Evidence& evidence);
@@ -38,6 +39,7 @@ Judgement no_leak(const Evidence& evidence);
 namespace planner {
 Judgement valid_plan(const Evidence& evidence);
 Judgement offloaded(const Evidence& evidence);
+Judgement withdrawals_have_causes(const Evidence& evidence);
 Judgement facts_hold(const Evidence& evidence);
 Judgement trace_matches_log(const Evidence& evidence);
 Judgement frees_temporaries(const Evidence& evidence);

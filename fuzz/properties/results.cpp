@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "fuzz/properties/compare.h"
+#include "fuzz/properties/half_nodes.h"
 #include "fuzz/properties/precisions.h"
 #include "fuzz/properties/properties.h"
 #include "fuzz/rounding/bounds.h"
@@ -57,7 +58,8 @@ class RunOutputs {
     if (!actual) return broken("missing", "{} has no value", place(output));
     if (!due || reference_.random[model_.main().outputs[output]]) return std::nullopt;
     const bool same_shape = actual.shape() == due.shape();
-    const bool rounds = evidence_.traits.rounding != Rounding::exact && !result_.error;
+    const bool rounds =
+        (evidence_.traits.rounding != Rounding::exact || has_untraced_half(evidence_)) && !result_.error;
     if (actual.dtype() != due.dtype() || (!same_shape && !rounds)) return wrong_shape(output);
     if (result_.error) return std::nullopt;  // after `output_too_small`, only the shapes are promised
 
@@ -89,10 +91,18 @@ class RunOutputs {
       if (!is_wrong(comparison)) continue;
       // A runtime may pick other kernels when not every value is an output. Then the measurement does not apply.
       const Tensor* alone = output_of(evidence_.control(false), output);
-      if (alone != nullptr && !is_wrong(tight.compare(output, *alone)))
+      if (alone != nullptr && (!is_wrong(tight.compare(output, *alone)) || is_right_in_float32(output, *alone)))
         return shown_by(Finding::ShownBy::same_kernels, wrong_output(output, comparison));
     }
     return std::nullopt;
+  }
+
+  // Without its devices a run has no half precision, and so another reference.
+  bool is_right_in_float32(std::size_t output, const Tensor& tensor) const {
+    const Scenario& scenario = evidence_.scenario;
+    if (reference_.half.empty()) return false;
+    const Reference plain = run_reference(model_, scenario.runs[run_].inputs, scenario.options, evidence_.operators);
+    return plain.values[model_.main().outputs[output]] == tensor;
   }
 
   // An injected wrong value may be smaller than rounding by the time that it reaches an output.

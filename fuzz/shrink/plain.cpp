@@ -70,7 +70,15 @@ const std::vector<void (*)(Profile&)>& profile_resets() {
                                                       reset_key<&Profile::shape_reports>,
                                                       reset_key<&Profile::device_memory>,
                                                       reset_key<&Profile::description>,
-                                                      reset_key<&Profile::fuses>};
+                                                      reset_key<&Profile::fuses>,
+                                                      reset_key<&Profile::precision>,
+                                                      reset_key<&Profile::stops_at>,
+                                                      reset_key<&Profile::not_alone>,
+                                                      reset_key<&Profile::boundary_dtypes>,
+                                                      reset_key<&Profile::max_partitions>,
+                                                      reset_key<&Profile::min_partition_nodes>,
+                                                      reset_key<&Profile::constant_partitions>,
+                                                      reset_key<&Profile::ignored_options>};
   return resets;
 }
 

@@ -58,6 +58,11 @@ std::optional<std::string> lack_of(const Traits& traits, const Scenario& scenari
   if (!traits.earlier_sessions && scenario.earlier_sessions > 0) return "no earlier sessions";
   if (!traits.saves_models && scenario.reload != Reload::never) return "no compiled model to `reload`";
   if (!traits.binds_io && scenario.io_binding != IoBinding::none) return "no `io_binding`";
+  if (traits.step_rules == Support::no && std::ranges::any_of(scenario.devices, &Profile::has_step_rules))
+    return "no rules about whole steps, such as max_partitions";
+  if (traits.half_devices == Support::no &&
+      std::ranges::contains(scenario.devices, DType::float16, &Profile::precision))
+    return "no devices with `precision: float16`";
   for (const Run& run : scenario.runs) {
     if (!traits.concurrent_runs && run.concurrent) return "no concurrent runs";
     if (traits.caller_buffers == Support::no && !run.output_capacity.empty())

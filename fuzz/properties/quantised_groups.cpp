@@ -1,0 +1,76 @@
+#include "fuzz/properties/quantised_groups.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/graph/walk.h"
+#include "sim/ops/traits.h"
+
+namespace fakenpu {
+namespace {
+
+// Whether, in the model as given, only QuantizeLinear nodes with stored parameters read this node.
+bool is_only_quantised(const Model& model, const Graph& graph, const Node& node) {
+  const auto from_node = [&](ValueId value) { return value && std::ranges::contains(node.outputs, value); };
+  const auto is_stored = [&](ValueId value) { return !value || model.values[value].initializer; };
+  if (std::ranges::any_of(graph.outputs, from_node)) return false;
+  return std::ranges::all_of(graph.nodes, [&](NodeId id) {
+    const Node& reader = model.nodes[id];
+    if (std::ranges::none_of(reader.inputs, from_node) && std::ranges::none_of(reader.captures, from_node)) return true;
+    return reader.op == "QuantizeLinear" && std::all_of(reader.inputs.begin() + 1, reader.inputs.end(), is_stored);
+  });
+}
+
+// The one node that reads this one, if no other does and it is no output of the graph.
+const Node* only_reader(const Model& model, const Graph& graph, const Node& node) {
+  if (node.outputs.size() != 1 || !node.outputs[0] || std::ranges::contains(graph.outputs, node.outputs[0])) {
+    return nullptr;
+  }
+  std::vector<const Node*> readers;
+  for (const NodeId id : graph.nodes) {
+    for_each_read(model.nodes[id], [&](ValueId value) {
+      if (value == node.outputs[0]) readers.push_back(&model.nodes[id]);
+    });
+  }
+  return readers.size() == 1 && readers[0]->input(0) == node.outputs[0] ? readers[0] : nullptr;
+}
+
+// The Relu or Clip between this node and an 8-bit QuantizeLinear, if every level can still come out of that.
+const Node* redundant_activation(const Model& model, const Graph& graph, const Node& node) {
+  const Node* activation = only_reader(model, graph, node);
+  if (activation == nullptr || (!activation->is("Relu") && !activation->is("Clip"))) return nullptr;
+  const Node* quantiser = only_reader(model, graph, *activation);
+  if (quantiser == nullptr || quantiser->op != "QuantizeLinear" || !quantiser->input(2)) return nullptr;
+  const auto stored = [&](ValueId value, float omitted) {
+    if (!value) return omitted;
+    const Tensor& tensor = model.values[value].initializer;
+    return tensor && tensor.rank() == 0 ? static_cast<float>(tensor.number(0)) : NAN;
+  };
+  const DType dtype = model.values[quantiser->input(2)].initializer.dtype();
+  const float scale = stored(quantiser->input(1), NAN);
+  if ((dtype != DType::uint8 && dtype != DType::int8) || !(scale > 0)) return nullptr;
+  const float zero_level = stored(quantiser->input(2), NAN) + (dtype == DType::int8 ? 128.0F : 0.0F);
+  const float low =
+      activation->is("Relu") ? 0 : stored(activation->input(1), activation->attribute_or("min", -INFINITY));
+  const float high = stored(activation->input(2), activation->attribute_or("max", INFINITY));
+  const bool spans_all = std::nearbyint(low / scale) <= -zero_level && std::nearbyint(high / scale) >= 255 - zero_level;
+  return spans_all ? activation : nullptr;
+}
+
+}  // namespace
+
+bool is_dequantised(const Model& model, const Graph& graph, const IdVector<ValueId, NodeId>& source, ValueId value) {
+  return value && source[value] && model.nodes[source[value]].op == "DequantizeLinear" &&
+         std::ranges::contains(graph.nodes, source[value]);
+}
+
+GroupTail group_round(const Model& model, const Graph& graph, const IdVector<ValueId, NodeId>& source,
+                      const Node& node) {
+  if (node.op.ends_with("uantizeLinear") || !bodies(node).empty() || reads_only_shapes(node)) return {};
+  if (std::ranges::none_of(node.inputs, [&](ValueId value) { return is_dequantised(model, graph, source, value); }))
+    return {};
+  const Node* activation = redundant_activation(model, graph, node);
+  return {activation != nullptr || is_only_quantised(model, graph, node), activation};
+}
+
+}  // namespace fakenpu

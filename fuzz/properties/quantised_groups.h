@@ -1,0 +1,21 @@
+#pragma once
+
+#include "sim/graph/model.h"
+
+// Finds quantised groups in a model as it was given, by other means than the runtime's pass.
+namespace fakenpu {
+
+// What follows an operator in its group, apart from the QuantizeLinear nodes.
+struct GroupTail {
+  bool is_group = false;
+  const Node* activation = nullptr;  // a Relu or Clip
+};
+
+// Whether a DequantizeLinear of the same graph makes the value. `source` is `producers(model)`.
+bool is_dequantised(const Model& model, const Graph& graph, const IdVector<ValueId, NodeId>& source, ValueId value);
+
+// The group that has this node as its operator. It takes time in proportion to the graph.
+GroupTail group_round(const Model& model, const Graph& graph, const IdVector<ValueId, NodeId>& source,
+                      const Node& node);
+
+}  // namespace fakenpu

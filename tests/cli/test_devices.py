@@ -1,0 +1,69 @@
+"""Half precision, rules about steps and quantised groups, with each heuristic and in ONNX Runtime."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+SCENARIOS = Path(__file__).parents[2] / "scenarios"
+FILES = sorted(path for name in ("half_precision", "step_rules", "quantised") for path in (SCENARIOS / name).iterdir())
+NORM = SCENARIOS / "half_precision/norm_overflows.yaml"
+
+
+def test_the_scenarios_hold_in_onnx_runtime(fakenpu):
+    # There no step falls back, and nothing is folded without the optimiser.
+    files = [path for path in FILES if "fallback" not in path.name and path.stem != "every_node_rounds"]
+    assert "skipped" not in fakenpu("replay", *files, "--target", "ort", status=0).stdout.replace("0 skipped", "")
+
+
+@pytest.mark.parametrize("heuristic", ["greedy", "fewest-steps", "cost"])
+def test_the_rules_hold_with_each_heuristic(fakenpu, heuristic):
+    path = SCENARIOS / "step_rules/small_step_is_given_up.yaml"
+    report = fakenpu.json("explain", path, "--heuristic", heuristic, status=0)
+    assert [step["nodes"] for step in report["steps"] if step["device"] == "npu"] == [["b", "y"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "nodes"),
+    [
+        ("step_rules/largest_step_is_kept", "max_partitions", ["a"]),
+        ("step_rules/small_step_is_given_up", "min_partition_nodes", ["a"]),
+        ("step_rules/lone_reshape", "not_alone", ["lone"]),
+        ("step_rules/nothing_after_nms", "stops_at", ["picked", "count", "number", "y"]),
+        ("step_rules/only_constants", "constant_partitions", ["dw", "size"]),
+        ("quantised/integers_at_the_boundary", "boundary_dtypes", ["qx", "dq", "y"]),
+    ],
+)
+def test_explain_gives_each_rule_as_a_cause(fakenpu, name, rule, nodes):
+    causes = fakenpu.json("explain", SCENARIOS / f"{name}.yaml", status=0)["causes"]
+    assert [cause["nodes"] for cause in causes if cause["rule"] == rule] == [nodes]
+
+
+@pytest.mark.parametrize("target", ["native", "ort"])
+def test_explain_names_the_first_overflow(fakenpu, target):
+    half = fakenpu.json("explain", NORM, "--target", target, status=0)["half_precision"]
+    assert half["first_overflow"] == {"node": "square", "op": "Mul", "number": 160000}
+    assert [(output["name"], output["changed"], output["largest_change"]) for output in half["outputs"]] == [("y", 2, 1)]
+
+
+def test_explain_says_how_far_each_output_moves(fakenpu):
+    text = fakenpu("explain", SCENARIOS / "half_precision/every_node_rounds.yaml", status=0).stdout
+    assert re.search(r"no node overflows\n  output on_npu moves by up to 2,.*\n.*on_cpu.*\n.*folded does not move", text)
+
+
+def test_explain_is_silent_about_a_device_in_float32(fakenpu):
+    assert "half_precision" not in fakenpu.json("explain", NORM, "--device", "nnapi", status=0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("precision: int8", "float32 or float16"),
+        ("max_partitions: 0", "1"),
+        ("not_alone: [Reshpe]", "Reshape"),
+        ("except_nhwc: [Conv]", "layout: nhwc"),
+    ],
+)
+def test_a_bad_key_is_refused(fakenpu, keys, words):
+    Path("npu.yaml").write_text(f"{{ops: '*', {keys}}}")
+    assert words in fakenpu("explain", NORM, "--device", "npu.yaml", status=2).stderr
