@@ -23,6 +23,7 @@ add_subdirectory(fuzz)
 add_subdirectory(analysis)
 add_subdirectory(cli)
 add_subdirectory(api)
+add_subdirectory(python)
 
 if(FAKENPU_BUILD_TESTS)
   add_subdirectory(tests/models)

@@ -67,6 +67,8 @@ SavedFinding save_finding(const Scenario& scenario, const Finding& finding, cons
   if (scenario.heuristic == external_heuristic_name && finding.property == hang_property) {
     text += "Does the heuristic's program flush its output after each answer?\n";
   }
+  if (scenario.target == TargetKind::command && finding.property == hang_property)
+    text += "Does the adapter flush its output after each reply?\n";
   return {saved->stem + ".yaml", text + saved->how_to_use};
 }
 

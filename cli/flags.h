@@ -44,13 +44,16 @@ struct TargetFlags {
   std::optional<Tolerance> tolerance;
   bool known_faults = false;  // report them as findings
   HeuristicFlags heuristic;
+  std::string command;  // a user's adapter
+  std::string python;
+  std::string partitioner;
 
   void declare(Usage& usage);
   // `--target`, or the target that another flag implies.
   Result<std::optional<TargetKind>> chosen() const;
   // Puts the target, `--optimize` and the heuristic in the scenario, and says how to check it then.
   Result<CheckOptions> apply(Scenario& scenario, const Context& context) const;
-  // The target on which a scenario that names `own` runs.
+  // The target on which a scenario that names `own` runs. Installs what that target needs.
   Result<TargetKind> target_for(TargetKind own, const Context& context) const;
   // An error that names a flag which was given, and which none of these targets heeds.
   Result<> check_heeded(std::span<const TargetKind> targets) const;

@@ -6,6 +6,7 @@
 #include "fuzz/heuristics/external.h"
 #include "fuzz/targets/registry/registry.h"
 #include "sim/partition/heuristics/builtin.h"
+#include "support/process/dialogue.h"
 #include "support/text/escape.h"
 
 namespace fakenpu {
@@ -23,9 +24,18 @@ Result<Tolerance> read_tolerance(std::string_view text) {
 
 Result<std::string> read_command(const std::string& text) {
   if (text.empty()) return fail(Status::invalid_input, "must not be empty");
-  FAKENPU_TRY(check_command(text));
+  FAKENPU_TRY(process::check_command(text));
   return text;
 }
+
+Result<std::string> read_program(const std::string& text) {
+  FAKENPU_TRY(read_command(text.empty() ? text : shell_word(text)));
+  return text;
+}
+
+bool is_bundled_adapter(TargetKind kind) { return target_entry(kind).adapter.has_value(); }
+
+bool is_adapter(TargetKind kind) { return kind == TargetKind::command || is_bundled_adapter(kind); }
 
 Reader into_options(std::vector<std::string>& options) {
   return [&options](const std::string& text) -> Result<> {
@@ -92,7 +102,11 @@ Result<Heuristic> HeuristicFlags::find(const std::string& heuristic_name, const 
 void TargetFlags::declare(Usage& usage) {
   heuristic.declare(usage);
   usage.flags.append_range(std::vector<Flag>{
-      {"--target", "native|ort", "The runtime under test", into(kind, read_enum<TargetKind>)},
+      {"--target", "NAME", "The runtime under test: native, ort, tflite or torch-fx",
+       into(kind, read_enum<TargetKind>)},
+      {"--target-cmd", "COMMAND", "A runtime as a program that answers JSON lines", into(command, read_command)},
+      {"--python", "FILE", "The interpreter that has the runtime of tflite or torch-fx", into(python, read_program)},
+      {"--partitioner", "NAME", "Keep to this one of the target's own partitioners", into(partitioner)},
       {"--ort-lib", "FILE", "A libonnxruntime.so, 1.24 or later", into(runtime_library)},
       {"--optimize", "", "Switch on ONNX Runtime's graph optimisation", into(optimize)},
       {"--ep-lib", "FILE", "Your own plugin provider, in place of the fake devices", into(provider_library)},
@@ -103,10 +117,16 @@ void TargetFlags::declare(Usage& usage) {
 }
 
 Result<std::optional<TargetKind>> TargetFlags::chosen() const {
+  if (kind == TargetKind::command && command.empty())
+    return fail(Status::invalid_input, "--target command needs --target-cmd");
   if (!has_provider() && !provider_options.empty())
     return fail(Status::invalid_input, "--ep-option needs --ep-lib or --ep");
   if (!provider_library.empty() && !builtin_provider.empty())
     return fail(Status::invalid_input, "--ep-lib and --ep exclude each other");
+  if (!command.empty() && !has_provider()) {
+    if (kind.value_or(TargetKind::command) == TargetKind::command) return TargetKind::command;
+    return fail(Status::invalid_input, "--target and --target-cmd exclude each other");
+  }
   if (!has_provider()) return kind;
   if (kind && kind != TargetKind::ort) return fail(Status::invalid_input, "{} needs --target ort", builtin_provider.empty() ? "--ep-lib" : "--ep");
   return TargetKind::ort;
@@ -115,6 +135,7 @@ Result<std::optional<TargetKind>> TargetFlags::chosen() const {
 Result<TargetKind> TargetFlags::target_for(TargetKind own, const Context& context) const {
   FAKENPU_LET(wanted, chosen());
   const TargetKind target = wanted.value_or(own);
+  FAKENPU_TRY(set_up_target(target, options()));
   return target == TargetKind::native && context.extensions.make_target ? TargetKind::custom : target;
 }
 
@@ -125,6 +146,7 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
   FAKENPU_TRY(heuristic.apply(scenario, context));
   if (has_provider()) scenario.provider = provider_name();
   const bool is_another = wanted.value_or(scenario.target) != scenario.target && target != scenario.target;
+  if (is_another || !partitioner.empty()) scenario.partitioner = partitioner;
   scenario.target = target;
   scenario.optimize |= optimize && target_entry(target).traits().optimises;
   return CheckOptions{.outputs_only = is_another, .from_file = true};
@@ -132,9 +154,18 @@ Result<CheckOptions> TargetFlags::apply(Scenario& scenario, const Context& conte
 
 Result<> TargetFlags::check_heeded(std::span<const TargetKind> targets) const {
   const auto has = [&](TargetKind target) { return std::ranges::contains(targets, target); };
-  if (!has(TargetKind::ort) && (optimize || !runtime_library.empty())) {
-    return fail(Status::invalid_input, "{} needs --target ort", optimize ? "--optimize" : "--ort-lib");
+  const bool has_adapter = std::ranges::any_of(targets, is_adapter);
+  if (!has(TargetKind::ort) && ((optimize && !has_adapter) || !runtime_library.empty())) {
+    return fail(Status::invalid_input, "{} needs --target ort", runtime_library.empty() ? "--optimize" : "--ort-lib");
   }
+  if (!command.empty() && !has(TargetKind::command))
+    return fail(Status::invalid_input, "--target-cmd excludes the flags of a provider");
+  if (!python.empty() && std::ranges::none_of(targets, is_bundled_adapter))
+    return fail(Status::invalid_input, "--python needs --target tflite or --target torch-fx");
+  if (!partitioner.empty() && !has_adapter)
+    return fail(Status::invalid_input, "--partitioner needs a target that has several, such as torch-fx");
+  if (!heuristic.name.empty() && has_adapter && std::ranges::all_of(targets, is_adapter))
+    return fail(Status::invalid_input, "--heuristic has no effect on this target, which forms its own steps");
   if (!heuristic.command.empty() && !has(TargetKind::native))
     return fail(Status::invalid_input, "--heuristic-cmd needs the native target: no other runs a program of yours");
   if (!heuristic.name.empty() && has_provider())
@@ -152,11 +183,18 @@ Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& con
   if (scenario.target == TargetKind::custom && !context.extensions.make_target) {
     return fail(Status::invalid_input, "the target is \"custom\": use the program that has this target built in");
   }
+  if (scenario.target == TargetKind::command && command.empty())
+    return fail(Status::invalid_input, "the target is \"command\": give its program with --target-cmd");
   return {};
 }
 
 TargetOptions TargetFlags::options() const {
-  TargetOptions options{.library = runtime_library, .provider_library = provider_library, .builtin_provider = builtin_provider, .tolerance = tolerance};
+  TargetOptions options{.library = runtime_library, .provider_library = provider_library, .tolerance = tolerance};
+  options.builtin_provider = builtin_provider;
+  options.command = command;
+  options.python = python;
+  options.partitioner = partitioner;
+  options.optimize = optimize;
   for (const std::string& option : provider_options) {
     const std::size_t equals = option.find('=');
     options.provider_options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
@@ -179,6 +217,8 @@ std::string TargetFlags::replay_flags() const {
     if (!value.empty()) text += " " + flag + " " + shell_word(value);
   };
   add("--heuristic-cmd", heuristic.command);
+  add("--target-cmd", command);
+  add("--python", python);
   add("--ort-lib", runtime_library);
   add("--ep-lib", provider_library);
   add("--ep", builtin_provider);

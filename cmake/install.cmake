@@ -59,6 +59,7 @@ set_target_properties(fakenpu_ort PROPERTIES EXPORT_NAME ort)
 install(TARGETS fakenpu fakenpu_ort EXPORT fakenpu-program RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(EXPORT fakenpu-program NAMESPACE fakenpu:: DESTINATION ${package_folder})
 install(DIRECTORY drivers_fake/profiles DESTINATION share/fakenpu)
+install(DIRECTORY python/fakenpu DESTINATION share/fakenpu/python PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY schemas DESTINATION share/fakenpu FILES_MATCHING PATTERN "*.json" PATTERN __pycache__ EXCLUDE)
 
 if(FAKENPU_INSTALL_DEPENDENCIES)

@@ -12,6 +12,7 @@
 #include "scenarios/format/file.h"
 #include "sim/base/files.h"
 #include "sim/partition/heuristics/builtin.h"
+#include "support/process/dialogue.h"
 
 namespace fakenpu {
 namespace {
@@ -33,7 +34,7 @@ class CompareCommand final : public Command {
     const auto add_command = [this](const std::string& command) -> Result<> {
       wanted_.emplace_back();
       FAKENPU_TRY(into(wanted_.back().command)(command));
-      return check_command(command);
+      return process::check_command(command);
     };
     Usage usage{
         .name = "compare",

@@ -74,10 +74,11 @@ class ShrinkCommand final : public Command {
       FAKENPU_TRY(context.refuse_flags({"--bounds"}, "on a scenario with --test-cmd, --ep-lib or --ep"));
     }
     if (command_.empty()) return {};
-    return context.refuse_flags({"--target", "--ort-lib", "--optimize", "--ep-lib", "--ep", "--ep-option", "--tolerance",
-                                 "--known-faults", "--heuristic", "--heuristic-cmd", "--device", "--no-host-cpu",
-                                 "--cpu-devices", "--case-memory", "--start-timeout"},
-                                "with --test-cmd, which gets only the model and its inputs");
+    return context.refuse_flags(
+        {"--target", "--ort-lib", "--optimize", "--ep-lib", "--ep", "--ep-option", "--tolerance", "--known-faults",
+         "--heuristic", "--heuristic-cmd", "--device", "--no-host-cpu", "--cpu-devices", "--case-memory",
+         "--start-timeout", "--target-cmd", "--python", "--partitioner"},
+        "with --test-cmd, which gets only the model and its inputs");
   }
 
   Result<Scenario> load() const {

@@ -80,6 +80,7 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
   draw_devices(choices, features, options, scenario);
   draw_sessions(choices, features, scenario);
   draw_session(choices, features.traits, options, scenario);
+  if (!features.traits.partitioners.empty()) scenario.partitioner = choices.element(features.traits.partitioners);
   return scenario;
 }
 

@@ -11,6 +11,7 @@
 #include "fuzz/heuristics/oracle/random_problem.h"
 #include "fuzz/heuristics/protocol.h"
 #include "fuzz/targets/native.h"
+#include "support/process/dialogue.h"
 
 namespace fakenpu {
 namespace {
@@ -142,7 +143,7 @@ TEST(External, DoesNotOutliveAKilledParent) {
 }
 
 TEST(External, ACommandThatCannotStartIsBadUsage) {
-  const auto objection = [](const char* command) { return check_command(command).error_or(Error{}).message; };
+  const auto objection = [](const char* command) { return process::check_command(command).error_or(Error{}).message; };
   EXPECT_THAT(objection("no-such-program x"), HasSubstr("no-such-program is not on PATH"));
   EXPECT_THAT(objection("'./no such' x"), HasSubstr("does not exist"));
   EXPECT_THAT(objection("./CMakeLists.txt"), HasSubstr("is not executable"));

@@ -47,7 +47,7 @@ KnownFault read_fault(const yaml::Fields& fields, std::span<const EmbeddedFile> 
 }  // namespace
 
 bool FaultList::has_trigger(const KnownFault& fault, const Scenario& scenario) const {
-  if (!fault.switch_off.empty() && !scenario.optimize) return false;
+  if (!fault.switch_off.empty() && !fault.has_workaround && !scenario.optimize) return false;
   if (!users_device) return fault.trigger.is_in(scenario);
   Scenario as_run = scenario;
   as_run.devices = {*users_device};

@@ -31,6 +31,12 @@ bool is_refused_by_name(const Profile& device, const Model& model, NodeId id) {
          (device.nodes && !std::ranges::contains(*device.nodes, label(model, id)));
 }
 
+bool is_refused_in_claims(const Evidence& evidence, NodeId node, const std::string& device) {
+  const auto& refused_by = evidence.observation.refused_by;
+  return node.index() < refused_by.size() && !is_quantiser(evidence.scenario.model.nodes[node]) &&
+         std::ranges::contains(refused_by[node], device);
+}
+
 Judgement steps_fit_the_model(const Evidence& evidence) {
   const Model& model = evidence.scenario.model;
   const std::vector<PlacedStep>& steps = evidence.observation.steps;
@@ -48,7 +54,8 @@ Judgement steps_fit_the_model(const Evidence& evidence) {
       step_of[node] = std::min(step_of[node], step);
       // A log says exactly what was claimed, and `steps_fit_the_log` goes by that.
       if (!evidence.log && device.index() < evidence.scenario.devices.size() &&
-          is_refused_by_name(evidence.scenario.devices[device.index()], model, node)) {
+          (is_refused_by_name(evidence.scenario.devices[device.index()], model, node) ||
+           is_refused_in_claims(evidence, node, steps[step].device))) {
         return broken("unclaimed node", "{} is on \"{}\", which refuses it", describe(model, node), steps[step].device);
       }
     }

@@ -20,6 +20,10 @@ struct TargetOptions {
   std::optional<Tolerance> tolerance;
   std::vector<NamedHeuristic> heuristics;                // a user's own
   std::function<std::unique_ptr<Target>()> make_custom;  // a user's own target
+  std::string command;                                   // a user's adapter
+  std::string python;       // the interpreter for a bundled adapter; empty for the default one
+  std::string partitioner;  // the only one of an adapter's that cases may draw
+  bool optimize = false;    // an adapter must have an optimiser
 };
 
 }  // namespace fakenpu

@@ -50,6 +50,8 @@ const Traits& native_traits() {
 
 std::optional<std::string> lack_of(const Traits& traits, const Scenario& scenario) {
   if (auto lack = lack_for_model(traits, scenario.model)) return lack;
+  if (!scenario.partitioner.empty() && !std::ranges::contains(traits.partitioners, scenario.partitioner))
+    return fmt::format("no partitioner \"{}\"", scenario.partitioner);
   const Options& options = scenario.options;
   if (traits.falls_back == Support::no && options.out_of_bounds == OutOfBounds::cpu && !options.bounds.empty())
     return "no way to send a run to the CPU, as `out_of_bounds: cpu` asks";

@@ -52,6 +52,8 @@ struct Traits {
   bool earlier_sessions = false;  // it heeds that option, and a fault that strikes `once` does so in each scenario anew
   Support step_rules = Support::unstated;    // it heeds a device's rules about whole steps, and `fuses`
   Support half_devices = Support::unstated;  // its log shows what each device with `precision: float16` executed
+
+  std::vector<std::string> partitioners;  // its own, if it has several; each case draws one
 };
 
 // Those of our own runtime, which can do everything that a scenario can ask for.

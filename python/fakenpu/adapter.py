@@ -24,7 +24,7 @@ class Skip(Exception):
 
 
 class Failure(Exception):
-    """The runtime fails with a status of docs/runtime.md. `rule` names the kind of failure, free of names and numbers."""
+    """A failure with a status of docs/runtime.md. `rule` names its kind, free of names and numbers."""
 
     def __init__(self, status: str, message: str, rule: str = "") -> None:
         super().__init__(message)

@@ -55,7 +55,8 @@ class Request:
     graph: Graph
     values: dict[str, Value]  # of all graphs; names are unique in the model
     opsets: dict[str, int]  # by domain; "" is ONNX's
-    devices: list[Device]  # best first; empty in a control run
+    devices: list[Device]  # best first
+    control: bool  # a control run: use the CPU alone
     bounds: dict[str, list[list[int]]]  # by input: [min, max] for each axis
     options: dict[str, Any]  # as in a scenario file
     partitioner: str  # one of the handshake's, or "" if it lists none
@@ -95,6 +96,7 @@ def request_from_json(request: dict[str, Any], trace: str) -> Request:
         values={name: Value(v["dtype"], v["shape"], v.get("declared_shape")) for name, v in request["values"].items()},
         opsets=request["opsets"],
         devices=[Device(device["name"], device["kind"], device["profile"]) for device in request["devices"]],
+        control=request["control"],
         bounds=request["bounds"],
         options=request["options"],
         partitioner=request["partitioner"],

@@ -73,7 +73,7 @@ std::vector<Profile> read_devices(const yaml::Node& node, const Model* model) {
 void read_options(const yaml::Node& node, Scenario& scenario) {
   const yaml::Fields fields =
       node.fields({"heuristic", "host_cpu", "cpu_devices", "fallback", "fold", "max_tensor_bytes",
-                   "max_loop_iterations", "bounds", "out_of_bounds", "earlier_sessions", "optimize", "reload", "io_binding"});
+"max_loop_iterations", "bounds", "out_of_bounds", "earlier_sessions", "optimize", "reload", "io_binding", "partitioner"});
   Options& options = scenario.options;
   if (const auto* value = fields["heuristic"]) scenario.heuristic = value->text();
   if (const auto* value = fields["host_cpu"]) options.host_cpu = value->boolean();
@@ -92,6 +92,7 @@ void read_options(const yaml::Node& node, Scenario& scenario) {
   if (const auto* value = fields["optimize"]) scenario.optimize = value->boolean();
   if (const auto* value = fields["reload"]) scenario.reload = value->choice<Reload>("value of reload");
   if (const auto* value = fields["io_binding"]) scenario.io_binding = value->choice<IoBinding>("value of io_binding");
+  if (const auto* value = fields["partitioner"]) scenario.partitioner = value->text();
 }
 
 // Whether the bounds fit the model. If not, the file is at fault, unless it expects prepare to say so.

@@ -15,10 +15,12 @@
 // A fuzz case, a regression test and a bug report. docs/scenarios.md gives the meaning of each key.
 namespace fakenpu {
 
-// `custom` is a target that a user has built into a program of their own.
-enum class TargetKind : std::uint8_t { native, ort, custom };
+// `custom` is a target that a user has built into a program of their own, and `command` is their adapter.
+enum class TargetKind : std::uint8_t { native, ort, custom, command, tflite, torch_fx };
 
-constexpr auto enum_names(TargetKind) { return std::to_array<std::string_view>({"native", "ort", "custom"}); }
+constexpr auto enum_names(TargetKind) {
+  return std::to_array<std::string_view>({"native", "ort", "custom", "command", "tflite", "torch-fx"});
+}
 
 // Whether the runs go to a second session, which loads the compiled model that the first saved, and where that model
 // keeps its compiled steps.
@@ -104,6 +106,7 @@ struct Scenario {
   std::string provider;
   // So many sessions have been prepared, run and released in the process before the one that is judged.
   int earlier_sessions = 0;
+  std::string partitioner;  // one of the target's own, if it has several; empty for its first
 
   bool operator==(const Scenario&) const = default;
 };

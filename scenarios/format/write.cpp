@@ -59,6 +59,7 @@ yaml::Map options_map(const Scenario& scenario) {
   if (scenario.optimize != usual.optimize) map.add("optimize", yaml::flag(scenario.optimize));
   if (scenario.reload != usual.reload) map.add("reload", name_of(scenario.reload));
   if (scenario.io_binding != usual.io_binding) map.add("io_binding", name_of(scenario.io_binding));
+  if (!scenario.partitioner.empty()) map.add("partitioner", yaml::quote(scenario.partitioner));
   return map;
 }
 

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "drivers_fake/profile/load.h"
+#include "fuzz/targets/installed.h"
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/steps.h"
 #include "fuzz/targets/ort/trial.h"

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "drivers_fake/profile/load.h"
+#include "fuzz/targets/installed.h"
 #include "fuzz/targets/ort/reproducer_check.h"
 #include "fuzz/targets/ort/reproducer_programs.h"
 #include "fuzz/targets/ort/setup.h"

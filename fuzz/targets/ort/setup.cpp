@@ -1,18 +1,12 @@
 #include "fuzz/targets/ort/setup.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <link.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <climits>
 #include <cstdlib>
 #include <memory>
 
-#include "sim/base/fail.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/write/writer.h"
 #include "sim/partition/heuristics/builtin.h"
@@ -55,23 +49,6 @@ std::string model_bytes(const Scenario& scenario) {
   Model named = scenario.model;
   for (const NodeId node : nested_nodes(named)) named.nodes[node].name = label(scenario.model, node);
   return to_onnx_bytes(named);
-}
-
-Result<std::string> plugin_path() {
-  std::array<char, PATH_MAX> program{};
-  if (::readlink("/proc/self/exe", program.data(), program.size() - 1) < 0) {
-    return fail(Status::invalid_input, "cannot find the plugin: /proc/self/exe is unreadable");
-  }
-  std::string path = program.data();
-  for (int level = 0; level < 2 && path.contains('/'); ++level) path.resize(path.rfind('/'));
-  path += "/lib/libfakenpu_ort.so";
-  if (::access(path.c_str(), R_OK) == 0) return path;
-
-  // A user's own program has the plugin's folder on its run path.
-  link_map* loaded = nullptr;
-  void* plugin = ::dlopen("libfakenpu_ort.so", RTLD_LAZY | RTLD_LOCAL);
-  if (plugin != nullptr && ::dlinfo(plugin, RTLD_DI_LINKMAP, &loaded) == 0) return loaded->l_name;
-  return fail(Status::invalid_input, "the plugin {} is missing", path);
 }
 
 std::optional<std::string> absolute_path(const std::string& path) {

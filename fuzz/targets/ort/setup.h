@@ -36,9 +36,6 @@ bool needs_precise_integer_kernels(const Scenario& scenario);
 // The model with each node named by its label, since ONNX Runtime reports placement by name.
 std::string model_bytes(const Scenario& scenario);
 
-// The plugin that was built or installed with this program.
-Result<std::string> plugin_path();
-
 // Nothing if there is no such file. ONNX Runtime would look for a relative path beside its own library.
 std::optional<std::string> absolute_path(const std::string& path);
 

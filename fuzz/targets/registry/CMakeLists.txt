@@ -1,1 +1,1 @@
-fakenpu_library(registry USES fakenpu_targets PRIVATE fakenpu_ort_target)
+fakenpu_library(registry USES fakenpu_targets PRIVATE fakenpu_command_target fakenpu_ort_target)

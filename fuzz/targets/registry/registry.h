@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "fuzz/known_faults/list.h"
+#include "fuzz/targets/command/launch.h"
 #include "fuzz/targets/options.h"
 
 namespace fakenpu {
@@ -21,9 +23,14 @@ struct TargetEntry {
   // Writes files, named from `stem`, that show the finding without fakenpu. May be null.
   Result<> (*export_reproducer)(const Scenario&, const Finding&, const TargetOptions&,
                                 const std::string& stem) = nullptr;
+  // The adapter in the Python package that is this target, if it is one.
+  std::optional<BundledAdapter> adapter;
 };
 
 const TargetEntry& target_entry(TargetKind kind);
+
+// Installs what the target needs, if anything. That may take minutes, so call it before a worker does `make_target`.
+Result<> set_up_target(TargetKind kind, const TargetOptions& options);
 
 // It may load a library, crash or hang, so call it in a worker. `operators` must outlive the target.
 Result<std::unique_ptr<Target>> make_target(TargetKind kind, const TargetOptions& options, const Operators& operators);

@@ -1,0 +1,126 @@
+#include "fuzz/targets/command/command_target.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "fuzz/reference/reference.h"
+#include "fuzz/targets/command/handshake.h"
+#include "fuzz/targets/command/reply.h"
+#include "fuzz/targets/command/request.h"
+#include "sim/base/fail.h"
+#include "support/process/dialogue.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr std::size_t mebibyte = 1 << 20;
+
+class CommandTarget final : public Target, public ListsFaults {
+ public:
+  CommandTarget(const std::string& command, const Operators& operators) : program_(command), operators_(operators) {}
+
+  Result<> start(const TargetOptions& options) {
+    FAKENPU_LET(handshake, greet());
+    handshake_ = std::move(handshake);
+    if (options.optimize && !traits().optimises)
+      return fail(Status::invalid_input, "--optimize: {} has no optimiser", name());
+    if (options.partitioner.empty()) return {};
+    std::vector<std::string>& partitioners = handshake_.traits.partitioners;
+    if (!std::ranges::contains(partitioners, options.partitioner)) {
+      return fail(Status::invalid_input, "--partitioner {}: {} has {}", options.partitioner, name(),
+                  partitioners.empty() ? "no choice of them" : fmt::format("only {}", fmt::join(partitioners, ", ")));
+    }
+    partitioners = {options.partitioner};
+    return {};
+  }
+
+  std::string name() const override { return handshake_.name; }
+  const Traits& traits() const override { return handshake_.traits; }
+  const FaultList& fault_list() const override { return handshake_.known_faults; }
+  std::string kind_of_failure(const Error& error) const override { return rule_of(error); }
+  Observation observe(const Scenario& scenario) override { return observe_with(scenario, {}); }
+
+  Observation observe_with(const Scenario& scenario, const Experiment& experiment) override {
+    if (const auto obstacle = obstacle_to(scenario, experiment)) return {.skipped = obstacle};
+    const Result<AdapterRequest> request = make_request(scenario, experiment, handshake_, operators_);
+    if (!request) return {.prepare_error = request.error()};
+    if (!program_.has_started()) {
+      if (const auto again = greet(); !again) return failed("no-crash", "restart", again.error().message);
+    }
+
+    using enum process::Outcome;
+    const process::Answer answer = program_.ask(request->line, reply_bytes_max(scenario));
+    if (answer.outcome == ended) return give_up("no-crash", answer.trouble, answer.trouble);
+    if (answer.outcome == too_long) return give_up("valid-observation", "reply too long", answer.trouble);
+    Result<Observation> seen = read_observation(answer.text, scenario, *request, traits());
+    if (!seen) return give_up("valid-observation", "reply", bad_reply("reply", seen.error(), answer));
+    if (answer.outcome == extra_output) return give_up("valid-observation", "reply", answer.trouble);
+    return std::move(*seen);
+  }
+
+ private:
+  Result<Handshake> greet() {
+    const process::Answer answer = program_.ask(greeting(), 4 * mebibyte);
+    std::string trouble = answer.trouble;
+    if (answer.outcome == process::Outcome::answered || answer.outcome == process::Outcome::extra_output) {
+      Result<Handshake> handshake = read_handshake(answer.text);
+      if (handshake && trouble.empty()) return handshake;
+      if (!handshake) trouble = bad_reply("handshake", handshake.error(), answer);
+    }
+    return fail(Status::invalid_input, "{}", program_.abandon("the adapter did not start: it " + trouble));
+  }
+
+  std::optional<std::string> obstacle_to(const Scenario& scenario, const Experiment& experiment) const {
+    const auto is_beyond = [](const Value& value) {
+      return is_host_only(value.dtype) || is_host_only(value.initializer.dtype());
+    };
+    if (std::ranges::any_of(scenario.model.values, is_beyond)) return "an adapter gets no strings or containers";
+    const auto has_faults = [](const Profile& device) { return !device.faults.empty(); };
+    if (traits().fake_devices == Support::unstated && !experiment.without_devices &&
+        std::ranges::any_of(scenario.devices, has_faults)) {
+      return name() + " has no fake devices to inject faults into";
+    }
+    return std::nullopt;
+  }
+
+  // As for a heuristic, with room for the right outputs and for a log.
+  std::size_t reply_bytes_max(const Scenario& scenario) const {
+    std::size_t bytes = 4 * mebibyte + 256 * scenario.model.nodes.size();
+    if (traits().fake_devices == Support::yes) bytes += 64 * mebibyte;
+    for (const Run& run : scenario.runs) {
+      const Reference reference = run_reference(scenario.model, run.inputs, scenario.options, operators_);
+      if (reference.misfit) continue;
+      for (const ValueId output : scenario.model.main().outputs) bytes += 2 * reference.values[output].bytes().size();
+    }
+    return bytes;
+  }
+
+  static std::string bad_reply(std::string_view what, const Error& error, const process::Answer& answer) {
+    return fmt::format("gave a bad {}: {}: {}", what, error.message, process::excerpt(answer.text));
+  }
+
+  Observation give_up(const char* property, const std::string& rule, const std::string& what) {
+    return failed(property, rule, program_.abandon("the adapter " + what));
+  }
+
+  static Observation failed(const char* property, const std::string& rule, const std::string& message) {
+    return {.prepare_error = Error{Status::device_failed, message}, .findings = {{property, message, rule}}};
+  }
+
+  process::Dialogue program_;
+  const Operators& operators_;
+  Handshake handshake_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Target>> make_command_target(const std::string& command, const TargetOptions& options,
+                                                    const Operators& operators) {
+  auto target = std::make_unique<CommandTarget>(command, operators);
+  FAKENPU_TRY(target->start(options));
+  return target;
+}
+
+}  // namespace fakenpu

@@ -1,0 +1,104 @@
+#include "fuzz/targets/command/handshake.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "fuzz/targets/command/message.h"
+
+namespace fakenpu {
+namespace {
+
+constexpr int protocol_version = 1;
+
+// An adapter that does not state one of these lacks it, so that scenarios which need it are skipped.
+constexpr std::pair<std::string_view, Support Traits::*> adapter_features[] = {
+    {"ssd_operators", &Traits::ssd_operators},   {"cpu_switches", &Traits::cpu_switches},
+    {"falls_back", &Traits::falls_back},         {"limits", &Traits::limits},
+    {"caller_buffers", &Traits::caller_buffers}, {"checks_inputs", &Traits::checks_inputs},
+};
+
+// Real devices' profiles have these rules, and a runtime that ignores them can still be tested on the others.
+constexpr std::pair<std::string_view, Support Traits::*> adapter_refinements[] = {
+    {"step_rules", &Traits::step_rules}, {"half_devices", &Traits::half_devices}};
+
+constexpr std::pair<std::string_view, bool Traits::*> adapter_switches[] = {
+    {"control_flow", &Traits::control_flow},   {"exact_statuses", &Traits::exact_statuses},
+    {"device_memory", &Traits::device_memory}, {"optimises", &Traits::optimises},
+    {"orders_steps", &Traits::orders_steps},   {"steers_on_cpu", &Traits::steers_on_cpu},
+    {"has_cpu_gaps", &Traits::has_cpu_gaps},
+};
+
+// The words are in the order of the enumerators.
+template <class Enum>
+Enum one_of_three(const MessagePart& part, const std::array<std::string_view, 3>& words) {
+  return static_cast<Enum>(part.choice(words));
+}
+
+Traits read_traits(const MessagePart& stated) {
+  std::vector<std::string_view> known;
+  const auto find = [&](std::string_view key) { return stated.find(std::string(known.emplace_back(key))); };
+  Traits traits;
+  for (const auto& [key, member] : adapter_features) {
+    const auto value = find(key);
+    traits.*member = value && value->boolean() ? Support::yes : Support::no;
+  }
+  for (const auto& [key, member] : adapter_refinements) {
+    if (const auto value = find(key)) traits.*member = value->boolean() ? Support::yes : Support::no;
+  }
+  for (const auto& [key, member] : adapter_switches) {
+    if (const auto value = find(key)) traits.*member = value->boolean();
+  }
+  if (const auto value = find("operators")) traits.operators = value->texts();
+  if (const auto value = find("partitioners")) traits.partitioners = value->texts();
+  if (const auto value = find("dtypes")) {
+    for (const MessagePart& item : value->items()) traits.dtypes.push_back(item.choice<DType>());
+  }
+  const auto rounding = find("rounding");
+  traits.rounding = rounding ? one_of_three<Rounding>(*rounding, {"exact", "float32", "float16"}) : Rounding::float32;
+  if (const auto value = find("bounds"))
+    traits.bounds = one_of_three<BoundsCheck>(*value, {"unstated", "by_runtime", "by_devices"});
+  if (const auto value = find("devices"))
+    traits.fake_devices = one_of_three<Support>(*value, {"claims", "own", "fakes"});
+
+  // A misspelt trait would leave its feature untested, with no sign of it.
+  for (const std::string& key : stated.keys()) {
+    if (!std::ranges::contains(known, key))
+      stated.refuse(fmt::format("has the unknown key \"{}\"{}", printable(key), did_you_mean(key, known)));
+  }
+  return traits;
+}
+
+// Its trigger is the adapter's own business: it is taken away by asking for the workaround.
+KnownFault read_known_fault(const MessagePart& stated) {
+  KnownFault fault{.id = printable(stated.at("id").text())};
+  if (fault.id.empty()) stated.at("id").refuse("must not be empty");
+  fault.trigger = {.name = "workaround", .is_in = [](const Scenario&) { return true; }};
+  fault.switch_off = {fault.id};
+  fault.needs_device = true;  // so no control run has to show it too
+  fault.has_workaround = true;
+  for (const MessagePart& sign : stated.at("signs").items())
+    fault.signs.push_back({sign.at("property").text(), sign.at("message").texts()});
+  return fault;
+}
+
+}  // namespace
+
+std::string greeting() { return fmt::format("{{\"protocol\": {}}}\n", protocol_version); }
+
+Result<Handshake> read_handshake(std::string_view line) {
+  return read_message(line, [](const MessagePart& stated) {
+    if (const MessagePart version = stated.at("protocol"); version.count() != protocol_version)
+      version.refuse(fmt::format("is {}, but this fakenpu speaks version {}", version.count(), protocol_version));
+    Handshake handshake{printable(stated.at("name").text()), read_traits(stated.at("traits"))};
+    if (const auto version = stated.find("version")) handshake.name += ' ' + printable(version->text());
+    if (const auto wanted = stated.find("onnx")) handshake.wants_onnx = wanted->boolean();
+    if (const auto faults = stated.find("known_faults")) {
+      for (const MessagePart& fault : faults->items()) handshake.known_faults.faults.push_back(read_known_fault(fault));
+    }
+    return handshake;
+  });
+}
+
+}  // namespace fakenpu
