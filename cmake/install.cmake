@@ -3,6 +3,7 @@
 include("${CMAKE_CURRENT_LIST_DIR}/add_scenarios.cmake")
 add_executable(fakenpu::fakenpu ALIAS fakenpu)
 add_library(fakenpu::ort ALIAS fakenpu_ort)
+add_library(fakenpu::tflite ALIAS fakenpu_tflite)
 # A user's program is not beside the plugin, so it finds it by its run path.
 target_link_options(fakenpu_api INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:fakenpu::ort>")
 
@@ -50,13 +51,15 @@ function(fakenpu_install_component component main)
   install(EXPORT fakenpu-${component} NAMESPACE fakenpu:: DESTINATION ${package_folder})
 endfunction()
 
-# The program, the plugin and the data.
+# The program, the plugins and the data.
 set_target_properties(fakenpu PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_folder};$ORIGIN/../lib")
 # One run path serves both trees. To change it on installing, CMake would pad the first with entries that mean
 # "the current folder".
-set_target_properties(fakenpu fakenpu_ort PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(fakenpu fakenpu_ort fakenpu_tflite PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(fakenpu_ort PROPERTIES EXPORT_NAME ort)
-install(TARGETS fakenpu fakenpu_ort EXPORT fakenpu-program RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+set_target_properties(fakenpu_tflite PROPERTIES EXPORT_NAME tflite)
+install(TARGETS fakenpu fakenpu_ort fakenpu_tflite EXPORT fakenpu-program RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(EXPORT fakenpu-program NAMESPACE fakenpu:: DESTINATION ${package_folder})
 install(DIRECTORY drivers_fake/profiles DESTINATION share/fakenpu)
 install(DIRECTORY python/fakenpu DESTINATION share/fakenpu/python PATTERN __pycache__ EXCLUDE)

@@ -38,6 +38,24 @@ function(fakenpu_library name)
   fakenpu_tests(${name} fakenpu_${name} ${arg_PRIVATE} ${arg_TESTS_USE})
 endfunction()
 
+# fakenpu_plugin(NAME): the module libfakenpu_NAME.so, from the .cpp files in this folder and its exports.map.
+#
+# It needs nothing but the C library, so that it loads in a process from any environment. It stays mapped, because a
+# runtime may unload it while one of its calls is under way, or before it has released every step.
+function(fakenpu_plugin name)
+  fakenpu_glob(sources "*.cpp")
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  set(target fakenpu_${name})
+  add_library(${target} MODULE ${sources})
+  fakenpu_reuse_precompiled(${target} fakenpu_precompiled)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${exports}")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}" LINKER:--as-needed LINKER:-z,nodelete)
+  if(NOT FAKENPU_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs LINKER:--gc-sections)
+  endif()
+endfunction()
+
 # fakenpu_tests(NAME target...): the test program NAME_test, from the *_test.cpp files in this folder.
 # Tests run in the root of the checkout, so they can name its files by relative paths.
 function(fakenpu_tests name)

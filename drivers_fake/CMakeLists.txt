@@ -1,4 +1,5 @@
 add_subdirectory(profile)
 add_subdirectory(hosted)
 add_subdirectory(onnxruntime)
+add_subdirectory(tflite)
 fakenpu_library(fake USES fakenpu_profile fakenpu_driver fakenpu_ops TESTS_USE fakenpu_passes fakenpu_onnx_read)

@@ -8,7 +8,7 @@
 
 namespace fakenpu {
 
-Result<Profile> read_profile_option(std::string_view option) {
+Result<Profile> read_profile_option(std::string_view option, const Model* model) {
   if (const char* variable = std::getenv("FAKENPU_PROFILE"); option.empty() && variable != nullptr) option = variable;
   if (option.empty()) {
     return fail(Status::invalid_input,
@@ -16,7 +16,7 @@ Result<Profile> read_profile_option(std::string_view option) {
                 "in FAKENPU_PROFILE");
   }
   const bool is_text = option.starts_with('{') || option.contains('\n') || option.contains(": ");
-  return is_text ? parse_profile(option) : load_profile(std::string(option));
+  return is_text ? parse_profile(option, "profile", model) : load_profile(std::string(option), model);
 }
 
 }  // namespace fakenpu

@@ -8,6 +8,7 @@
 namespace fakenpu {
 
 // A plugin's option `profile`: a bundled name, a path or YAML text. Where it is empty, FAKENPU_PROFILE gives it.
-Result<Profile> read_profile_option(std::string_view option);
+// The operators of `model` are never taken for misspelt.
+Result<Profile> read_profile_option(std::string_view option, const Model* model = nullptr);
 
 }  // namespace fakenpu

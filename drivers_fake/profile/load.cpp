@@ -14,10 +14,10 @@
 namespace fakenpu {
 namespace {
 
-Result<Profile> parse_named(std::string_view text, std::string_view source, std::string_view name) {
-  return yaml::read_document(text, source, [name](const yaml::Node& root) {
+Result<Profile> parse_named(std::string_view text, std::string_view source, std::string_view name, const Model* model) {
+  return yaml::read_document(text, source, [name, model](const yaml::Node& root) {
     if (root.kind != yaml::Kind::map) root.refuse_as_not("a device profile, with keys such as `name` and `ops`");
-    return read_profile(root, name);
+    return read_profile(root, name, model);
   });
 }
 
@@ -31,11 +31,11 @@ std::vector<BundledProfile> bundled_profiles() {
   return profiles;
 }
 
-Result<Profile> load_profile(const std::string& name_or_path) {
+Result<Profile> load_profile(const std::string& name_or_path, const Model* model) {
   std::vector<std::string_view> names;
   std::string listed;
   for (const auto [name, text] : bundled_profiles()) {
-    if (name == name_or_path) return parse_named(text, name, name);
+    if (name == name_or_path) return parse_named(text, name, name, model);
     names.push_back(name);
     listed += fmt::format("{}{}", listed.empty() ? "" : ", ", name);
   }
@@ -44,11 +44,11 @@ Result<Profile> load_profile(const std::string& name_or_path) {
                 yaml::cited(name_or_path), did_you_mean(name_or_path, names), listed);
   }
   FAKENPU_LET(text, read_file(name_or_path, limits::yaml_file_bytes));
-  return parse_named(text, name_or_path, stem_of(name_or_path));
+  return parse_named(text, name_or_path, stem_of(name_or_path), model);
 }
 
-Result<Profile> parse_profile(std::string_view text, std::string_view source) {
-  return parse_named(text, source, "npu");
+Result<Profile> parse_profile(std::string_view text, std::string_view source, const Model* model) {
+  return parse_named(text, source, "npu", model);
 }
 
 }  // namespace fakenpu

@@ -17,10 +17,11 @@ struct BundledProfile {
 std::vector<BundledProfile> bundled_profiles();
 
 // A bundled name, or the path of a profile file. Errors give file, line and cause.
-Result<Profile> load_profile(const std::string& name_or_path);
+// The operators of `model` are never taken for misspelt.
+Result<Profile> load_profile(const std::string& name_or_path, const Model* model = nullptr);
 
 // YAML text; `source` is its name in errors.
-Result<Profile> parse_profile(std::string_view text, std::string_view source = "profile");
+Result<Profile> parse_profile(std::string_view text, std::string_view source = "profile", const Model* model = nullptr);
 
 std::string to_yaml(const Profile& profile);
 
