@@ -60,7 +60,7 @@ void DeviceFlags::declare(Usage& usage) {
   usage.flags.append_range(std::vector<Flag>{
       {"--device", "NAME|FILE", "A bundled profile or a profile file; repeat it, in order of priority", into(devices),
        true},
-      {"--bounds", "SPEC", "Bounds of the inputs, as in 'data[1,3,60,80..120]'", into(bounds, read_bounds)},
+      {"--bounds", "SPEC", "Bounds of the inputs, as in 'data[1,3,60,80..120]' or batch=1,seq=8..128", into(bounds, read_bounds)},
       {"--no-host-cpu", "", "Compute nothing on the host CPU", into(no_host_cpu)},
       {"--cpu-devices", "MODE", "Devices of kind cpu: allowed, disabled or only",
        into(cpu_devices, read_enum<CpuDevices>)}});

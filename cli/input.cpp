@@ -1,7 +1,6 @@
 #include "cli/input.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -13,11 +12,6 @@
 #include "sim/onnx/read/reader.h"
 
 namespace fakenpu {
-
-bool is_scenario_path(std::string_view path) {
-  const std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
-  return strcasecmp(extension.c_str(), ".yaml") == 0 || strcasecmp(extension.c_str(), ".yml") == 0;
-}
 
 Result<std::vector<std::string>> scenario_files(const std::string& path) {
   std::error_code error;

@@ -4,13 +4,10 @@
 #include <vector>
 
 #include "cli/flags.h"
-#include "scenarios/format/scenario.h"
+#include "scenarios/format/file.h"
 #include "sim/base/result.h"
 
 namespace fakenpu {
-
-// True for .yaml and .yml, in either case.
-bool is_scenario_path(std::string_view path);
 
 // The path itself or, of a folder, the scenario files in and below it, sorted. A folder with none is an error.
 Result<std::vector<std::string>> scenario_files(const std::string& path);

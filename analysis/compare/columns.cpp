@@ -38,6 +38,8 @@ std::span<const Column> columns() {
        [](const Summary& s) { return s.steps_gap; }, write_gap},
       {"offloaded_share", "Offloaded", "Nodes that are not on the host CPU",
        [](const Summary& s) -> Figure { return s.offloaded_share(); }, write_share},
+      {"offloaded_work_share", "Of work", "Arithmetic that is not on the host CPU",
+       [](const Summary& s) -> Figure { return s.offloaded_work_share(); }, write_share},
       {"bytes_moved", "Bytes moved", "Into and out of offloaded steps",
        [](const Summary& s) -> Figure { return s.total.bytes_moved; }, write_amount},
       {"simulated_time", "Time", "Simulated: compute, launch and transfer",

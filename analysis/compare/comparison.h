@@ -44,6 +44,7 @@ struct Summary {
   std::optional<double> time_gap;
 
   double offloaded_share() const { return total.nodes > 0 ? total.offloaded_nodes / total.nodes : 0; }
+  double offloaded_work_share() const { return total.work > 0 ? total.offloaded_work / total.work : 0; }
 };
 
 // The problems on which one heuristic does worse than another, and the smallest of them.

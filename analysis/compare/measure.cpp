@@ -24,9 +24,14 @@ Measures measures_of(const Problem& problem, const Schedule& schedule) {
   Measures measures{.steps = static_cast<double>(count_steps(problem, schedule).total),
                     .time = total_cost(problem, schedule)};
   const auto is_offloaded = [&](int device) { return device != problem.control && device != host_position(problem); };
-  for (const int device : placement_of(schedule)) {
-    if (device != problem.control) ++measures.nodes;
-    if (is_offloaded(device)) ++measures.offloaded_nodes;
+  const Placement placement = placement_of(schedule);
+  for (std::size_t node = 0; node < placement.size(); ++node) {
+    if (placement[node] == problem.control) continue;
+    ++measures.nodes;
+    measures.work += problem.nodes[node].work();
+    if (!is_offloaded(placement[node])) continue;
+    ++measures.offloaded_nodes;
+    measures.offloaded_work += problem.nodes[node].work();
   }
   const std::vector<double> bytes = boundary_bytes(problem, schedule);
   for (std::size_t group = 0; group < bytes.size(); ++group) {
@@ -41,6 +46,8 @@ Measures& Measures::operator+=(const Measures& other) {
   steps += other.steps;
   nodes += other.nodes;
   offloaded_nodes += other.offloaded_nodes;
+  work += other.work;
+  offloaded_work += other.offloaded_work;
   bytes_moved += other.bytes_moved;
   time += other.time;
   partition_seconds += other.partition_seconds;

@@ -15,6 +15,8 @@ struct Measures {
   double steps = 0;
   double nodes = 0;  // a quantised group is one, and a steered node none
   double offloaded_nodes = 0;
+  double work = 0;
+  double offloaded_work = 0;
   double bytes_moved = 0;  // into and out of steps that are not on the host CPU
   double time = 0;         // simulated
   double partition_seconds = 0;

@@ -13,12 +13,8 @@ namespace fakenpu {
 namespace {
 
 // ONNX Runtime shows a body before the graph round it, so a body knows only the bounds of the inputs that it captures.
-std::string bounds_in(const ImportedGraph& graph, Bounds bounds) {
-  std::erase_if(bounds, [&](const InputBounds& entry) {
-    const auto is_named = [&](ValueId input) { return graph.model.values[input].name == entry.name; };
-    return graph.is_body && std::ranges::none_of(graph.model.main().inputs, is_named);
-  });
-  return to_string(bounds);
+std::string bounds_in(const ImportedGraph& graph, const Bounds& bounds) {
+  return to_string(graph.is_body ? bounds_that_apply(graph.model, bounds) : bounds);
 }
 
 // ONNX Runtime runs nodes that nothing reads, and a step needs an output.

@@ -267,6 +267,7 @@ void read_behaviour(const yaml::Fields& fields, const OperatorScope& scope, Prof
   }
   if (const auto* value = fields["device_memory"]) profile.device_memory = value->boolean();
   if (const auto* value = fields["precision"]) profile.precision = read_precision(*value);
+  if (const auto* value = fields["runtime"]) profile.runtime = value->choice<HostRuntime>("runtime");
   if (const auto* value = fields["layout"]) profile.layout = value->choice<Layout>("layout");
   if (const auto* value = fields["ignored_options"]) profile.ignored_options = value->texts();
 }
@@ -287,7 +288,7 @@ void lift_limits(const yaml::Node& node, Profile& profile) {
 
 // clang-format off
 constexpr std::initializer_list<std::string_view> profile_keys = {
-    "profile", "name", "description", "kind", "ops", "except", "nodes", "fuses", "other_ops", "stops_at",
+    "profile", "name", "description", "runtime", "kind", "ops", "except", "nodes", "fuses", "other_ops", "stops_at",
     "dtypes", "shapes", "max_rank", "max_dim", "empty_tensors", "control_flow",
     "boundary_dtypes", "max_partitions", "min_partition_nodes", "not_alone", "constant_partitions",
     "precision", "shape_reports", "cost", "faults", "concurrent_runs", "device_memory", "layout", "except_nhwc", "ignored_options"};

@@ -134,6 +134,7 @@ yaml::Map profile_map(const Profile& profile, bool one_line) {
   yaml::Map map;
   map.add("name", yaml::quote(profile.name));
   if (!profile.description.empty()) map.add("description", yaml::quote(profile.description));
+  if (profile.runtime != usual.runtime) map.add("runtime", name_of(profile.runtime));
   if (profile.kind != usual.kind) map.add("kind", name_of(profile.kind));
   if (!profile.nodes || !profile.all_ops || !profile.ops.empty()) {
     map.add("ops", ops_yaml(profile.ops, profile.all_ops, one_line));

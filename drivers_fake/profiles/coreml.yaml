@@ -6,6 +6,7 @@
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: coreml
 description: Apple Core ML in the NeuralNetwork format, as ONNX Runtime's provider uses it
+runtime: onnxruntime
 max_rank: 5
 empty_tensors: false
 control_flow: none

@@ -6,6 +6,7 @@
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: nnapi
 description: Android NNAPI, as ONNX Runtime's provider uses it
+runtime: onnxruntime
 shapes: static
 control_flow: none
 dtypes: [float32, int32, uint8, int8]

@@ -9,6 +9,7 @@
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: qnn-htp
 description: Qualcomm's Hexagon Tensor Processor, as ONNX Runtime's QNN provider uses it
+runtime: onnxruntime
 shapes: static
 control_flow: none
 dtypes: [float32, float16, int64, uint64, int32, uint32, int16, uint16, int8, uint8, int4, uint4, bool]

@@ -1,5 +1,5 @@
-#include "sim/passes/bounds.h"
 #include "fuzz/properties/properties.h"
+#include "sim/passes/inputs.h"
 
 namespace fakenpu {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 bool is_visibly_outside(const Scenario& scenario, const Reference& reference, ValueId input, bool in_main_graph) {
   const Model& model = scenario.model;
   const auto dims = model.values[input].dims.value_or(std::vector<DeclaredDim>());
-  for (const InputBounds& entry : parse_bounds(scenario.options.bounds).value_or(Bounds())) {
+  for (const InputBounds& entry : bounds_by_input(model, scenario.options.bounds)) {
     for (const ValueId bounded : model.main().inputs) {
       const Value& declared = model.values[bounded];
       const Shape& shape = reference.values[bounded].shape();

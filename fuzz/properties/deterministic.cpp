@@ -21,7 +21,9 @@ void rename_all(Scenario& scenario) {
     if (device.nodes) std::ranges::for_each(*device.nodes, rename);
   }
   Bounds bounds = parse_bounds(scenario.options.bounds).value_or(Bounds());
-  for (InputBounds& input : bounds) rename(input.name);
+  for (InputBounds& entry : bounds) {
+    if (!entry.is_dimension) rename(entry.name);
+  }
   scenario.options.bounds = to_string(bounds);
 }
 

@@ -5,7 +5,7 @@
 #include "fuzz/properties/half_nodes.h"
 #include "fuzz/properties/step_rules.h"
 #include "sim/base/enum_names.h"
-#include "sim/passes/bounds.h"
+#include "sim/passes/inputs.h"
 #include "sim/passes/constants.h"
 
 namespace fakenpu {
@@ -62,7 +62,7 @@ Evidence::Evidence(const Scenario& judged, const Observation& observed, Target& 
       experiment(varied),
       planning(observed.internals && observed.log ? observed.internals->planning.get() : nullptr) {
   const Options& options = scenario.options;
-  const Bounds bounds = parse_bounds(options.bounds).value_or(Bounds());
+  const Bounds bounds = bounds_by_input(scenario.model, options.bounds);
   if (observation.log)
     log.emplace(scenario, *observation.log, planning != nullptr ? &planning->plan : nullptr, traits.falls_back);
   truths.reserve(observation.runs.size());

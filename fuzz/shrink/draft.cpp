@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/graph/walk.h"
+#include "sim/passes/inputs.h"
 
 namespace fakenpu::shrinker {
 namespace {
@@ -260,7 +261,12 @@ std::optional<Scenario> Draft::finish() {
   return std::move(scenario);
 }
 
-Bounds bounds_of(const Scenario& scenario) { return parse_bounds(scenario.options.bounds).value_or(Bounds()); }
+Bounds bounds_of(const Scenario& scenario) {
+  Bounds bounds = bounds_by_input(scenario.model, scenario.options.bounds);
+  // An input's own entry cannot leave a dimension open.
+  std::erase_if(bounds, [](const InputBounds& input) { return std::ranges::contains(input.dims, Dim::unbounded, &Range::max); });
+  return bounds;
+}
 
 bool redeclare(Annotated& annotated) {
   Model& model = annotated.scenario.model;

@@ -10,6 +10,9 @@ namespace fakenpu {
 
 inline constexpr int scenario_format_version = 1;
 
+// True for .yaml and .yml, in either case.
+bool is_scenario_path(std::string_view path);
+
 // Errors give file, line and cause. Reading runs no command and loads no library.
 Result<Scenario> load_scenario(const std::string& path);
 
@@ -20,6 +23,7 @@ Result<Scenario> parse_scenario(std::string_view text, const std::string& path =
 Result<std::string> to_yaml(const Scenario& scenario);
 
 // Writes atomically. A model or input that is too large for text, or has no text form, goes into a file beside it.
-Result<> save_scenario(const Scenario& scenario, const std::string& path);
+// With `model_file`, a path as seen from the scenario's folder, it refers to that file and stores no model.
+Result<> save_scenario(const Scenario& scenario, const std::string& path, const std::string& model_file = {});
 
 }  // namespace fakenpu

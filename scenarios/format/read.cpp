@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 
@@ -206,6 +207,11 @@ Scenario read_scenario(const yaml::Node& root) {
 }
 
 }  // namespace
+
+bool is_scenario_path(std::string_view path) {
+  const std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
+  return strcasecmp(extension.c_str(), ".yaml") == 0 || strcasecmp(extension.c_str(), ".yml") == 0;
+}
 
 Result<Scenario> load_scenario(const std::string& path) {
   FAKENPU_LET(text, read_file(path, limits::yaml_file_bytes));

@@ -95,7 +95,7 @@ class Writer {
   };
 
   // With a stem, large parts go into files whose names are the stem and a suffix.
-  Writer(const Scenario& scenario, std::optional<std::string> stem) : scenario_(scenario), stem_(std::move(stem)) {
+  Writer(const Scenario& scenario, std::optional<std::string> stem, std::string model_file = {}) : scenario_(scenario), stem_(std::move(stem)), model_file_(std::move(model_file)) {
     const Model& model = scenario.model;
     for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
       for (const ValueId port : *ports) declared_.emplace(model.values[port].name, model.values[port].dtype);
@@ -129,6 +129,7 @@ class Writer {
  private:
   Result<std::string> model_yaml() {
     if (scenario_.model_error) return fail(Status::unsupported, "a model that did not load cannot be written");
+    if (!model_file_.empty()) return "{file: " + yaml::quote(model_file_) + "}";
     if (!stem_ || !is_large(scenario_.model)) {
       const Result<std::string> text = to_onnx_text(scenario_.model);
       if (text) return yaml::block(*text);
@@ -200,6 +201,7 @@ class Writer {
 
   const Scenario& scenario_;
   std::optional<std::string> stem_;
+  std::string model_file_;
   std::map<std::string_view, DType> declared_;
   std::set<std::string_view> input_names_;
   std::set<std::string_view> output_names_;
@@ -211,10 +213,10 @@ class Writer {
 
 Result<std::string> to_yaml(const Scenario& scenario) { return Writer(scenario, std::nullopt).text(); }
 
-Result<> save_scenario(const Scenario& scenario, const std::string& path) {
+Result<> save_scenario(const Scenario& scenario, const std::string& path, const std::string& model_file) {
   const std::string stem(stem_of(path));
   const std::string folder = path.substr(0, path.rfind('/') + 1);
-  Writer writer(scenario, stem);
+  Writer writer(scenario, stem, model_file);
   FAKENPU_LET(text, writer.text());
   // The scenario comes last, so that whoever finds it finds its files too.
   for (const auto& [suffix, bytes] : writer.side_files()) FAKENPU_TRY(write_file(folder + stem + suffix, bytes));

@@ -10,6 +10,7 @@
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
 #include "sim/base/limits.h"
+#include "sim/onnx/read/patch.h"
 #include "sim/onnx/write/writer.h"
 #include "support/yaml/document.h"
 
@@ -50,14 +51,41 @@ std::vector<std::string> files_named_by(const std::string& path) {
       .value_or(std::vector<std::string>());
 }
 
+// Those of them that were written with the scenario. A user's model is not among them.
+std::vector<std::string> side_files_of(const std::string& path) {
+  const std::string stem(stem_of(path));
+  std::vector<std::string> files = files_named_by(path);
+  std::erase_if(files, [&](const fs::path& file) {
+    const std::string name = file.filename();
+    const bool is_ours = name == stem + ".model.onnx" || name.starts_with(stem + ".tensor");
+    return !is_ours || file.parent_path() != fs::path(path).parent_path();
+  });
+  return files;
+}
+
+// The file that holds the model alone: the path itself, or the one that a scenario names. Empty if there is none.
+std::string model_file_of(const std::string& path) {
+  const auto named = [&](const yaml::Node& root) {
+    const yaml::Node* model = root.kind == yaml::Kind::map ? root.find("model") : nullptr;
+    std::vector<std::string> files;
+    if (model != nullptr) collect_files(*model, files);
+    return files.empty() ? std::string() : files[0];
+  };
+  if (!holds_data(path) || is_same_file(path, "/dev/stdin")) return {};
+  if (!is_scenario_path(path)) return path;
+  return read_file(path, limits::yaml_file_bytes)
+      .and_then([&](const std::string& text) { return yaml::read_document(text, path, named); })
+      .value_or(std::string());
+}
+
 // A comment in YAML and in ONNX text. Its length depends on the kind alone.
 std::string checksum_line(OutputKind kind, std::string_view contents, std::span<const std::string> side_files) {
   std::size_t sum = std::hash<std::string_view>()(contents);
   for (const std::string& file : side_files) {
     sum = 31 * sum + std::hash<std::string>()(read_file(file, limits::model_file_bytes).value_or(""));
   }
-  return fmt::format("# Written by fakenpu explain --save-{}, checksum {:016x}\n",
-                     kind == OutputKind::folded_model ? "folded" : "scenario", sum);
+  const char* flag = kind == OutputKind::folded_model ? "folded" : kind == OutputKind::fixed_model ? "fixed" : "scenario";
+  return fmt::format("# Written by fakenpu explain --save-{}, checksum {:016x}\n", flag, sum);
 }
 
 bool has_checksum(OutputKind kind, const std::string& path, std::span<const std::string> side_files) {
@@ -81,9 +109,9 @@ Result<> check_output(const NamedOutput& output, std::span<const std::string> in
   const auto refuse = [&](const std::string& what) {
     return fail(Status::invalid_input, "{} {} would replace {}", output.flag, output.path, what);
   };
-  const bool is_data = output.kind == OutputKind::folded_model || output.kind == OutputKind::saved_scenario;
+  const bool is_data = output.kind == OutputKind::folded_model || output.kind == OutputKind::fixed_model || output.kind == OutputKind::saved_scenario;
   std::vector<std::string> side_files;
-  if (output.kind == OutputKind::saved_scenario) side_files = files_named_by(output.path);
+  if (output.kind == OutputKind::saved_scenario) side_files = side_files_of(output.path);
   for (const std::string& input : inputs) {
     std::vector<std::string> read = is_data ? files_named_by(input) : std::vector<std::string>();
     read.push_back(input);
@@ -125,7 +153,22 @@ Result<> write_folded_model(const Model& model, const std::string& path) {
   return write_file(path, contents + checksum_line(kind, contents, {}));
 }
 
-Result<> write_saved_scenario(const Scenario& scenario, const std::string& path) {
+Result<> write_fixed_model(const Model& original, const Model& edited, const std::string& source,
+                           const std::string& path) {
+  constexpr OutputKind kind = OutputKind::fixed_model;
+  const std::string file = model_file_of(source);
+  const bool as_text = path.ends_with("txt");
+  FAKENPU_LET(contents, as_text        ? to_onnx_text(edited)
+                        : file.empty() ? to_onnx_bytes(edited)
+                                       : patched_model(file, original, edited, path));
+  if (!as_text) {
+    // The model's own doc string stays, so the checksum is field 1000, which ONNX lacks and its readers pass over.
+    contents += {'\xc2', '\x3e', static_cast<char>(checksum_line(kind, "", {}).size())};
+  }
+  return write_file(path, contents + checksum_line(kind, contents, {}));
+}
+
+Result<> write_saved_scenario(const Scenario& scenario, const std::string& source, const std::string& path) {
   if (std::error_code absent; fs::is_other(path, absent) || is_same_file(path, "/dev/stdout")) {
     FAKENPU_LET(text, to_yaml(scenario));
     return write_file(path, text);
@@ -133,10 +176,16 @@ Result<> write_saved_scenario(const Scenario& scenario, const std::string& path)
   const fs::path folder = fs::path(path).parent_path();
   FAKENPU_LET(scratch, ScratchFolder::inside(folder));
   const std::string draft = scratch->path() / fs::path(path).filename();
-  FAKENPU_TRY(save_scenario(scenario, draft));
+  const fs::path model = model_file_of(source);
+  if (is_same_file(model, folder / (std::string(stem_of(path)) + ".model.onnx")))
+    return fail(Status::invalid_input, "{} would take {} for a copy of its own; name another file", path, model.string());
+  // The model may be a link, as in a download cache, and is then meant by its own name.
+  const fs::path model_from_folder =
+      model.empty() ? model : fs::relative(fs::absolute(model).parent_path(), fs::absolute(path).parent_path()) / model.filename();
+  FAKENPU_TRY(save_scenario(scenario, draft, model_from_folder.lexically_normal()));
 
-  const std::vector<std::string> side_files = files_named_by(draft);
-  const std::vector<std::string> earlier_side_files = files_named_by(path);
+  const std::vector<std::string> side_files = side_files_of(draft);
+  const std::vector<std::string> earlier_side_files = side_files_of(path);
   const auto place_of = [&](const std::string& file) { return (folder / fs::path(file).filename()).string(); };
   for (const std::string& file : side_files) {
     const std::string place = place_of(file);

@@ -12,7 +12,7 @@
 // output of its kind. Where we name it, it replaces nothing.
 namespace fakenpu {
 
-enum class OutputKind : std::uint8_t { junit, html, dot, folded_model, saved_scenario };
+enum class OutputKind : std::uint8_t { junit, html, dot, folded_model, fixed_model, saved_scenario };
 
 struct NamedOutput {
   OutputKind kind;
@@ -24,10 +24,14 @@ struct NamedOutput {
 // Strings among `inputs` that name no file are passed over.
 Result<> check_outputs(std::span<const NamedOutput> outputs, std::span<const std::string> inputs);
 
-// These two end the file with a checksum, by which `check_outputs` knows it as ours and unedited.
-// The model is written as text if the path ends in "txt".
+// These three end the file with a checksum, by which `check_outputs` knows it as ours and unedited.
+// A model is written as text if the path ends in "txt".
 Result<> write_folded_model(const Model& model, const std::string& path);
-Result<> write_saved_scenario(const Scenario& scenario, const std::string& path);
+// `edited` was made from the model in `source`, which keeps all that the edits leave alone. See `patched_model`.
+Result<> write_fixed_model(const Model& original, const Model& edited, const std::string& source,
+                           const std::string& path);
+// `source` is the model or scenario that it was made from. A model that has a file of its own stays there.
+Result<> write_saved_scenario(const Scenario& scenario, const std::string& source, const std::string& path);
 
 // Writes the files of one result, all in the folder of `stem`: a path without an extension.
 using WriteResult = std::function<Result<>(const std::string& stem)>;

@@ -59,24 +59,40 @@ Result<std::vector<Range>> parse_dims(std::string_view name, std::string_view li
   return dims;
 }
 
+// Takes one entry off the front of `rest`.
+Result<InputBounds> take_entry(std::string_view& rest) {
+  const std::size_t open = std::min(rest.find_first_of("[],"), rest.size());
+  const bool has_list = rest.substr(open).starts_with('[');
+  const std::size_t equals = has_list ? npos : rest.substr(0, open).rfind('=');
+  const std::string_view name = trimmed(rest.substr(0, std::min(open, equals)));
+  if (name.empty()) return fail(Status::invalid_input, "bounds: expected an input's name at \"{}\"", rest);
+  if (equals != npos) {
+    const std::string_view sizes = trimmed(rest.substr(equals + 1, open - equals - 1));
+    if (sizes.empty()) return malformed(name, "expected a size or a range after \"=\"");
+    FAKENPU_LET(range, parse_range(name, sizes));
+    rest.remove_prefix(open);
+    return InputBounds{std::string(name), {range}, true};
+  }
+  if (!has_list) return malformed(name, "expected \"[\" after the name, as in {0}[1,1..8], or {0}=1..8", name);
+  const std::size_t close = rest.find_first_of("[]", open + 1);
+  if (close == npos || rest[close] != ']') return malformed(name, "\"]\" is missing");
+  FAKENPU_LET(dims, parse_dims(name, rest.substr(open + 1, close - open - 1)));
+  rest = trimmed(rest.substr(close + 1));
+  return InputBounds{std::string(name), std::move(dims)};
+}
+
 }  // namespace
 
 Result<Bounds> parse_bounds(std::string_view text) {
   Bounds bounds;
   for (std::string_view rest = trimmed(text); !rest.empty();) {
-    const std::size_t open = rest.find_first_of("[],");
-    const std::string_view name = trimmed(rest.substr(0, open));
-    if (name.empty()) return fail(Status::invalid_input, "bounds: expected an input's name at \"{}\"", rest);
-    if (open == npos || rest[open] != '[')
-      return malformed(name, "expected \"[\" after the name, as in {}[1,1..8]", name);
-    const std::size_t close = rest.find_first_of("[]", open + 1);
-    if (close == npos || rest[close] != ']') return malformed(name, "\"]\" is missing");
-    if (std::ranges::contains(bounds, name, &InputBounds::name)) return malformed(name, "the name is repeated");
+    FAKENPU_LET(entry, take_entry(rest));
+    const auto is_twin = [&](const InputBounds& other) {
+      return other.name == entry.name && other.is_dimension == entry.is_dimension;
+    };
+    if (std::ranges::any_of(bounds, is_twin)) return malformed(entry.name, "the name is repeated");
+    const std::string& name = bounds.emplace_back(std::move(entry)).name;
 
-    FAKENPU_LET(dims, parse_dims(name, rest.substr(open + 1, close - open - 1)));
-    bounds.push_back({std::string(name), std::move(dims)});
-
-    rest = trimmed(rest.substr(close + 1));
     if (rest.empty()) break;
     if (!rest.starts_with(',')) return malformed(name, "expected \",\" or the end after \"]\", not \"{}\"", rest);
     rest = trimmed(rest.substr(1));
@@ -87,13 +103,13 @@ Result<Bounds> parse_bounds(std::string_view text) {
 
 std::string to_string(const Bounds& bounds) {
   std::string text;
-  for (const InputBounds& input : bounds) {
-    text += fmt::format("{}{}[", text.empty() ? "" : ",", input.name);
-    for (const Range& range : input.dims) {
-      if (!text.ends_with('[')) text += ',';
+  for (const InputBounds& entry : bounds) {
+    text += fmt::format("{}{}{}", text.empty() ? "" : ",", entry.name, entry.is_dimension ? '=' : '[');
+    for (const Range& range : entry.dims) {
+      if (&range != entry.dims.data()) text += ',';
       text += range.min == range.max ? fmt::to_string(range.min) : fmt::format("{}..{}", range.min, range.max);
     }
-    text += ']';
+    if (!entry.is_dimension) text += ']';
   }
   return text;
 }

@@ -6,6 +6,7 @@
 #include "sim/base/fail.h"
 #include "sim/graph/walk.h"
 #include "sim/passes/constants.h"
+#include "sim/passes/inputs.h"
 #include "sim/passes/program.h"
 #include "sim/passes/scopes.h"
 
@@ -23,15 +24,6 @@ class UniqueNames {
   std::set<std::string> taken_;
   int suffix_ = 0;
 };
-
-// What was folded from the bounds holds inside them only, so the saved inputs state each size that they fixed.
-void declare_fixed_sizes(Value& input, const Facts& facts) {
-  if (!facts.dims) return;
-  if (!input.dims) input.dims.emplace(facts.dims->size());
-  for (std::size_t axis = 0; axis < facts.dims->size(); ++axis) {
-    if ((*facts.dims)[axis].is_fixed()) (*input.dims)[axis] = {.size = (*facts.dims)[axis].min};
-  }
-}
 
 void store_constants(Model& model, const Program& program, const Constants& constants) {
   std::set<ValueId> used;
@@ -93,6 +85,7 @@ Result<Model> folded_model(const Model& original, const Program& program, const 
   FAKENPU_LET(constants, Constants::compute(program, operators, limits::tensor_bytes));
   Model model = program.model;
   model.ir_version = std::max(model.ir_version, 4);  // from 4 on, an initializer need not be an input
+  // What was folded from the bounds holds inside them only.
   for (const ValueId input : model.main().inputs) declare_fixed_sizes(model.values[input], program.facts[input]);
   store_constants(model, program, constants);
   for (const GraphId graph : planned_graphs(model)) {

@@ -1,12 +1,13 @@
 #include "sim/passes/inputs.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
 #include "sim/graph/declared.h"
-#include "sim/passes/bounds.h"
 
 namespace fakenpu {
 namespace {
@@ -24,6 +25,29 @@ Result<std::size_t> find_input(const Model& model, std::string_view name) {
   if (found != names.end()) return found - names.begin();
   return fail(Status::invalid_input, "bounds of \"{}\": unknown name, the model has no such input{}", name,
               did_you_mean(name, names));
+}
+
+std::vector<std::string_view> dimension_names(const Model& model) {
+  std::vector<std::string_view> names;
+  for (const ValueId id : model.main().inputs) {
+    const Value& input = model.values[id];
+    for (std::size_t axis = 0; input.dims && axis < input.dims->size(); ++axis) {
+      const std::string_view symbol = symbol_of(input, axis);
+      if (!symbol.empty() && !std::ranges::contains(names, symbol)) names.push_back(symbol);
+    }
+  }
+  return names;
+}
+
+Result<> bound_dimension(const Model& model, const InputBounds& entry, NamedDims& named) {
+  const std::vector<std::string_view> names = dimension_names(model);
+  if (!std::ranges::contains(names, entry.name)) {
+    return fail(Status::invalid_input, "bounds of \"{}\": unknown name, no input has such a dimension{}; {}", entry.name,
+                did_you_mean(entry.name, names),
+                names.empty() ? "the model names none" : fmt::format("the model has {}", fmt::join(names, ", ")));
+  }
+  named[entry.name] = {entry.dims[0].min, entry.dims[0].max};
+  return {};
 }
 
 Result<> narrow(const Value& input, const InputBounds& bounds, Facts& facts, NamedDims& named) {
@@ -67,6 +91,10 @@ Result<std::vector<Facts>> input_facts(const Model& model, std::string_view boun
   NamedDims named;
   FAKENPU_LET(parsed, parse_bounds(bounds));
   for (const InputBounds& entry : parsed) {
+    if (entry.is_dimension) FAKENPU_TRY(bound_dimension(model, entry, named));
+  }
+  for (const InputBounds& entry : parsed) {
+    if (entry.is_dimension) continue;
     FAKENPU_LET(position, find_input(model, entry.name));
     FAKENPU_TRY(narrow(model.values[inputs[position]], entry, facts[position], named));
   }
@@ -81,6 +109,42 @@ Result<std::vector<Facts>> input_facts(const Model& model, std::string_view boun
     }
   }
   return facts;
+}
+
+Bounds bounds_that_apply(const Model& model, Bounds bounds) {
+  std::erase_if(bounds, [&](const InputBounds& entry) {
+    if (entry.is_dimension) return !std::ranges::contains(dimension_names(model), entry.name);
+    return std::ranges::none_of(model.main().inputs, [&](ValueId id) { return model.values[id].name == entry.name; });
+  });
+  return bounds;
+}
+
+Bounds bounds_by_input(const Model& model, std::string_view text) {
+  Bounds bounds = parse_bounds(text).value_or(Bounds());
+  if (std::erase_if(bounds, [](const InputBounds& entry) { return entry.is_dimension; }) == 0) return bounds;
+  Symbols symbols;
+  const auto facts = input_facts(model, text, symbols);
+  bounds.clear();
+  for (std::size_t i = 0; facts && i < facts->size(); ++i) {
+    const Value& input = model.values[model.main().inputs[i]];
+    if (!(*facts)[i].dims) continue;
+    InputBounds entry{input.name};
+    bool is_narrowed = !input.dims;
+    for (const Dim& dim : *(*facts)[i].dims) {
+      is_narrowed = is_narrowed || (dim.is_bounded() && !(*input.dims)[entry.dims.size()].size);
+      entry.dims.push_back({dim.min, dim.max});
+    }
+    if (is_narrowed) bounds.push_back(std::move(entry));
+  }
+  return bounds;
+}
+
+void declare_fixed_sizes(Value& input, const Facts& facts) {
+  if (!facts.dims) return;
+  if (!input.dims) input.dims.emplace(facts.dims->size());
+  for (std::size_t axis = 0; axis < facts.dims->size(); ++axis) {
+    if ((*facts.dims)[axis].is_fixed()) (*input.dims)[axis] = {.size = (*facts.dims)[axis].min};
+  }
 }
 
 }  // namespace fakenpu

@@ -1,0 +1,146 @@
+#include "sim/onnx/read/patch.h"
+
+#include <onnx/defs/parser.h>
+#include <onnx/onnx_pb.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "sim/base/fail.h"
+#include "sim/base/files.h"
+#include "sim/base/limits.h"
+#include "sim/graph/walk.h"
+#include "sim/onnx/read/protos.h"
+#include "sim/onnx/write/writer.h"
+
+namespace fakenpu {
+namespace {
+
+// For each node that goes, by the name of its first output, the nodes that come.
+using NodeReplacements = std::map<std::string, std::vector<onnx::NodeProto>>;
+
+Result<> parse_model_file(const std::string& file, onnx::ModelProto& proto) {
+  FAKENPU_LET(contents, read_file(file, limits::model_file_bytes));
+  if (proto.ParseFromString(contents) && proto.has_graph()) return {};
+  proto.Clear();
+  if (!onnx::OnnxParser::Parse(proto, tidy_text(contents).c_str()).IsOK())
+    return fail(invalid, "{}: the model has changed since it was read", file);
+  if (!proto.has_ir_version()) proto.set_ir_version(Model().ir_version);
+  return {};
+}
+
+NodeReplacements replacements_in(const Model& original, const Model& edited) {
+  Model added = edited;
+  added.main() = {.nodes = edited.main().nodes};
+  std::erase_if(added.main().nodes, [&](NodeId id) { return id.index() < original.nodes.size(); });
+  onnx::ModelProto written;
+  std::ignore = written.ParseFromString(to_onnx_bytes(added));
+
+  // The new nodes for one old node come in a row, and the last of them writes an output of it.
+  const IdVector<ValueId, NodeId> old_producers = producers(original);
+  NodeReplacements replacements;
+  int next = 0;
+  for (int i = 0; i < written.graph().node_size(); ++i) {
+    for (const ValueId output : edited.nodes[added.main().nodes[i]].outputs) {
+      if (!output || output.index() >= original.values.size()) continue;
+      const ValueId first_output = original.nodes[old_producers[output]].outputs[0];
+      auto& nodes = replacements[original.values[first_output].name];
+      for (; next <= i; ++next) nodes.push_back(written.graph().node(next));
+    }
+  }
+  return replacements;
+}
+
+// A call of a local function has the outputs of nodes inside it.
+bool has_every_node(const onnx::ModelProto& proto, const NodeReplacements& replacements) {
+  const auto is_replaced = [&](const onnx::NodeProto& node) {
+    const auto is_called = [&](const onnx::FunctionProto& function) {
+      return function.domain() == node.domain() && function.name() == node.op_type();
+    };
+    return node.output_size() > 0 && replacements.contains(node.output(0)) &&
+           std::ranges::none_of(proto.functions(), is_called);
+  };
+  return std::cmp_equal(std::ranges::count_if(proto.graph().node(), is_replaced), replacements.size());
+}
+
+void replace_nodes(onnx::GraphProto& graph, NodeReplacements& replacements) {
+  NodeProtos old_nodes;
+  old_nodes.Swap(graph.mutable_node());
+  for (onnx::NodeProto& node : old_nodes) {
+    const auto found = node.output_size() > 0 ? replacements.find(node.output(0)) : replacements.end();
+    if (found == replacements.end()) {
+      *graph.add_node() = std::move(node);
+      continue;
+    }
+    for (onnx::NodeProto& replacement : found->second) *graph.add_node() = std::move(replacement);
+  }
+}
+
+void redeclare_values(onnx::GraphProto& graph, const Model& original, const Model& edited) {
+  std::map<std::string_view, const Value*> changed;
+  for (const ValueId id : original.values.ids()) {
+    const Value& value = edited.values[id];
+    if (value.dtype != original.values[id].dtype || value.dims != original.values[id].dims) changed[value.name] = &value;
+  }
+  for (auto* declarations : {graph.mutable_input(), graph.mutable_value_info()}) {
+    for (onnx::ValueInfoProto& declared : *declarations) {
+      if (!changed.contains(declared.name())) continue;
+      const Value& value = *changed[declared.name()];
+      onnx::TypeProto::Tensor& type = *declared.mutable_type()->mutable_tensor_type();
+      type.set_elem_type(static_cast<int>(value.dtype));
+      for (int axis = 0; value.dims && axis < std::ssize(*value.dims); ++axis) {
+        if (axis >= type.shape().dim_size()) type.mutable_shape()->add_dim();
+        if (const auto size = (*value.dims)[axis].size) type.mutable_shape()->mutable_dim(axis)->set_dim_value(*size);
+      }
+    }
+  }
+}
+
+Result<> take_in_external_data(onnx::GraphProto& graph, const std::string& file) {
+  const auto take_in = [&](onnx::TensorProto& proto) -> Result<> {
+    if (proto.data_location() != onnx::TensorProto::EXTERNAL) return {};
+    FAKENPU_LET(tensor, tensor_from_proto(proto, file));
+    proto.clear_external_data();
+    proto.clear_data_location();
+    proto.set_raw_data(tensor.bytes().data(), tensor.bytes().size());
+    return {};
+  };
+  for (onnx::TensorProto& tensor : *graph.mutable_initializer()) FAKENPU_TRY(take_in(tensor));
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_t()) FAKENPU_TRY(take_in(*attribute.mutable_t()));
+      if (attribute.has_g()) FAKENPU_TRY(take_in_external_data(*attribute.mutable_g(), file));
+    }
+  }
+  return {};
+}
+
+bool are_in_one_folder(const std::string& a, const std::string& b) {
+  std::error_code absent;
+  return std::filesystem::equivalent(std::filesystem::absolute(a).parent_path(),
+                                     std::filesystem::absolute(b).parent_path(), absent);
+}
+
+}  // namespace
+
+Result<std::string> patched_model(const std::string& file, const Model& original, const Model& edited,
+                                  const std::string& destination) try {
+  onnx::ModelProto proto;
+  FAKENPU_TRY(parse_model_file(file, proto));
+  NodeReplacements replacements = replacements_in(original, edited);
+  if (!has_every_node(proto, replacements)) FAKENPU_TRY(inline_functions(proto));
+  if (!has_every_node(proto, replacements)) return fail(invalid, "{}: the model has changed since it was read", file);
+  replace_nodes(*proto.mutable_graph(), replacements);
+  redeclare_values(*proto.mutable_graph(), original, edited);
+  if (!are_in_one_folder(file, destination)) FAKENPU_TRY(take_in_external_data(*proto.mutable_graph(), file));
+  if (proto.ByteSizeLong() > INT32_MAX) {
+    return fail(Status::limit_exceeded, "{}: past protobuf's limit of 2 GB; save it beside {}, to share its weights",
+                destination, file);
+  }
+  return proto.SerializeAsString();
+} catch (const std::exception& error) {
+  return fail(invalid, "{}: {}", file, error.what());
+}
+
+}  // namespace fakenpu
