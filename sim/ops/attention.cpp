@@ -10,12 +10,6 @@
 namespace fakenpu::ops {
 namespace {
 
-// Null unless the operand is there and has this rank.
-const Dims* dims_of_rank(const InferCall& call, std::size_t index, std::size_t rank) {
-  const Facts* facts = operand(call, index);
-  return facts != nullptr && facts->dims && facts->dims->size() == rank ? &*facts->dims : nullptr;
-}
-
 // The sizes of queries, keys or values.
 struct Heads {
   Dim batch;

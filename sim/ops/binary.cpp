@@ -1,6 +1,7 @@
 // Operators that broadcast their operands against each other.
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstring>
 #include <limits>
@@ -9,6 +10,7 @@
 #include "sim/ops/builtin.h"
 #include "sim/ops/dims.h"
 #include "sim/ops/elements.h"
+#include "sim/ops/small.h"
 #include "sim/ops/strides.h"
 
 namespace fakenpu::ops {
@@ -182,6 +184,14 @@ Result<> on_booleans(const ComputeCall& call) {
   return dtype == DType::boolean ? run_rows(call, dtype, row_kernel<std::uint8_t, Function>) : not_covered();
 }
 
+template <auto Function>
+Result<> on_small_floats(const ComputeCall& call) {
+  if (!has_small_floats(call) || call.inputs[0]->dtype() != DType::float32) return not_covered();
+  return run_rows(call, DType::float32, row_kernel<float, Function>);
+}
+
+constexpr auto power = [](float a, float b) { return std::pow(a, b); };
+constexpr auto sloped = [](float x, float slope) { return x < 0 ? x * slope : x; };
 constexpr auto plus = []<class T>(T a, T b) { return static_cast<T>(Wrapping<T>(a) + Wrapping<T>(b)); };
 constexpr auto minus = []<class T>(T a, T b) { return static_cast<T>(Wrapping<T>(a) - Wrapping<T>(b)); };
 constexpr auto times = []<class T>(T a, T b) { return static_cast<T>(Wrapping<T>(a) * Wrapping<T>(b)); };
@@ -260,8 +270,8 @@ std::span<const Builtin> binary_operators() {
       {"Mod", two, arithmetic_rule<remainder_of>},
       {"Mul", two, mul_rule, on_numbers<times>},
       {"Or", two, comparison_rule<maximum>, on_booleans<either>},
-      {"PRelu", two, same_type_rule},
-      {"Pow", two, first_type_rule},
+      {"PRelu", two, same_type_rule, on_small_floats<sloped>},
+      {"Pow", two, first_type_rule, on_small_floats<power>},
       {"Sub", two, arithmetic_rule<fold<(operator-)>>, on_numbers<minus>},
       {"Sum", several, same_type_rule, on_numbers<plus>},
       {"Where", {3, 3}, where_rule, where_kernel},

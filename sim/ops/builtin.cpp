@@ -138,6 +138,18 @@ Result<DType> common_type(const ComputeCall& call, std::size_t first) {
   return shared_type(call.inputs.subspan(first));
 }
 
+Result<DType> type_attribute(const Node& node, std::string_view name) {
+  const std::int64_t number = integer_attribute(node, name, 0);
+  if (number != 0 && dtype_numbered(number) == DType::undefined) return invalid("{} = {} is no type", name, number);
+  return static_cast<DType>(number);
+}
+
+Result<> converted(const InferCall& call, DType dtype) {
+  call.outputs[0].dtype = dtype;
+  call.outputs[0].dims = call.inputs[0]->dims;
+  return {};
+}
+
 Result<> like_input(const InferCall& call) {
   call.outputs[0].dtype = call.inputs[0]->dtype;
   call.outputs[0].dims = call.inputs[0]->dims;

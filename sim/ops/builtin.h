@@ -35,11 +35,14 @@ struct Builtin {
 };
 
 // One table for each file.
+std::span<const Builtin> activation_operators();
 std::span<const Builtin> attention_operators();
 std::span<const Builtin> binary_operators();
 std::span<const Builtin> conversion_operators();
+std::span<const Builtin> layer_operators();
 std::span<const Builtin> matmul_operators();
 std::span<const Builtin> movement_operators();
+std::span<const Builtin> quantisation_operators();
 std::span<const Builtin> reduce_operators();
 std::span<const Builtin> resample_operators();
 std::span<const Builtin> reshape_operators();
@@ -66,10 +69,18 @@ auto operand(const Call& call, std::size_t index) {
   return index < call.inputs.size() ? call.inputs[index] : nullptr;
 }
 
+// Null unless the operand is there and has this rank.
+inline const Dims* dims_of_rank(const InferCall& call, std::size_t index, std::size_t rank) {
+  const Facts* facts = operand(call, index);
+  return facts != nullptr && facts->dims && facts->dims->size() == rank ? &*facts->dims : nullptr;
+}
+
 inline std::int64_t integer_attribute(const Node& node, std::string_view name, std::int64_t absent) {
   return node.attribute_or<std::int64_t>(name, absent);
 }
 std::string_view text_attribute(const Node& node, std::string_view name, std::string_view absent);
+// `undefined` if the attribute is absent.
+Result<DType> type_attribute(const Node& node, std::string_view name);
 // These two are empty if the attribute is absent.
 std::span<const std::int64_t> integers_attribute(const Node& node, std::string_view name);
 std::span<const float> floats_attribute(const Node& node, std::string_view name);
@@ -105,6 +116,8 @@ Result<DType> common_type(const ComputeCall& call, std::size_t first = 0);
 
 // Gives output 0 the type and dimensions of input 0.
 Result<> like_input(const InferCall& call);
+// The same with another type.
+Result<> converted(const InferCall& call, DType dtype);
 
 // Makes an output, with uninitialised elements.
 Result<> allocate(const ComputeCall& call, DType dtype, const Shape& shape, std::size_t output = 0);
@@ -127,6 +140,12 @@ Result<> with_number_type(DType dtype, Action action) {
   switch (dtype) {
     case DType::float32:
       return action(float{});
+    case DType::float64:
+      return action(double{});
+    case DType::int16:
+      return action(std::int16_t{});
+    case DType::uint16:
+      return action(std::uint16_t{});
     case DType::int64:
       return action(std::int64_t{});
     case DType::int32:

@@ -4,6 +4,7 @@
 
 #include "sim/ops/builtin.h"
 #include "sim/ops/dims.h"
+#include "sim/ops/small.h"
 #include "sim/ops/strides.h"
 
 namespace fakenpu::ops {
@@ -108,7 +109,7 @@ Result<> matmul_kernel(const ComputeCall& call) {
   FAKENPU_LET(dtype, common_type(call));
   const Tensor &a = *call.inputs[0], &b = *call.inputs[1];
   return with_number_type(dtype, [&]<class T>(T zero) -> Result<> {
-    if constexpr (sizeof(T) > 1) {
+    if constexpr (sizeof(T) > 2) {
       FAKENPU_LET(shape, product_sizes(a.shape(), b.shape()));
       FAKENPU_TRY(allocate(call, dtype, shape));
       std::ranges::fill(call.outputs[0].writable<T>(), zero);
@@ -119,11 +120,40 @@ Result<> matmul_kernel(const ComputeCall& call) {
   });
 }
 
+Result<> gemm_kernel(const ComputeCall& call) {
+  const Tensor &a = *call.inputs[0], &b = *call.inputs[1];
+  const Tensor* c = operand(call, 2);
+  if (!has_small_floats(call) || a.rank() != 2 || b.rank() != 2) return not_covered();
+  const std::size_t a_rows = integer_attribute(call.node, "transA", 0) != 0 ? 1 : 0;
+  const std::size_t b_rows = integer_attribute(call.node, "transB", 0) != 0 ? 1 : 0;
+  const Shape shape{a.shape()[a_rows], b.shape()[1 - b_rows]};
+  Shape with_c = shape;
+  if (a.shape()[1 - a_rows] != b.shape()[b_rows] || (c != nullptr && !broadcast_into(with_c, c->shape())) ||
+      with_c != shape) {
+    return not_covered();
+  }
+  FAKENPU_TRY(allocate(call, a.dtype(), shape));
+  const double alpha = call.node.attribute_or("alpha", 1.0F), beta = call.node.attribute_or("beta", 1.0F);
+  const Strides of_a = strides_of(a.shape()), of_b = strides_of(b.shape());
+  const Strides of_c = c != nullptr ? broadcast_strides(c->shape(), 2) : Strides();
+  const Numbers left = numbers_of(a), right = numbers_of(b);
+  for (std::int64_t row = 0; row < shape[0]; ++row) {
+    for (std::int64_t column = 0; column < shape[1]; ++column) {
+      double sum = 0;
+      for (std::int64_t k = 0; k < b.shape()[b_rows]; ++k)
+        sum += left[row * of_a[a_rows] + k * of_a[1 - a_rows]] * right[k * of_b[b_rows] + column * of_b[1 - b_rows]];
+      const double addend = c != nullptr && beta != 0 ? beta * c->number(row * of_c[0] + column * of_c[1]) : 0;
+      call.outputs[0].set_number(row * shape[1] + column, alpha * sum + addend);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::span<const Builtin> matmul_operators() {
   static constexpr Builtin table[] = {
-      {"Gemm", {2, 3}, gemm_rule},
+      {"Gemm", {2, 3}, gemm_rule, gemm_kernel},
       {"MatMul", {2, 2}, matmul_rule, matmul_kernel},
       {"MatMulInteger", {2, 4}, integer_matmul_rule},
       {"QLinearMatMul", {8, 8}, quantised_matmul_rule},

@@ -4,10 +4,12 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "sim/ops/builtin.h"
 #include "sim/ops/elements.h"
+#include "sim/ops/small.h"
 #include "sim/ops/traits.h"
 
 namespace fakenpu {
@@ -35,7 +37,7 @@ class Registry {
          {ops::attention_operators(), ops::binary_operators(), ops::conversion_operators(), ops::matmul_operators(),
           ops::reduce_operators(), ops::resample_operators(), ops::slice_operators(), ops::ssd_operators(),
           ops::window_operators(), ops::movement_operators(), ops::reshape_operators(), ops::source_operators(),
-          ops::unary_operators()}) {
+          ops::unary_operators(), ops::activation_operators(), ops::layer_operators(), ops::quantisation_operators()}) {
       for (const Builtin& builtin : table) slots_[place(builtin.op, builtin.domain)] = {ends_of(builtin.op), &builtin};
     }
   }
@@ -59,7 +61,7 @@ class Registry {
     }
   }
 
-  std::array<Slot, 512> slots_{};
+  std::array<Slot, 1024> slots_{};
 };
 
 const Builtin* find_builtin(const Node& node) {
@@ -131,6 +133,33 @@ bool reads_host_only(const ComputeCall& call) {
          !reads_only_shapes(call.node);
 }
 
+Tensor with_type(const Tensor& tensor, DType dtype) {
+  Tensor result(dtype, tensor.shape());
+  for (std::size_t i = 0; i < tensor.size(); ++i) result.set_number(i, tensor.number(i));
+  return result;
+}
+
+// CPUs compute half types in float32, and round the result. Foreign kernels do so faster, but lack bfloat16.
+bool is_computed_in_float32(const ComputeCall& call) {
+  const DType dtype = call.inputs.empty() ? DType::undefined : call.inputs[0]->dtype();
+  return dtype == DType::bfloat16 || (dtype == DType::float16 && ops::is_small(call));
+}
+
+Result<> compute_in_float32(const ComputeCall& call, const Operators& operators) {
+  const DType half = call.inputs[0]->dtype();
+  std::vector<Tensor> widened(call.inputs.size());
+  SmallVector<const Tensor*, 4> inputs(call.inputs.begin(), call.inputs.end());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] != nullptr && inputs[i]->dtype() == half)
+      inputs[i] = &(widened[i] = with_type(*inputs[i], DType::float32));
+  }
+  const std::size_t bytes_max = std::min(call.tensor_bytes_max, SIZE_MAX / 2) * 2;
+  FAKENPU_TRY(operators.compute({call.model, call.node, inputs, call.outputs, bytes_max}));
+  const Tensor result = std::exchange(call.outputs[0], {});
+  if (!result) return {};
+  return ops::share(call, result.dtype() == DType::float32 ? with_type(result, half) : result, result.shape());
+}
+
 }  // namespace
 
 Result<> BuiltinOperators::infer(const InferCall& call) const {
@@ -151,6 +180,7 @@ Result<> BuiltinOperators::compute(const ComputeCall& call) const {
     Result<> result = builtin->kernel(call);
     if (result || result.error().status != Status::unsupported) return result;
     std::ranges::fill(call.outputs, Tensor());
+    if (is_computed_in_float32(call)) return compute_in_float32(call, *this);
   }
   if (foreign_ != nullptr) return foreign_->compute(call);
   return fail(Status::unsupported, "no built-in kernel covers this {}", qualified_op(call.node));

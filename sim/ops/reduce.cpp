@@ -6,6 +6,7 @@
 #include "sim/ops/builtin.h"
 #include "sim/ops/dims.h"
 #include "sim/ops/elements.h"
+#include "sim/ops/small.h"
 #include "sim/ops/strides.h"
 
 namespace fakenpu::ops {
@@ -151,7 +152,7 @@ void reduce(std::span<const T> in, std::span<T> out, const Walks& walks) {
 template <Reduction Kind>
 Result<> reduce_kernel(const ComputeCall& call) {
   return with_number_type(call.inputs[0]->dtype(), [&]<class T>(T) -> Result<> {
-    if constexpr (sizeof(T) > 1 || Accumulator<Kind, T>::selects) {
+    if constexpr (sizeof(T) > 2 || Accumulator<Kind, T>::selects) {
       FAKENPU_LET(walks, start_reduction(call));
       reduce<Accumulator<Kind, T>>(call.inputs[0]->as<T>(), call.outputs[0].writable<T>(), walks);
       return {};
@@ -160,14 +161,37 @@ Result<> reduce_kernel(const ComputeCall& call) {
   });
 }
 
+template <bool Largest>
+Result<> arg_kernel(const ComputeCall& call) {
+  const Tensor& x = *call.inputs[0];
+  const bool is_exact_as_double = is_float(x.dtype()) || (is_integer(x.dtype()) && bits_of(x.dtype()) < 64);
+  if (!is_exact_as_double || !is_small(call) || x.size() == 0) return not_covered();
+  FAKENPU_LET(axis, to_axis(integer_attribute(call.node, "axis", 0), x.rank()));
+  FAKENPU_LET(axes, AxisSet::of({static_cast<std::int64_t>(axis)}, x.rank()));
+  FAKENPU_TRY(allocate(call, DType::int64, reduced(call.node, x.shape(), axes, 1)));
+  const bool takes_last = integer_attribute(call.node, "select_last_index", 0) != 0;
+  const std::int64_t length = x.shape()[axis], step = count(x.shape(), axis + 1, x.rank());
+  const Numbers in = numbers_of(x);
+  const std::span<std::int64_t> out = call.outputs[0].writable<std::int64_t>();
+  for (std::int64_t i = 0; i < std::ssize(out); ++i) {
+    const double* row = &in[i / step * step * length + i % step];
+    out[i] = 0;
+    for (std::int64_t k = 1; k < length; ++k) {
+      const double next = row[k * step], best = row[out[i] * step];
+      if ((Largest ? next > best : next < best) || (takes_last && next == best)) out[i] = k;
+    }
+  }
+  return {};
+}
+
 constexpr Arity with_axes{1, 2};
 
 }  // namespace
 
 std::span<const Builtin> reduce_operators() {
   static constexpr Builtin table[] = {
-      {"ArgMax", {}, arg_rule},
-      {"ArgMin", {}, arg_rule},
+      {"ArgMax", {}, arg_rule, arg_kernel<true>},
+      {"ArgMin", {}, arg_rule, arg_kernel<false>},
       {"ReduceL1", with_axes, reduce_rule},
       {"ReduceL2", with_axes, reduce_rule},
       {"ReduceLogSum", with_axes, reduce_rule},

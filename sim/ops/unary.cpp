@@ -28,6 +28,7 @@ Result<> map_numbers(const ComputeCall& call) {
 
 template <auto Function>
 Result<> map_floats(const ComputeCall& call) {
+  if (call.inputs[0]->dtype() == DType::float64) return map<double>(call, Function);
   return call.inputs[0]->dtype() == DType::float32 ? map<float>(call, Function) : not_covered();
 }
 
@@ -35,12 +36,12 @@ constexpr auto relu = []<class T>(T x) { return larger(x, T{0}); };
 constexpr auto negate = []<class T>(T x) { return static_cast<T>(-static_cast<Wrapping<T>>(x)); };
 constexpr auto absolute = []<class T>(T x) { return x > 0 ? x : x == 0 ? T{0} : negate(x); };
 constexpr auto sign = []<class T>(T x) { return x > 0 ? T{1} : x == 0 ? T{0} : x < 0 ? T(-1) : x; };
-constexpr auto round_down = [](float x) { return std::floor(x); };
-constexpr auto round_up = [](float x) { return std::ceil(x); };
-constexpr auto square_root = [](float x) { return std::sqrt(x); };
-constexpr auto exponential = [](float x) { return std::exp(x); };
-constexpr auto sigmoid = [](float x) { return 1 / (1 + std::exp(-x)); };
-constexpr auto hyperbolic_tangent = [](float x) { return std::tanh(x); };
+constexpr auto round_down = [](auto x) { return std::floor(x); };
+constexpr auto round_up = [](auto x) { return std::ceil(x); };
+constexpr auto square_root = [](auto x) { return std::sqrt(x); };
+constexpr auto exponential = [](auto x) { return std::exp(x); };
+constexpr auto sigmoid = [](auto x) { return 1 / (1 + std::exp(-x)); };
+constexpr auto hyperbolic_tangent = [](auto x) { return std::tanh(x); };
 
 template <std::int64_t From>
 Result<> subtracted_rule(const InferCall& call) {
@@ -137,18 +138,11 @@ std::span<const Builtin> unary_operators() {
       {"Sqrt", {}, like_input, map_floats<square_root>},
       {"Tanh", {}, like_input, map_floats<hyperbolic_tangent>},
       // clang-format off
-    keeps_shape("Acos"), keeps_shape("Acosh"), keeps_shape("Asin"), keeps_shape("Asinh"), keeps_shape("Atan"),
-    keeps_shape("Atanh"), keeps_shape("BatchNormalization"), keeps_shape("BitwiseNot"), keeps_shape("Celu"),
-    keeps_shape("Cos"), keeps_shape("Cosh"), keeps_shape("CumSum"), keeps_shape("Elu"), keeps_shape("Erf"),
-    keeps_shape("Gelu"), keeps_shape("GroupNormalization"), keeps_shape("HardSigmoid"), keeps_shape("HardSwish"),
-    keeps_shape("Hardmax"), keeps_shape("InstanceNormalization"), keeps_shape("LRN"),
-    keeps_shape("LayerNormalization"), keeps_shape("LeakyRelu"), keeps_shape("Log"), keeps_shape("LogSoftmax"),
-    keeps_shape("LpNormalization"), keeps_shape("MeanVarianceNormalization"), keeps_shape("Mish"),
-    keeps_shape("Reciprocal"), keeps_shape("ReverseSequence"), keeps_shape("RotaryEmbedding"), keeps_shape("Round"),
-    keeps_shape("Scatter"), keeps_shape("ScatterElements"), keeps_shape("ScatterND"), keeps_shape("Selu"),
-    keeps_shape("Shrink"), keeps_shape("Sin"), keeps_shape("Sinh"), keeps_shape("Softmax"), keeps_shape("Softplus"),
-    keeps_shape("Softsign"), keeps_shape("Swish"), keeps_shape("Tan"), keeps_shape("TensorScatter"),
-    keeps_shape("ThresholdedRelu"), keeps_shape("Trilu"),
+    keeps_shape("BitwiseNot"), keeps_shape("CumSum"), keeps_shape("GroupNormalization"), keeps_shape("Hardmax"),
+    keeps_shape("InstanceNormalization"), keeps_shape("LRN"), keeps_shape("LayerNormalization"),
+    keeps_shape("LpNormalization"), keeps_shape("MeanVarianceNormalization"), keeps_shape("ReverseSequence"),
+    keeps_shape("RotaryEmbedding"), keeps_shape("Scatter"), keeps_shape("ScatterElements"), keeps_shape("ScatterND"),
+    keeps_shape("Shrink"), keeps_shape("TensorScatter"), keeps_shape("Trilu"), keeps_shape("Inverse", microsoft),
     keeps_shape("BiasGelu", microsoft), keeps_shape("FastGelu", microsoft), keeps_shape("Gelu", microsoft),
     keeps_shape("QLinearLeakyRelu", microsoft), keeps_shape("QLinearSigmoid", microsoft),
     keeps_shape("QLinearSoftmax", microsoft), keeps_shape("QuickGelu", microsoft),

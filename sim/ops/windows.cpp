@@ -1,9 +1,10 @@
-// Shape rules for operators on images, so that bounds cross them. Their kernels are all foreign.
+// Shape rules for operators on images, so that bounds cross them.
 
 #include <algorithm>
 
 #include "sim/ops/builtin.h"
 #include "sim/ops/dims.h"
+#include "sim/ops/window_kernels.h"
 
 namespace fakenpu::ops {
 namespace {
@@ -177,16 +178,16 @@ Result<> blocks_rule(const InferCall& call) {
 
 std::span<const Builtin> window_operators() {
   static constexpr Builtin table[] = {
-      {"AveragePool", {}, pool_rule},
-      {"Conv", {2, 3}, conv_rule},
+      {"AveragePool", {}, pool_rule, average_pool_kernel},
+      {"Conv", {2, 3}, conv_rule, conv_kernel},
       {"ConvInteger", {2, 4}, integer_conv_rule},
       {"ConvTranspose", {2, 3}, conv_transpose_rule},
       {"DepthToSpace", {}, blocks_rule<true>},
-      {"GlobalAveragePool", {}, global_pool_rule},
+      {"GlobalAveragePool", {}, global_pool_rule, average_pool_kernel},
       {"GlobalLpPool", {}, global_pool_rule},
-      {"GlobalMaxPool", {}, global_pool_rule},
+      {"GlobalMaxPool", {}, global_pool_rule, max_pool_kernel},
       {"LpPool", {}, pool_rule},
-      {"MaxPool", {1, 1, 2}, pool_rule},
+      {"MaxPool", {1, 1, 2}, pool_rule, max_pool_kernel},
       {"QLinearConv", {8, 9}, quantised_conv_rule},
       {"SpaceToDepth", {}, blocks_rule<false>},
       {.op = "FusedConv", .arity = {2, 4}, .rule = conv_rule, .domain = "com.microsoft"},
