@@ -57,13 +57,14 @@ Result<std::string> read_bounds(const std::string& text) {
 }  // namespace
 
 void DeviceFlags::declare(Usage& usage) {
-  usage.flags.append_range(std::vector<Flag>{
-      {"--device", "NAME|FILE", "A bundled profile or a profile file; repeat it, in order of priority", into(devices),
-       true},
-      {"--bounds", "SPEC", "Bounds of the inputs, as in 'data[1,3,60,80..120]' or batch=1,seq=8..128", into(bounds, read_bounds)},
-      {"--no-host-cpu", "", "Compute nothing on the host CPU", into(no_host_cpu)},
-      {"--cpu-devices", "MODE", "Devices of kind cpu: allowed, disabled or only",
-       into(cpu_devices, read_enum<CpuDevices>)}});
+  usage.flags.append_range(
+      std::vector<Flag>{{"--device", "NAME|FILE",
+                         "A bundled profile or a profile file; repeat it, in order of priority", into(devices), true},
+                        {"--bounds", "SPEC", "Bounds of the inputs, as in 'data[1,3,60,80..120]' or batch=1,seq=8..128",
+                         into(bounds, read_bounds)},
+                        {"--no-host-cpu", "", "Compute nothing on the host CPU", into(no_host_cpu)},
+                        {"--cpu-devices", "MODE", "Devices of kind cpu: allowed, disabled or only",
+                         into(cpu_devices, read_enum<CpuDevices>)}});
 }
 
 Result<std::vector<Profile>> DeviceFlags::profiles() const {

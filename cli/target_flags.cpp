@@ -128,7 +128,8 @@ Result<std::optional<TargetKind>> TargetFlags::chosen() const {
     return fail(Status::invalid_input, "--target and --target-cmd exclude each other");
   }
   if (!has_provider()) return kind;
-  if (kind && kind != TargetKind::ort) return fail(Status::invalid_input, "{} needs --target ort", builtin_provider.empty() ? "--ep-lib" : "--ep");
+  if (kind && kind != TargetKind::ort)
+    return fail(Status::invalid_input, "{} needs --target ort", builtin_provider.empty() ? "--ep-lib" : "--ep");
   return TargetKind::ort;
 }
 
@@ -169,7 +170,8 @@ Result<> TargetFlags::check_heeded(std::span<const TargetKind> targets) const {
   if (!heuristic.command.empty() && !has(TargetKind::native))
     return fail(Status::invalid_input, "--heuristic-cmd needs the native target: no other runs a program of yours");
   if (!heuristic.name.empty() && has_provider())
-    return fail(Status::invalid_input, "--heuristic has no effect with --ep-lib or --ep, whose provider forms its own steps");
+    return fail(Status::invalid_input,
+                "--heuristic has no effect with --ep-lib or --ep, whose provider forms its own steps");
   return {};
 }
 
@@ -177,7 +179,7 @@ Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& con
   if (!scenario.provider.empty() && !has_provider()) {
     return fail(Status::invalid_input,
                 "the scenario is about the provider \"{}\": give it with --ep-lib or --ep, and its options with "
-"--ep-option",
+                "--ep-option",
                 scenario.provider);
   }
   if (scenario.target == TargetKind::custom && !context.extensions.make_target) {

@@ -24,7 +24,8 @@ enum class EntryKind : std::uint8_t {
 };
 
 constexpr auto enum_names(EntryKind) {
-  return std::to_array<std::string_view>({"query", "compile", "execute", "retry", "failure", "breach", "release", "load"});
+  return std::to_array<std::string_view>(
+      {"query", "compile", "execute", "retry", "failure", "breach", "release", "load"});
 }
 
 constexpr EntryKind kind_of(Phase phase) { return static_cast<EntryKind>(phase); }

@@ -113,7 +113,8 @@ class ExplainCommand final : public Command {
   }
 
   Result<> write_files(const Scenario& scenario, const Explanation& explanation, const Context& context) const {
-    if (!saved_scenario_.empty()) FAKENPU_TRY(write_saved_scenario(to_record(scenario, explanation), saved_scenario_));
+    if (!saved_scenario_.empty())
+      FAKENPU_TRY(write_saved_scenario(to_record(scenario, explanation), path_, saved_scenario_));
     if (!html_.empty())
       FAKENPU_TRY(write_file(html_, to_html(explanation, scenario, path_.substr(path_.rfind('/') + 1))));
     if (!dot_.empty()) FAKENPU_TRY(write_file(dot_, to_dot(explanation)));
@@ -129,7 +130,7 @@ class ExplainCommand final : public Command {
     if (record.description.empty()) record.description = "The placement of " + path_.substr(path_.rfind('/') + 1);
     // How a run ends was written for the file's own devices and options.
     const bool is_changed = !devices_.devices.empty() || devices_.bounds || devices_.no_host_cpu ||
-devices_.cpu_devices || target_.kind || !target_.command.empty() || target_.has_provider();
+                            devices_.cpu_devices || target_.kind || !target_.command.empty() || target_.has_provider();
     // Replay fails a run that does not succeed, unless the file says how it ends. The last timelines are of the runs.
     const auto& timelines = explanation.timelines;
     for (std::size_t i = record.runs.size(), last = timelines.size(); i-- > 0 && last-- > 0;) {

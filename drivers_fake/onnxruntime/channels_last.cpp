@@ -27,8 +27,8 @@ bool is_convertible_resize(const Node& node, const Program& program) {
   const bool crops = node.attribute_or<std::string>("coordinate_transformation_mode", "") == "tf_crop_and_resize";
   return !crops && node.attribute<std::vector<std::int64_t>>("axes") == nullptr &&
          std::ranges::all_of(resize_targets, [&](std::size_t i) {
-           return !node.input(i) || (program.facts[node.inputs[i]].constant &&
-                                     program.model.values[node.inputs[i]].initializer);
+           return !node.input(i) ||
+                  (program.facts[node.inputs[i]].constant && program.model.values[node.inputs[i]].initializer);
          });
 }
 
@@ -89,8 +89,9 @@ bool can_be_channels_last(std::string_view op, const Offer& offer) {
     const std::optional<Dims>& dims = program.facts[node.inputs[0]].dims;
     return dims && dims->size() >= channels_rank_min && (op != "Resize" || is_convertible_resize(node, program));
   };
-  return std::ranges::contains(convertible_ops, op) &&
-         std::ranges::all_of(offer.steps, [&](const Step& step) { return std::ranges::all_of(step.nodes, is_convertible); });
+  return std::ranges::contains(convertible_ops, op) && std::ranges::all_of(offer.steps, [&](const Step& step) {
+           return std::ranges::all_of(step.nodes, is_convertible);
+         });
 }
 
 void mark_channels_last(Node& node) {

@@ -151,7 +151,8 @@ std::string ContextNodes::read_beside(const OrtGraph* group, const std::string& 
 // Returns the name of the file.
 std::string ContextNodes::write_beside(const OrtGraph* group, int step, std::string_view context) const {
   const bool is_named = !settings_.model_path.empty();
-  const std::filesystem::path model = is_named ? std::filesystem::path(settings_.model_path) : model_path_of(host_, group);
+  const std::filesystem::path model =
+      is_named ? std::filesystem::path(settings_.model_path) : model_path_of(host_, group);
   if (model.empty()) {
     throw CallbackFailure(ORT_INVALID_ARGUMENT,
                           "the compiled model has no path to put its contexts beside: give it one, or embed them");

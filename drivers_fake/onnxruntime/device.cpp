@@ -88,7 +88,8 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   const bool is_second = first_query_.is_followed_by(graph);
   if (is_second) name_broken_promises(graph, fake, claims);
   log_query(graph, *offer, claims, is_second);
-  first_query_ = profile().layout == Layout::nhwc && !is_second ? FirstQuery(graph, *offer, fake, claims) : FirstQuery();
+  first_query_ =
+      profile().layout == Layout::nhwc && !is_second ? FirstQuery(graph, *offer, fake, claims) : FirstQuery();
   return offer;
 }
 

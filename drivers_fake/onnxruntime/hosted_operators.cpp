@@ -37,7 +37,8 @@ HostedOperators::HostedOperators(const OrtApi& api)
 // ONNX Runtime has accepted the model, so a node that can never succeed is left to fail in a run that reaches it.
 Result<> HostedOperators::infer(const InferCall& call) const {
   const BuiltinOperators rules;
-  const bool inferred = (is_channels_last(call.node) ? infer_channels_last(call, rules) : rules.infer(call)).has_value();
+  const bool inferred =
+      (is_channels_last(call.node) ? infer_channels_last(call, rules) : rules.infer(call)).has_value();
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
     if (!call.node.outputs[i] || (inferred && call.outputs[i].dtype != DType::undefined)) continue;
     call.outputs[i] = declared_facts(call.model.values[call.node.outputs[i]], call);

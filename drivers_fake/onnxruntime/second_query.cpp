@@ -43,7 +43,8 @@ std::vector<NodeId> FirstQuery::keep_promises(const ImportedGraph& graph, const 
       kept.push_back(id);
     }
   }
-  std::erase_if(claims.whole_groups, [&](const std::vector<NodeId>& group) { return !claims.claims_all(device, group); });
+  std::erase_if(claims.whole_groups,
+                [&](const std::vector<NodeId>& group) { return !claims.claims_all(device, group); });
   claims.host_is_last_resort = true;
   return kept;
 }

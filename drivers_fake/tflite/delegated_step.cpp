@@ -66,7 +66,8 @@ void DelegatedStep::prepare_output(ValueId value) {
   abi::Tensor& output = tensor(value);
   const abi::Tensor* result = kernels_.prepared(value);
   if (result == nullptr && device_->needs_fixed_shapes()) {
-    const std::string cause = fmt::format("the shape of \"{}\" depends on values, but the device is static", name(value));
+    const std::string cause =
+        fmt::format("the shape of \"{}\" depends on values, but the device is static", name(value));
     device_->give_up({Status::out_of_bounds, cause}, compiled_.number);
   }
   if (result == nullptr) return move_to_heap(output, abi::Memory::dynamic);

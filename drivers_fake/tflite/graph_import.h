@@ -12,7 +12,7 @@
 namespace fakenpu::tflite {
 
 struct NodeOrigin {
-  int index = 0;  // in the interpreter
+  int index = 0;   // in the interpreter
   abi::Node node;  // its arrays stay the interpreter's
   abi::Registration kernel;
   std::optional<Refusal> obstacle;  // why no profile can have it

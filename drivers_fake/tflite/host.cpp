@@ -18,9 +18,9 @@ void check(abi::Status status, std::string_view what) {
 
 DType dtype_of(const abi::Tensor& tensor) {
   using enum DType;
-  constexpr DType by_number[] = {undefined, float32, int32,   uint8,   int64,      undefined, boolean,   int16,
-                                 complex64, int8,    float16, float64, complex128, uint64,    undefined, undefined,
-                                 uint32,    uint16,  int4,    bfloat16, int2,      uint4};
+  constexpr DType by_number[] = {undefined, float32, int32,   uint8,    int64,      undefined, boolean,   int16,
+                                 complex64, int8,    float16, float64,  complex128, uint64,    undefined, undefined,
+                                 uint32,    uint16,  int4,    bfloat16, int2,       uint4};
   return static_cast<std::size_t>(tensor.type) < std::size(by_number) ? by_number[tensor.type] : undefined;
 }
 

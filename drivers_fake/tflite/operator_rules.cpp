@@ -86,8 +86,8 @@ class RuleView {
     const auto activation = node.attribute_or<std::string>("fused_activation_function", "NONE");
     if (!quantised.empty() && activation != "NONE") {
       const ValueId before = std::exchange(results[0], add_float(results[0]));
-      members.push_back(
-          model_.nodes.add({.op = activation == "RELU" ? "Relu" : "Clip", .inputs = {before}, .outputs = {results[0]}}));
+      members.push_back(model_.nodes.add(
+          {.op = activation == "RELU" ? "Relu" : "Clip", .inputs = {before}, .outputs = {results[0]}}));
     }
     for (const auto& [output, value] : quantised)
       members.push_back(add_converter("QuantizeLinear", results[output - form.outputs.data()], value, *output));

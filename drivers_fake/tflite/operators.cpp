@@ -52,9 +52,11 @@ OptionKind kind_of_option(std::string_view name) {
 }
 
 constexpr std::string_view activation_only = "fused_activation_function";
-constexpr std::string_view pool_options = "padding stride_w stride_h filter_width filter_height fused_activation_function";
+constexpr std::string_view pool_options =
+    "padding stride_w stride_h filter_width filter_height fused_activation_function";
 constexpr std::string_view conv_3d_options =
-    "padding stride_w stride_h stride_d dilation_w_factor dilation_h_factor dilation_d_factor fused_activation_function";
+    "padding stride_w stride_h stride_d dilation_w_factor dilation_h_factor dilation_d_factor "
+    "fused_activation_function";
 constexpr std::string_view resize_options = "align_corners half_pixel_centers";
 
 constexpr OperatorRow operator_rows[] = {

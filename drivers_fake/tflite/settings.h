@@ -12,8 +12,8 @@ namespace fakenpu::tflite {
 
 // The delegate's options. The profile is in two parts, since only one can be judged by TFLite's names alone.
 struct Settings {
-  Profile operator_rules;  // `ops`, `except` and `fuses`, in either runtime's terms
-  Profile device;          // all else, with each operator under TFLite's names
+  Profile operator_rules;                  // `ops`, `except` and `fuses`, in either runtime's terms
+  Profile device;                          // all else, with each operator under TFLite's names
   std::vector<std::size_t> fault_origins;  // for each of the device's faults, its position in the profile as given
   std::string trace_path;
 };

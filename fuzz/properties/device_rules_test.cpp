@@ -33,8 +33,8 @@ class MisreadDevices : public Target {
 };
 
 // What the properties say of a bundled scenario, without its own expectations.
-std::vector<std::string> findings_in(const std::string& name, const DeviceChange& in_runtime,
-                                     const DeviceChange& in_scenario = [](Profile&) {}) {
+std::vector<std::string> findings_in(
+    const std::string& name, const DeviceChange& in_runtime, const DeviceChange& in_scenario = [](Profile&) {}) {
   Scenario scenario = load_scenario("scenarios/" + name + ".yaml").value();
   scenario.expect = {};
   for (Run& run : scenario.runs) run.expect = {};
@@ -59,8 +59,9 @@ TEST(HalfPrecision, MustBeAppliedExactlyWhereItIsAskedFor) {
 }
 
 TEST(StepRules, MayNotBeIgnored) {
-  const auto expect_caught = [](const std::string& name, const std::string& rule, const DeviceChange& ignore,
-                                const DeviceChange& ask = [](Profile&) {}) {
+  const auto expect_caught = [](
+                                 const std::string& name, const std::string& rule, const DeviceChange& ignore,
+                                 const DeviceChange& ask = [](Profile&) {}) {
     EXPECT_THAT(findings_in(name, [](Profile&) {}, ask), testing::IsEmpty()) << name;
     EXPECT_THAT(findings_in(name, ignore, ask), testing::Contains("valid-plan/" + rule)) << name;
   };

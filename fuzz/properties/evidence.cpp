@@ -5,8 +5,8 @@
 #include "fuzz/properties/half_nodes.h"
 #include "fuzz/properties/step_rules.h"
 #include "sim/base/enum_names.h"
-#include "sim/passes/inputs.h"
 #include "sim/passes/constants.h"
+#include "sim/passes/inputs.h"
 
 namespace fakenpu {
 namespace {

@@ -112,7 +112,9 @@ class WithdrawalAudit {
     const Claims& claims = evidence_.planning->claims;
     for (const std::vector<NodeId>& group : program_.quantised_groups) {
       if (std::ranges::contains(claims.whole_groups, group)) continue;
-      if (std::ranges::none_of(left_.ids(), [&](DeviceId device) { return wants_a_part(device, group); }))
+      bool is_wanted = false;
+      for (const DeviceId device : left_.ids()) is_wanted |= wants_a_part(device, group);
+      if (!is_wanted)
         return broken("parted group", "the group of {} is parted for no device", describe(model_, group[0]));
       parted_.insert_range(group);
     }

@@ -131,7 +131,11 @@ void count_run(const Run& run, Complexity& counts) {
 }
 
 void count_options(const Scenario& scenario, Complexity& counts) {
-  Scenario plain{.options = scenario.options, .heuristic = scenario.heuristic, .optimize = scenario.optimize, .reload = scenario.reload, .io_binding = scenario.io_binding};
+  Scenario plain{.options = scenario.options,
+                 .heuristic = scenario.heuristic,
+                 .optimize = scenario.optimize,
+                 .reload = scenario.reload,
+                 .io_binding = scenario.io_binding};
   for (const auto reset : option_resets()) {
     const Scenario before = plain;
     reset(plain);

@@ -264,7 +264,8 @@ std::optional<Scenario> Draft::finish() {
 Bounds bounds_of(const Scenario& scenario) {
   Bounds bounds = bounds_by_input(scenario.model, scenario.options.bounds);
   // An input's own entry cannot leave a dimension open.
-  std::erase_if(bounds, [](const InputBounds& input) { return std::ranges::contains(input.dims, Dim::unbounded, &Range::max); });
+  std::erase_if(
+      bounds, [](const InputBounds& input) { return std::ranges::contains(input.dims, Dim::unbounded, &Range::max); });
   return bounds;
 }
 

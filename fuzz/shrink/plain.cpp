@@ -83,18 +83,19 @@ const std::vector<void (*)(Profile&)>& profile_resets() {
 }
 
 const std::vector<void (*)(Scenario&)>& option_resets() {
-  static const std::vector<void (*)(Scenario&)> resets{reset_heuristic,
-                                                       [](Scenario& scenario) { scenario.optimize = false; },
-[](Scenario& scenario) { scenario.reload = Reload::never; },
-[](Scenario& scenario) { scenario.io_binding = std::min(scenario.io_binding, IoBinding::host); },
-[](Scenario& scenario) { scenario.io_binding = IoBinding::none; },
-                                                       reset_option<&Options::host_cpu>,
-                                                       reset_option<&Options::cpu_devices>,
-                                                       reset_option<&Options::fallback>,
-                                                       reset_option<&Options::fold>,
-                                                       reset_option<&Options::out_of_bounds>,
-                                                       reset_option<&Options::max_loop_iterations>,
-                                                       reset_tensor_limit};
+  static const std::vector<void (*)(Scenario&)> resets{
+      reset_heuristic,
+      [](Scenario& scenario) { scenario.optimize = false; },
+      [](Scenario& scenario) { scenario.reload = Reload::never; },
+      [](Scenario& scenario) { scenario.io_binding = std::min(scenario.io_binding, IoBinding::host); },
+      [](Scenario& scenario) { scenario.io_binding = IoBinding::none; },
+      reset_option<&Options::host_cpu>,
+      reset_option<&Options::cpu_devices>,
+      reset_option<&Options::fallback>,
+      reset_option<&Options::fold>,
+      reset_option<&Options::out_of_bounds>,
+      reset_option<&Options::max_loop_iterations>,
+      reset_tensor_limit};
   return resets;
 }
 

@@ -62,7 +62,7 @@ struct Observation {
   std::unique_ptr<Internals> internals;
   std::optional<Log> log;                     // if the scenario's devices ran as fakes
   std::optional<std::string> dropped_claims;  // the runtime's reason, if it ignored what a device asked for
-  bool changed_layout = false;  // it rewrote the graph for a device that wants channels last
+  bool changed_layout = false;                // it rewrote the graph for a device that wants channels last
   // If the runtime was handed the devices' claims: for each node, the names of those that refuse it.
   IdVector<NodeId, std::vector<std::string>> refused_by;
 };

@@ -72,9 +72,9 @@ std::vector<Profile> read_devices(const yaml::Node& node, const Model* model) {
 }
 
 void read_options(const yaml::Node& node, Scenario& scenario) {
-  const yaml::Fields fields =
-      node.fields({"heuristic", "host_cpu", "cpu_devices", "fallback", "fold", "max_tensor_bytes",
-"max_loop_iterations", "bounds", "out_of_bounds", "earlier_sessions", "optimize", "reload", "io_binding", "partitioner"});
+  const yaml::Fields fields = node.fields({"heuristic", "host_cpu", "cpu_devices", "fallback", "fold",
+                                           "max_tensor_bytes", "max_loop_iterations", "bounds", "out_of_bounds",
+                                           "earlier_sessions", "optimize", "reload", "io_binding", "partitioner"});
   Options& options = scenario.options;
   if (const auto* value = fields["heuristic"]) scenario.heuristic = value->text();
   if (const auto* value = fields["host_cpu"]) options.host_cpu = value->boolean();

@@ -95,7 +95,8 @@ class Writer {
   };
 
   // With a stem, large parts go into files whose names are the stem and a suffix.
-  Writer(const Scenario& scenario, std::optional<std::string> stem, std::string model_file = {}) : scenario_(scenario), stem_(std::move(stem)), model_file_(std::move(model_file)) {
+  Writer(const Scenario& scenario, std::optional<std::string> stem, std::string model_file = {})
+      : scenario_(scenario), stem_(std::move(stem)), model_file_(std::move(model_file)) {
     const Model& model = scenario.model;
     for (const auto* ports : {&model.main().inputs, &model.main().outputs}) {
       for (const ValueId port : *ports) declared_.emplace(model.values[port].name, model.values[port].dtype);

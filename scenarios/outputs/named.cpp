@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "drivers_fake/profile/read.h"
 #include "scenarios/format/file.h"
 #include "scenarios/outputs/outputs.h"
 #include "scenarios/outputs/scratch.h"
@@ -84,7 +85,9 @@ std::string checksum_line(OutputKind kind, std::string_view contents, std::span<
   for (const std::string& file : side_files) {
     sum = 31 * sum + std::hash<std::string>()(read_file(file, limits::model_file_bytes).value_or(""));
   }
-  const char* flag = kind == OutputKind::folded_model ? "folded" : kind == OutputKind::fixed_model ? "fixed" : "scenario";
+  const char* flag = kind == OutputKind::folded_model  ? "folded"
+                     : kind == OutputKind::fixed_model ? "fixed"
+                                                       : "scenario";
   return fmt::format("# Written by fakenpu explain --save-{}, checksum {:016x}\n", flag, sum);
 }
 
@@ -109,7 +112,8 @@ Result<> check_output(const NamedOutput& output, std::span<const std::string> in
   const auto refuse = [&](const std::string& what) {
     return fail(Status::invalid_input, "{} {} would replace {}", output.flag, output.path, what);
   };
-  const bool is_data = output.kind == OutputKind::folded_model || output.kind == OutputKind::fixed_model || output.kind == OutputKind::saved_scenario;
+  const bool is_data = output.kind == OutputKind::folded_model || output.kind == OutputKind::fixed_model ||
+                       output.kind == OutputKind::saved_scenario;
   std::vector<std::string> side_files;
   if (output.kind == OutputKind::saved_scenario) side_files = side_files_of(output.path);
   for (const std::string& input : inputs) {
@@ -178,10 +182,13 @@ Result<> write_saved_scenario(const Scenario& scenario, const std::string& sourc
   const std::string draft = scratch->path() / fs::path(path).filename();
   const fs::path model = model_file_of(source);
   if (is_same_file(model, folder / (std::string(stem_of(path)) + ".model.onnx")))
-    return fail(Status::invalid_input, "{} would take {} for a copy of its own; name another file", path, model.string());
+    return fail(Status::invalid_input, "{} would take {} for a copy of its own; name another file", path,
+                model.string());
   // The model may be a link, as in a download cache, and is then meant by its own name.
   const fs::path model_from_folder =
-      model.empty() ? model : fs::relative(fs::absolute(model).parent_path(), fs::absolute(path).parent_path()) / model.filename();
+      model.empty()
+          ? model
+          : fs::relative(fs::absolute(model).parent_path(), fs::absolute(path).parent_path()) / model.filename();
   FAKENPU_TRY(save_scenario(scenario, draft, model_from_folder.lexically_normal()));
 
   const std::vector<std::string> side_files = side_files_of(draft);

@@ -41,7 +41,8 @@ double thresholded_relu(double x, double alpha) { return x > alpha ? x : 0; }
 double swish(double x, double alpha) { return x / (1 + std::exp(-alpha * x)); }
 
 Result<> selu_kernel(const ComputeCall& call) {
-  const double alpha = call.node.attribute_or("alpha", 1.67326319F), gamma = call.node.attribute_or("gamma", 1.05070102F);
+  const double alpha = call.node.attribute_or("alpha", 1.67326319F),
+               gamma = call.node.attribute_or("gamma", 1.05070102F);
   return map_small(call, [=](double x) { return gamma * elu(x, alpha); });
 }
 
@@ -70,7 +71,7 @@ Result<> softmax_kernel(const ComputeCall& call) {
   const std::int64_t step = flattens ? 1 : count(x.shape(), axis + 1, x.rank());
   const std::int64_t span = count(x.shape(), axis, x.rank());
   FAKENPU_TRY(allocate(call, x.dtype(), x.shape()));
-  const Numbers in = numbers_of(x);
+  const Doubles in = doubles_of(x);
   for (std::int64_t block = 0; block < std::ssize(in); block += span) {
     for (std::int64_t first = block; first < block + step; ++first) {
       double largest = -HUGE_VAL;
@@ -94,8 +95,11 @@ Result<> batch_normalisation_kernel(const ComputeCall& call) {
   const double epsilon = call.node.attribute_or("epsilon", 1e-5F);
   const auto plane = static_cast<std::size_t>(count(x.shape(), 2, x.rank()));
   for (std::size_t first = 0; first < x.size(); first += plane) {
-    const auto of_channel = [&](std::size_t operand) { return call.inputs[operand]->number(first / plane % x.shape()[1]); };
-    const double factor = of_channel(1) / std::sqrt(of_channel(4) + epsilon), bias = of_channel(2), mean = of_channel(3);
+    const auto of_channel = [&](std::size_t operand) {
+      return call.inputs[operand]->number(first / plane % x.shape()[1]);
+    };
+    const double factor = of_channel(1) / std::sqrt(of_channel(4) + epsilon), bias = of_channel(2),
+                 mean = of_channel(3);
     for (std::size_t i = first; i < first + plane; ++i)
       call.outputs[0].set_number(i, (x.number(i) - mean) * factor + bias);
   }

@@ -63,14 +63,10 @@ Result<> random_rule(const InferCall& call) {
 
 std::span<const Builtin> conversion_operators() {
   static constexpr Builtin table[] = {
-      {"Bernoulli", {}, typed_like_rule},
-      {"Cast", {}, cast_rule, cast_kernel},
-      {"CastLike", {2, 2}, cast_like_rule},
-      {"EyeLike", {}, typed_like_rule},
-      {"RandomNormal", {0, 0}, random_rule},
-      {"RandomNormalLike", {}, typed_like_rule},
-      {"RandomUniform", {0, 0}, random_rule},
-      {"RandomUniformLike", {}, typed_like_rule},
+      {"Bernoulli", {}, typed_like_rule},     {"Cast", {}, cast_rule, cast_kernel},
+      {"CastLike", {2, 2}, cast_like_rule},   {"EyeLike", {}, typed_like_rule},
+      {"RandomNormal", {0, 0}, random_rule},  {"RandomNormalLike", {}, typed_like_rule},
+      {"RandomUniform", {0, 0}, random_rule}, {"RandomUniformLike", {}, typed_like_rule},
   };
   return table;
 }

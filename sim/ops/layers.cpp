@@ -62,7 +62,8 @@ Result<> gather_nd_rule(const InferCall& call) {
   const std::int64_t batch = integer_attribute(call.node, "batch_dims", 0);
   if (!data || !indices || indices->empty() || !indices->back().is_fixed()) return not_covered();
   const std::int64_t depth = indices->back().min;
-  if (batch < 0 || batch >= std::ssize(*indices) || depth < 1 || depth > std::ssize(*data) - batch) return not_covered();
+  if (batch < 0 || batch >= std::ssize(*indices) || depth < 1 || depth > std::ssize(*data) - batch)
+    return not_covered();
   Dims dims(indices->begin(), indices->end() - 1);
   for (const Dim& dim : std::span(*data).subspan(batch + depth)) dims.push_back(dim);
   return give(call, call.inputs[0]->dtype, dims);

@@ -136,7 +136,7 @@ Result<> gemm_kernel(const ComputeCall& call) {
   const double alpha = call.node.attribute_or("alpha", 1.0F), beta = call.node.attribute_or("beta", 1.0F);
   const Strides of_a = strides_of(a.shape()), of_b = strides_of(b.shape());
   const Strides of_c = c != nullptr ? broadcast_strides(c->shape(), 2) : Strides();
-  const Numbers left = numbers_of(a), right = numbers_of(b);
+  const Doubles left = doubles_of(a), right = doubles_of(b);
   for (std::int64_t row = 0; row < shape[0]; ++row) {
     for (std::int64_t column = 0; column < shape[1]; ++column) {
       double sum = 0;

@@ -171,7 +171,7 @@ Result<> arg_kernel(const ComputeCall& call) {
   FAKENPU_TRY(allocate(call, DType::int64, reduced(call.node, x.shape(), axes, 1)));
   const bool takes_last = integer_attribute(call.node, "select_last_index", 0) != 0;
   const std::int64_t length = x.shape()[axis], step = count(x.shape(), axis + 1, x.rank());
-  const Numbers in = numbers_of(x);
+  const Doubles in = doubles_of(x);
   const std::span<std::int64_t> out = call.outputs[0].writable<std::int64_t>();
   for (std::int64_t i = 0; i < std::ssize(out); ++i) {
     const double* row = &in[i / step * step * length + i % step];

@@ -11,21 +11,23 @@ namespace fakenpu::ops {
 inline constexpr std::size_t small_elements_max = 4096;
 
 inline bool is_small(const ComputeCall& call) {
-  return std::ranges::all_of(call.inputs,
-                             [](const Tensor* input) { return input == nullptr || input->size() <= small_elements_max; });
+  return std::ranges::all_of(
+      call.inputs, [](const Tensor* input) { return input == nullptr || input->size() <= small_elements_max; });
 }
 
 // Whether all operands are small, not empty, and of one float type.
 inline bool has_small_floats(const ComputeCall& call) {
   const DType dtype = call.inputs[0]->dtype();
-  const auto suits = [&](const Tensor* input) { return input == nullptr || (input->dtype() == dtype && input->size() > 0); };
+  const auto suits = [&](const Tensor* input) {
+    return input == nullptr || (input->dtype() == dtype && input->size() > 0);
+  };
   return is_float(dtype) && is_small(call) && std::ranges::all_of(call.inputs, suits);
 }
 
-using Numbers = SmallVector<double, 128>;
+using Doubles = SmallVector<double, 128>;
 
-inline Numbers numbers_of(const Tensor& tensor) {
-  Numbers numbers(tensor.size());
+inline Doubles doubles_of(const Tensor& tensor) {
+  Doubles numbers(tensor.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = tensor.number(i);
   return numbers;
 }

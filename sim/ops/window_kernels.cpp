@@ -40,7 +40,8 @@ std::optional<Slide> slide_along(const Node& node, const Shape& input, const Sha
     is_sound &= (list.empty() || list.size() == halves * kernel.size()) && least <= value && value <= taps_max;
     return value;
   };
-  Slide slide{input[axis + 2], kernel[axis], entry("strides", 0, 1, 1), entry("dilations", 0, 1, 1), entry("pads", 0, 2, 0)};
+  Slide slide{input[axis + 2], kernel[axis], entry("strides", 0, 1, 1), entry("dilations", 0, 1, 1),
+              entry("pads", 0, 2, 0)};
   std::int64_t after = entry("pads", 1, 2, 0);
   if (!is_sound || slide.kernel < 1 || slide.kernel > taps_max) return std::nullopt;
   const std::int64_t extent = (slide.kernel - 1) * slide.dilation + 1;
@@ -111,7 +112,7 @@ Result<> pool_with(const ComputeCall& call, Pool pool) {
   const Shape kernel = call.node.op.starts_with("Global") ? plane_of(x) : Shape(stated.begin(), stated.end());
   FAKENPU_LET(footprints, footprints_of(call.node, x.shape(), kernel));
   FAKENPU_TRY(allocate_planes(call, x.shape()[1], footprints));
-  const Numbers in = numbers_of(x);
+  const Doubles in = doubles_of(x);
   for (std::size_t plane = 0, next = 0; plane < in.size(); plane += count(x.shape(), 2, x.rank())) {
     for (std::size_t position = 0; position < footprints.ends.size(); ++position) {
       if (footprints.at(position).empty()) return not_covered();
@@ -131,12 +132,13 @@ Result<> conv_kernel(const ComputeCall& call) {
   const std::int64_t channels = x.shape()[1], filters = w.shape()[0], depth = w.shape()[1];
   const auto stated = integers_attribute(call.node, "kernel_shape");
   if (channels % depth != 0 || groups != channels / depth || filters % groups != 0 ||
-      (bias != nullptr && bias->shape() != Shape{filters}) || (!stated.empty() && !std::ranges::equal(stated, plane_of(w))))
+      (bias != nullptr && bias->shape() != Shape{filters}) ||
+      (!stated.empty() && !std::ranges::equal(stated, plane_of(w))))
     return not_covered();
   FAKENPU_LET(footprints, footprints_of(call.node, x.shape(), plane_of(w)));
   FAKENPU_TRY(allocate_planes(call, filters, footprints));
 
-  const Numbers in = numbers_of(x), weights = numbers_of(w);
+  const Doubles in = doubles_of(x), weights = doubles_of(w);
   const std::int64_t plane = count(x.shape(), 2, x.rank()), window = count(w.shape(), 2, w.rank());
   for (std::int64_t image = 0, next = 0; image < x.shape()[0]; ++image) {
     for (std::int64_t filter = 0; filter < filters; ++filter) {
@@ -146,7 +148,8 @@ Result<> conv_kernel(const ComputeCall& call) {
       for (std::size_t position = 0; position < footprints.ends.size(); ++position) {
         double sum = offset;
         for (const Tap& tap : footprints.at(position)) {
-          for (std::int64_t c = 0; c < depth; ++c) sum += group[c * plane + tap.input] * factors[c * window + tap.weight];
+          for (std::int64_t c = 0; c < depth; ++c)
+            sum += group[c * plane + tap.input] * factors[c * window + tap.weight];
         }
         call.outputs[0].set_number(next++, sum);
       }

@@ -42,8 +42,8 @@ std::vector<std::string_view> dimension_names(const Model& model) {
 Result<> bound_dimension(const Model& model, const InputBounds& entry, NamedDims& named) {
   const std::vector<std::string_view> names = dimension_names(model);
   if (!std::ranges::contains(names, entry.name)) {
-    return fail(Status::invalid_input, "bounds of \"{}\": unknown name, no input has such a dimension{}; {}", entry.name,
-                did_you_mean(entry.name, names),
+    return fail(Status::invalid_input, "bounds of \"{}\": unknown name, no input has such a dimension{}; {}",
+                entry.name, did_you_mean(entry.name, names),
                 names.empty() ? "the model names none" : fmt::format("the model has {}", fmt::join(names, ", ")));
   }
   named[entry.name] = {entry.dims[0].min, entry.dims[0].max};

@@ -107,7 +107,11 @@ def with_output(**changes):
 @pytest.mark.parametrize(
     "answer, broken, cause",
     [
-        ("echo last words >&2; kill -SEGV $$", "no-crash", "died of SIGSEGV without an answer\nits standard error:\nlast"),
+        (
+            "echo last words >&2; kill -SEGV $$",
+            "no-crash",
+            "died of SIGSEGV without an answer\nits standard error:\nlast",
+        ),
         ("sleep 9", "no-hang", "no answer within"),
         ("echo ready", "valid-observation", "it is not JSON: ready"),
         ("cat /dev/zero", "valid-observation", "wrote more than"),
@@ -140,7 +144,9 @@ def test_a_node_may_not_go_to_a_device_that_refuses_its_type(fakenpu, scenario):
 
 def test_it_starts_again_after_a_crash(fakenpu, scenario):
     adapter = shell_adapter(f"[ -e crashed ] || {{ touch crashed; exit 1; }}; {say(REPLY)}")
-    report = fakenpu.run("replay", scenario("a.yaml"), scenario("b.yaml"), "--target-cmd", adapter, "--jobs", 1, status=1)
+    report = fakenpu.run(
+        "replay", scenario("a.yaml"), scenario("b.yaml"), "--target-cmd", adapter, "--jobs", 1, status=1
+    )
     assert "1 passed, 1 failed" in report.stdout
 
 
@@ -153,7 +159,11 @@ def test_what_a_library_prints_is_no_reply(fakenpu, scenario):
     "code, change, reason",
     [
         ("def prepare(request): raise Skip('it is Friday')", {}, "it is Friday"),
-        ("def prepare(request): pass", {"old": "Relu]", "new": "Relu], faults: [{at: execute, kind: error}]"}, "faults"),
+        (
+            "def prepare(request): pass",
+            {"old": "Relu]", "new": "Relu], faults: [{at: execute, kind: error}]"},
+            "faults",
+        ),
         ("def prepare(request): pass", {"old": "devices:", "new": "options: {host_cpu: false}\ndevices:"}, "CPU off"),
     ],
 )

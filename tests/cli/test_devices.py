@@ -43,12 +43,16 @@ def test_explain_gives_each_rule_as_a_cause(fakenpu, name, rule, nodes):
 def test_explain_names_the_first_overflow(fakenpu, target):
     half = fakenpu.json("explain", NORM, "--target", target, status=0)["half_precision"]
     assert half["first_overflow"] == {"node": "square", "op": "Mul", "number": 160000}
-    assert [(output["name"], output["changed"], output["largest_change"]) for output in half["outputs"]] == [("y", 2, 1)]
+    assert [(output["name"], output["changed"], output["largest_change"]) for output in half["outputs"]] == [
+        ("y", 2, 1)
+    ]
 
 
 def test_explain_says_how_far_each_output_moves(fakenpu):
     text = fakenpu("explain", SCENARIOS / "half_precision/every_node_rounds.yaml", status=0).stdout
-    assert re.search(r"no node overflows\n  output on_npu moves by up to 2,.*\n.*on_cpu.*\n.*folded does not move", text)
+    assert re.search(
+        r"no node overflows\n  output on_npu moves by up to 2,.*\n.*on_cpu.*\n.*folded does not move", text
+    )
 
 
 def test_explain_is_silent_about_a_device_in_float32(fakenpu):

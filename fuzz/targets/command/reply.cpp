@@ -61,7 +61,7 @@ std::vector<PlacedStep> read_steps(const MessagePart& stated, const Scenario& sc
     labels[request.model.nodes[node].name] = label(scenario.model, node);
   std::vector<PlacedStep> steps;
   for (const MessagePart& item : stated.items()) {
-    const std::string& device = item.at("device").text();
+    const std::string device = item.at("device").text();
     const bool is_known = device == host_name || request.devices.contains(device);
     if (!is_known && traits.fake_devices != Support::no) item.at("device").refuse("is none of the request's devices");
     PlacedStep& step = steps.emplace_back(is_known ? device : printable(device));

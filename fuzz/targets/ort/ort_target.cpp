@@ -122,7 +122,8 @@ class OrtTarget final : public Target, public ListsFaults {
       }
     }
     const bool may_move_transposes =
-        !seen.prepare_error && (users_provider_ || std::ranges::contains(scenario.devices, Layout::nhwc, &Profile::layout));
+        !seen.prepare_error &&
+        (users_provider_ || std::ranges::contains(scenario.devices, Layout::nhwc, &Profile::layout));
     seen.changed_layout =
         restore_names(seen.steps) || (may_move_transposes && has_other_transposes(scenario.model, seen.steps));
     const bool joins_all = users_provider_ && registers_kernels(scenario, setup, seen.steps);

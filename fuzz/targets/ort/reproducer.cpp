@@ -129,7 +129,8 @@ RELOAD, IO_BINDING = "{}", "{}"
 {})",
       program.argument, program.head, python_string(finding.property + ": " + finding.message),
       python_string(file_name(stem) + ".onnx"), python_string(library), providers, runs, truth(scenario.optimize),
-      truth(scenario.options.host_cpu), truth(needs_precise_integer_kernels(scenario)), name_of(scenario.reload), name_of(scenario.io_binding), check.before);
+      truth(scenario.options.host_cpu), truth(needs_precise_integer_kernels(scenario)), name_of(scenario.reload),
+      name_of(scenario.io_binding), check.before);
   FAKENPU_TRY(write_file(stem + ".onnx", model_bytes(scenario)));
   return write_file(stem + ".py",
                     fmt::format("{}{}\n{}\nprint(\"the fault does not show\")\n", data, program.body, check.after));

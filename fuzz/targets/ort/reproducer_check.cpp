@@ -148,9 +148,10 @@ MaybeCheck expectation_check(const Scenario& scenario, const Finding& finding) {
   }
   for (const auto& [node, device] : scenario.expect.placement) {
     if (key != "placement." + node || device == "control") continue;
-    return PythonCheck{fmt::format("assert any(name == {0} and ({1} in nodes or {1} in [node.rpartition(\"_token_\")[0] for node in nodes])\n"
-"           for name, nodes in placement), FINDING",
-                                   provider_of(scenario, device), python_string(node))};
+    return PythonCheck{fmt::format(
+        "assert any(name == {0} and ({1} in nodes or {1} in [node.rpartition(\"_token_\")[0] for node in nodes])\n"
+        "           for name, nodes in placement), FINDING",
+        provider_of(scenario, device), python_string(node))};
   }
   for (const auto& [device, count] : scenario.expect.steps) {
     // ONNX Runtime does not group the nodes on its CPU.

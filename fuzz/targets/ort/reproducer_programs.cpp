@@ -304,8 +304,8 @@ std::string function_positions() {
   FAKENPU_POSITION(OrtCompileApi, ModelCompilationOptions_SetInputModelPath);
   FAKENPU_POSITION(OrtCompileApi, ModelCompilationOptions_SetOutputModelPath);
 #undef FAKENPU_POSITION
-  return fmt::format("API_VERSION = {}\nPOSITIONS = {{  # in the tables of onnxruntime_c_api.h\n{}}}\n", ORT_API_VERSION,
-                     entries);
+  return fmt::format("API_VERSION = {}\nPOSITIONS = {{  # in the tables of onnxruntime_c_api.h\n{}}}\n",
+                     ORT_API_VERSION, entries);
 }
 
 }  // namespace

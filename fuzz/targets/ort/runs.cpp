@@ -67,18 +67,19 @@ Result<SessionRunner::Values> SessionRunner::run_bound(const Run& request, const
   return results;
 }
 
-Result<SessionRunner::Values> SessionRunner::run_with(OrtIoBinding* binding, const Run& request, const Values& inputs) const {
+Result<SessionRunner::Values> SessionRunner::run_with(OrtIoBinding* binding, const Run& request,
+                                                      const Values& inputs) const {
   api_.ClearBoundInputs(binding);
   api_.ClearBoundOutputs(binding);
   for (std::size_t i = 0; i < inputs.size(); ++i)
     FAKENPU_TRY(ort_check(api_, api_.BindInput(binding, request.inputs[i].name.c_str(), inputs[i].get())));
-  FAKENPU_LET(host, ort_create(api_, api_.ReleaseMemoryInfo, api_.CreateCpuMemoryInfo, OrtDeviceAllocator,
-                               OrtMemTypeDefault));
+  FAKENPU_LET(
+      host, ort_create(api_, api_.ReleaseMemoryInfo, api_.CreateCpuMemoryInfo, OrtDeviceAllocator, OrtMemTypeDefault));
   for (const ValueId id : outputs_) {
     const Value& output = scenario_.model.values[id];
     const bool stays_on_host = output_memory_ == nullptr || output.dtype == DType::string || is_container(output.dtype);
-    FAKENPU_TRY(ort_check(api_, api_.BindOutputToDevice(binding, output.name.c_str(),
-                                                        stays_on_host ? host.get() : output_memory_)));
+    FAKENPU_TRY(ort_check(
+        api_, api_.BindOutputToDevice(binding, output.name.c_str(), stays_on_host ? host.get() : output_memory_)));
   }
   FAKENPU_TRY(ort_check(api_, api_.SynchronizeBoundInputs(binding)));
   FAKENPU_TRY(ort_check(api_, api_.RunWithBinding(session_, nullptr, binding)));

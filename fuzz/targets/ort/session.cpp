@@ -73,22 +73,20 @@ class SessionMaker {
   }
 
   Result<OrtHandle<OrtSessionOptions>> make_options() const {
-  FAKENPU_LET(owned, make_plain_session_options(api_));
-  OrtSessionOptions* options = owned.get();
-  FAKENPU_TRY(ort_check(api_, api_.EnableMemPattern(options)));
-  FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, note_dropped_claims, &dropped_claims_)));
-  FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
-  FAKENPU_TRY(configure(options, "session.record_ep_graph_assignment_info", "1"));
-  if (std::ranges::any_of(scenario_.runs, &Run::concurrent)) FAKENPU_TRY(use_turn_allocator(api_, env_, options));
-  if (!setup_.host_cpu)
-    FAKENPU_TRY(configure(options, "session.disable_cpu_ep_fallback", "1"));
-  if (setup_.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
-  if (needs_precise_integer_kernels(scenario_))
-    FAKENPU_TRY(configure(options, "session.x64quantprecision", "1"));
-  if (!setup_.disabled_optimizers.empty()) {
-    const std::string names = fmt::format("{}", fmt::join(setup_.disabled_optimizers, ";"));
-    FAKENPU_TRY(configure(options, "optimization.disable_specified_optimizers", names.c_str()));
-  }
+    FAKENPU_LET(owned, make_plain_session_options(api_));
+    OrtSessionOptions* options = owned.get();
+    FAKENPU_TRY(ort_check(api_, api_.EnableMemPattern(options)));
+    FAKENPU_TRY(ort_check(api_, api_.SetUserLoggingFunction(options, note_dropped_claims, &dropped_claims_)));
+    FAKENPU_TRY(ort_check(api_, api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_WARNING)));
+    FAKENPU_TRY(configure(options, "session.record_ep_graph_assignment_info", "1"));
+    if (std::ranges::any_of(scenario_.runs, &Run::concurrent)) FAKENPU_TRY(use_turn_allocator(api_, env_, options));
+    if (!setup_.host_cpu) FAKENPU_TRY(configure(options, "session.disable_cpu_ep_fallback", "1"));
+    if (setup_.optimize) FAKENPU_TRY(ort_check(api_, api_.SetSessionGraphOptimizationLevel(options, ORT_ENABLE_ALL)));
+    if (needs_precise_integer_kernels(scenario_)) FAKENPU_TRY(configure(options, "session.x64quantprecision", "1"));
+    if (!setup_.disabled_optimizers.empty()) {
+      const std::string names = fmt::format("{}", fmt::join(setup_.disabled_optimizers, ";"));
+      FAKENPU_TRY(configure(options, "optimization.disable_specified_optimizers", names.c_str()));
+    }
     if (!setup_.may_compile) FAKENPU_TRY(configure(options, "session.disable_model_compile", "1"));
     for (const ProviderUse& provider : setup_.providers) FAKENPU_TRY(append(provider, options));
     return std::move(owned);
@@ -130,33 +128,34 @@ class SessionMaker {
     if (session) return session;
     // The path is another each time, and findings are told apart by their messages.
     std::string message = session.error().message;
-    if (const std::size_t at = message.find(path); at != std::string::npos) message.replace(at, path.size(), "its file");
+    if (const std::size_t at = message.find(path); at != std::string::npos)
+      message.replace(at, path.size(), "its file");
     return fail(session.error().status, "the compiled model does not load: {}", message);
   }
 
-Result<std::vector<PlacedStep>> assignment(const OrtSession* session) const {
-  const OrtEpAssignedSubgraph* const* parts = nullptr;
-  std::size_t part_count = 0;
-  FAKENPU_TRY(ort_check(api_, api_.Session_GetEpGraphAssignmentInfo(session, &parts, &part_count)));
-  std::vector<PlacedStep> steps;
-  for (const OrtEpAssignedSubgraph* part : std::span(parts, part_count)) {
-    const char* name = nullptr;
-    FAKENPU_TRY(ort_check(api_, api_.EpAssignedSubgraph_GetEpName(part, &name)));
-    steps.push_back({.device = name});
-    const OrtEpAssignedNode* const* nodes = nullptr;
-    std::size_t node_count = 0;
-    FAKENPU_TRY(ort_check(api_, api_.EpAssignedSubgraph_GetNodes(part, &nodes, &node_count)));
-    for (const OrtEpAssignedNode* node : std::span(nodes, node_count)) {
-      FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetName(node, &name)));
-      steps.back().nodes.emplace_back(name);
-      const char* domain = nullptr;
-      FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetDomain(node, &domain)));
-      FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetOperatorType(node, &name)));
-      steps.back().ops.push_back(qualified_op({.op = name, .domain = domain}));
+  Result<std::vector<PlacedStep>> assignment(const OrtSession* session) const {
+    const OrtEpAssignedSubgraph* const* parts = nullptr;
+    std::size_t part_count = 0;
+    FAKENPU_TRY(ort_check(api_, api_.Session_GetEpGraphAssignmentInfo(session, &parts, &part_count)));
+    std::vector<PlacedStep> steps;
+    for (const OrtEpAssignedSubgraph* part : std::span(parts, part_count)) {
+      const char* name = nullptr;
+      FAKENPU_TRY(ort_check(api_, api_.EpAssignedSubgraph_GetEpName(part, &name)));
+      steps.push_back({.device = name});
+      const OrtEpAssignedNode* const* nodes = nullptr;
+      std::size_t node_count = 0;
+      FAKENPU_TRY(ort_check(api_, api_.EpAssignedSubgraph_GetNodes(part, &nodes, &node_count)));
+      for (const OrtEpAssignedNode* node : std::span(nodes, node_count)) {
+        FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetName(node, &name)));
+        steps.back().nodes.emplace_back(name);
+        const char* domain = nullptr;
+        FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetDomain(node, &domain)));
+        FAKENPU_TRY(ort_check(api_, api_.EpAssignedNode_GetOperatorType(node, &name)));
+        steps.back().ops.push_back(qualified_op({.op = name, .domain = domain}));
+      }
     }
+    return steps;
   }
-  return steps;
-}
 
   const OrtApi& api_;
   OrtEnv* env_;

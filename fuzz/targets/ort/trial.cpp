@@ -4,9 +4,9 @@
 #include <atomic>
 #include <span>
 
-#include "fuzz/targets/sessions.h"
 #include "drivers_fake/hosted/log_lines.h"
 #include "fuzz/targets/ort/runs.h"
+#include "fuzz/targets/sessions.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
 
@@ -21,7 +21,7 @@ Error error_of(const std::string& message, const Log& log, std::size_t phase, St
     return std::ranges::contains(entry.refusals, layout_rule, &RefusedNode::rule);
   });
   const Status status = failure != own.end()                                                  ? failure->status
-                        : breaks_promise ? Status::unsupported
+                        : breaks_promise                                                      ? Status::unsupported
                         : message.contains("fallback to CPU EP has been explicitly disabled") ? Status::unsupported
                         : message.contains("not acyclic")                                     ? Status::invalid_plan
                                                                                               : otherwise;

@@ -36,7 +36,9 @@ def to_module(model: Graph) -> fx.GraphModule:
     values: dict[str, fx.Node | None] = {name: graph.placeholder(f"x{i}") for i, name in enumerate(model.inputs)}
     values |= {name: buffer(tensor) for name, tensor in model.initializers.items() if name not in values}
     for node in model.nodes:
-        keywords = {key: buffer(value) if isinstance(value, Tensor) else value for key, value in node.attributes.items()}
+        keywords = {
+            key: buffer(value) if isinstance(value, Tensor) else value for key, value in node.attributes.items()
+        }
         if node.op == "Split":
             keywords["num_outputs"] = len(node.outputs)
         made = call(node, OPERATORS[node.op], [values[name] if name else None for name in node.inputs], keywords)

@@ -53,7 +53,8 @@ class BodyAdapter {
  public:
   // With `floats_follow_input`, a `value_float` has the type of the first input.
   BodyAdapter(const onnx::GraphProto& graph, int opset, bool floats_follow_input) : opset_(opset) {
-    for (const onnx::ValueInfoProto& input : graph.input()) types_[input.name()] = input.type().tensor_type().elem_type();
+    for (const onnx::ValueInfoProto& input : graph.input())
+      types_[input.name()] = input.type().tensor_type().elem_type();
     if (floats_follow_input) float_type_ = graph.input(0).type().tensor_type().elem_type();
   }
 
@@ -64,7 +65,8 @@ class BodyAdapter {
 
  private:
   void add(onnx::NodeProto node) {
-    if (node.op_type() == "Constant" && node.attribute_size() == 1) return add_constant(node.attribute(0), node.output(0));
+    if (node.op_type() == "Constant" && node.attribute_size() == 1)
+      return add_constant(node.attribute(0), node.output(0));
     if (node.op_type() == "CastLike" && types_.contains(node.input(1)))
       return add_cast(node.input(0), node.output(0), types_[node.input(1)]);
     const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset_, "");
@@ -140,7 +142,8 @@ Result<Model> expanded(onnx::ModelProto call, const onnx::FunctionProto& body, i
   return fail(invalid, "{}", error.what());
 }
 
-std::optional<onnx::FunctionProto> body_in_schema(const onnx::OpSchema& schema, const onnx::GraphProto& call, int opset) {
+std::optional<onnx::FunctionProto> body_in_schema(const onnx::OpSchema& schema, const onnx::GraphProto& call,
+                                                  int opset) {
   if (schema.HasFunction()) {
     const onnx::FunctionProto* body = schema.GetFunction(opset, false);
     return body != nullptr ? std::optional(*body) : std::nullopt;

@@ -81,7 +81,8 @@ void redeclare_values(onnx::GraphProto& graph, const Model& original, const Mode
   std::map<std::string_view, const Value*> changed;
   for (const ValueId id : original.values.ids()) {
     const Value& value = edited.values[id];
-    if (value.dtype != original.values[id].dtype || value.dims != original.values[id].dims) changed[value.name] = &value;
+    if (value.dtype != original.values[id].dtype || value.dims != original.values[id].dims)
+      changed[value.name] = &value;
   }
   for (auto* declarations : {graph.mutable_input(), graph.mutable_value_info()}) {
     for (onnx::ValueInfoProto& declared : *declarations) {
