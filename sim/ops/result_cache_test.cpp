@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "sim/base/fail.h"
 #include "sim/onnx/read/reader.h"
 
 namespace fakenpu {
