@@ -11,6 +11,7 @@
 #include "fuzz/campaign/faults_gone.h"
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
+#include "fuzz/campaign/probing.h"
 #include "fuzz/campaign/root_causes.h"
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shrink_isolated.h"
@@ -380,6 +381,7 @@ class Campaign {
 Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harness, const CampaignListener& listener) {
   CampaignOptions steered = options;
   if (!options.known_faults) steered.steered_round = confirmed_common_faults(options.generator.target, harness);
+  if (!options.generator.steering) steered.generator.steering = probe_target(options.generator, harness);
   return Campaign(steered, harness, listener).run();
 }
 

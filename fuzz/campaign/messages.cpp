@@ -2,6 +2,7 @@
 
 #include "drivers_fake/archive.h"
 #include "fuzz/campaign/input_search.h"
+#include "fuzz/generate/features.h"
 
 namespace fakenpu {
 
@@ -25,6 +26,7 @@ template std::string encode(const std::optional<Scenario>&);
 template std::string encode(const WorkerReply&);
 template std::string encode(const ShrunkFinding&);
 template std::string encode(const InputSearch&);
+template std::string encode(const generation::Steering&);
 template std::string encode(const Result<std::string>&);
 template CheckRequest decode(std::string_view);
 template CutRequest decode(std::string_view);
@@ -32,6 +34,7 @@ template std::optional<Scenario> decode(std::string_view);
 template WorkerReply decode(std::string_view);
 template ShrunkFinding decode(std::string_view);
 template InputSearch decode(std::string_view);
+template generation::Steering decode(std::string_view);
 template Result<std::string> decode(std::string_view);
 
 }  // namespace fakenpu

@@ -65,7 +65,7 @@ struct ShrunkFinding {
   std::optional<WrongValues> upstream;  // if given, the finding is only a consequence of it
 };
 
-// For the messages above, InputSearch and Result<std::string>. `decode` throws if the bytes are damaged.
+// For the messages above, InputSearch, Steering and Result<std::string>. `decode` throws if the bytes are damaged.
 template <class Message>
 std::string encode(const Message& message);
 template <class Message>

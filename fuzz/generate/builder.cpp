@@ -1,6 +1,7 @@
 #include "fuzz/generate/builder.h"
 
 #include <charconv>
+#include <utility>
 
 #include "scenarios/format/seeded.h"
 #include "sim/graph/walk.h"
@@ -8,12 +9,10 @@
 namespace fakenpu::generation {
 namespace {
 
-DType draw_dtype(Choices& choices, Types types) {
-  if ((types & floats) != 0 && !choices.one_in(8)) return DType::float32;
-  SmallVector<DType, 6> allowed;
-  for (const DType dtype : {DType::float32, DType::int64, DType::int32, DType::boolean, DType::uint8, DType::int8}) {
-    if ((types & only(dtype)) != 0) allowed.push_back(dtype);
-  }
+DType draw_dtype(Choices& choices, const Features& features, Types types) {
+  if ((types & only(features.float_type)) != 0 && !choices.one_in(8)) return features.float_type;
+  if ((types & only(DType::float32)) != 0 && choices.one_in(4)) return DType::float32;
+  const auto allowed = list_of(types);
   return choices.element(allowed);
 }
 
@@ -48,15 +47,16 @@ Builder::Builder(Choices& source, const Features& case_features, Scenario& scena
 }
 
 bool Builder::fits(const Operand& result) const {
-  return result.rank() <= rank_max && result.magnitude <= magnitude_max &&
-         elements_max(result.dims) <= (features.large_tensors ? 512 : 128);
+  const int room = large_values_left_ > 0 ? 3 * features.large_elements : features.elements_max;
+  return result.rank() <= rank_max && result.magnitude <= magnitude_max(result.dtype) && has(result.dtype) &&
+         elements_max(result.dims) <= room;
 }
 
 std::size_t Builder::largest_tensor() const {
   std::int64_t bits = 0;
   for (const Entry& entry : entries_)
     bits = std::max(bits, elements_max(entry.operand.dims) * bits_of(entry.operand.dtype));
-  return static_cast<std::size_t>(bits / 8);
+  return static_cast<std::size_t>((bits + 7) / 8);
 }
 
 std::size_t Builder::position_among_last(std::size_t count) {
@@ -85,7 +85,7 @@ std::size_t Builder::partner_position() {
 std::optional<Operand> Builder::pick(const Want& want) {
   const auto accepts = [&](const Operand& operand) { return want.accepts(operand); };
   if (features.constant_operands && choices.one_in(6)) {
-    if (choices.one_in(2)) constant(DType::float32, {choices.between(1, 3)});
+    if (choices.one_in(2)) constant(features.float_type, {choices.between(1, 3)});
     if (auto found = shared_constant(accepts)) return found;
   }
   return search(visible_, first_position(), accepts);
@@ -94,6 +94,11 @@ std::optional<Operand> Builder::pick(const Want& want) {
 std::string_view Builder::producer_op(ValueId value) const {
   const NodeId producer = entries_[value].producer;
   return producer ? std::string_view(model_.nodes[producer].op) : std::string_view();
+}
+
+const Tensor* Builder::constant_of(ValueId value) const {
+  const Tensor& tensor = model_.values[value].initializer;
+  return tensor && !entries_[value].is_fed ? &tensor : nullptr;
 }
 
 void Builder::name(ValueId value, char role) {
@@ -110,6 +115,8 @@ ValueId Builder::add_value(char role, const Operand& kind) {
   name(id, role);
   entries_.add({kind});
   entries_[id].operand.id = id;
+  entries_[id].is_large = features.large_elements > 0 && elements_max(kind.dims) > 4 * features.elements_max;
+  large_values_left_ -= entries_[id].is_large ? 1 : 0;
   return id;
 }
 
@@ -118,6 +125,7 @@ ValueId Builder::add_input(const Operand& kind) {
   model_.values[id].dtype = kind.dtype;
   model_.values[id].dims = sizes.declare(kind.dims);
   model_.main().inputs.push_back(id);
+  entries_[id].is_fed = true;
   return id;
 }
 
@@ -126,30 +134,46 @@ void Builder::feed(int run, ValueId input, Tensor tensor, std::optional<std::uin
 }
 
 Operand Builder::input(const Want& want) {
-  const DType dtype = draw_dtype(choices, want.types);
-  const std::size_t rank = choices.one_of({1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 0});
-  const Extents dims = sizes.draw(std::clamp(rank, want.rank_from, want.rank_to), want.nonempty);
+  const DType dtype = draw_dtype(choices, features, want.types & features.types);
+  const std::size_t rank =
+      std::clamp<std::size_t>(choices.one_of({1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 5, 0}) + (want.channels ? 1 : 0), want.rank_from, want.rank_to);
+  Extents dims = want.channels ? sizes.draw_batch(rank) : sizes.draw(rank, want.nonempty);
+  if (want.features) dims.back() = Extent::fixed(choices.one_of({1, 2, 3, 4, 4}));
+  if (large_values_left_ > 0 && rank > (want.features ? 1 : 0) && !std::exchange(has_large_input_, true))
+    sizes.enlarge(dims, want, features.large_elements);
   return input(dtype, dims, want.nonnegative ? Fill::positive : Fill::distinct);
 }
 
 Operand Builder::input(DType dtype, const Extents& dims, Fill fill) {
-  const ValueId id = add_input({dtype, dims, filled_magnitude(dtype, features.own_kernels), fill == Fill::positive});
+  const ValueId id = add_input({dtype, dims, filled_magnitude(dtype, features.whole_numbers, fill), fill == Fill::positive});
   for (int run = 0; run < features.runs; ++run) {
     const Shape shape = sizes.shape_in_run(dims, run);
     const std::uint64_t seed = choices.seed();
     const bool may_be_zero = features.zeros && fill == Fill::distinct;
     const Fill run_fill = may_be_zero ? choices.one_of({fill, Fill::half_zero, Fill::half_zero, Fill::zero}) : fill;
+    // Seeded values lie too close together for the eighths that other kernels compute exactly.
     if (dtype == DType::float32 && run_fill == Fill::distinct && !features.own_kernels) {
       feed(run, id, seeded_tensor(dtype, shape, seed), seed);
     } else {
-      feed(run, id, filled_tensor(dtype, shape, seed, run_fill, features.own_kernels));
+      feed(run, id, filled_tensor(dtype, shape, seed, run_fill, features.whole_numbers));
     }
   }
-  if (features.bounds && !dims.empty() && (features.point_bounds || !choices.one_in(8))) {
-    sizes.append_bounds(scenario_.options.bounds, model_.values[id].name, dims);
-  }
+  return offer_input(id);
+}
+
+Operand Builder::input_within(DType dtype, const Extents& dims, double low, double high) {
+  const ValueId id = add_input({dtype, dims, std::max(-low, high), low >= 0});
+  for (int run = 0; run < features.runs; ++run)
+    feed(run, id, ranged_tensor(dtype, sizes.shape_in_run(dims, run), choices.seed(), low, high));
+  return offer_input(id);
+}
+
+Operand Builder::offer_input(ValueId id) {
+  const Operand& input = entries_[id].operand;
+  if (features.bounds && input.rank() > 0 && (features.point_bounds || !choices.one_in(8)))
+    sizes.append_bounds(scenario_.options.bounds, model_.values[id].name, input.dims);
   visible_.push_back(id);
-  return entries_[id].operand;
+  return input;
 }
 
 ValueId Builder::varying_input(const Tensor& tensor, std::size_t at, int min, int max) {
@@ -170,11 +194,11 @@ ValueId Builder::add_initializer(const Operand& kind, Tensor tensor, bool overri
   return id;
 }
 
-Operand Builder::constant(DType dtype, const Shape& shape) {
-  const auto draw = [&] { return filled_tensor(dtype, shape, choices.seed(), Fill::distinct, features.own_kernels); };
+Operand Builder::constant(DType dtype, const Shape& shape, Fill fill) {
+  const auto draw = [&] { return filled_tensor(dtype, shape, choices.seed(), fill, features.whole_numbers); };
   const bool overridable = features.overridable && choices.one_in(2);
   const ValueId id =
-      add_initializer({dtype, extents_of(shape), filled_magnitude(dtype, features.own_kernels)}, draw(), overridable);
+      add_initializer({dtype, extents_of(shape), filled_magnitude(dtype, features.whole_numbers, fill), fill == Fill::positive}, draw(), overridable);
   for (int run = 0; overridable && run < features.runs; ++run) {
     if (choices.one_in(2)) feed(run, id, draw());
   }
@@ -206,7 +230,7 @@ std::int64_t Builder::spell_axis(std::size_t axis, std::size_t rank) {
 Operand Builder::emit(std::string_view op, const ValueIds& inputs, const Operand& result) {
   open_graph().nodes.push_back(model_.nodes.add_default());
   Node& node = last_node();
-  if (const std::size_t dot = op.find('.'); dot != std::string_view::npos) {
+  if (const std::size_t dot = op.rfind('.'); dot != std::string_view::npos) {
     node.domain = op.substr(0, dot);
     op.remove_prefix(dot + 1);
     if (model_.opset(node.domain) == 0) model_.opsets.push_back({node.domain, 1});
@@ -232,6 +256,19 @@ Operand Builder::add_output(const Operand& result) {
   visible_.push_back(id);
   raise_peak(result.magnitude);
   return entry.operand;
+}
+
+void Builder::rewire(NodeId id, const ValueIds& inputs) {
+  model_.nodes[id].inputs = inputs;
+  for (const ValueId input : inputs) {
+    if (input) entries_[input].read = true;
+  }
+  std::rotate(model_.nodes.begin() + id.index(), model_.nodes.begin() + id.index() + 1, model_.nodes.end());
+  for (std::size_t moved = id.index(); moved < model_.nodes.size(); ++moved) {
+    for (const ValueId output : model_.nodes[NodeId(moved)].outputs) {
+      if (output) entries_[output].producer = NodeId(moved);
+    }
+  }
 }
 
 void Builder::set(std::string_view attribute, Attribute::Data data) {

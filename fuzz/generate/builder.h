@@ -27,6 +27,7 @@ class Builder {
 
   // Whether the user lets the operator be drawn.
   bool allows(std::string_view op) const { return features.ops.empty() || std::ranges::contains(features.ops, op); }
+  bool has(DType dtype) const { return (features.types & only(dtype)) != 0; }
   // Whether a result is small enough, in rank, size and magnitude.
   bool fits(const Operand& result) const;
   // In bytes, over all values and runs so far.
@@ -53,16 +54,21 @@ class Builder {
   // Keeps `pick` and `pick_partner` away from a value.
   void seal(ValueId value) { entries_[value].sealed = true; }
   std::string_view producer_op(ValueId value) const;
+  const Operand& operand(ValueId value) const { return entries_[value].operand; }
+  // Null if a run can give it other elements.
+  const Tensor* constant_of(ValueId value) const;
 
   // New inputs of the main graph. Their dimensions must be such as can be fed.
   Operand input(const Want& want);
   Operand input(DType dtype, const Extents& dims, Fill fill = Fill::distinct);
+  Operand input_within(DType dtype, const Extents& dims, double low, double high);
   // An input that holds `tensor`, but with element `at` drawn for each run.
   ValueId varying_input(const Tensor& tensor, std::size_t at, int min, int max);
   // Data for other nodes to share. It may be a default that some runs override.
-  Operand constant(DType dtype, const Shape& shape);
+  Operand constant(DType dtype, const Shape& shape, Fill fill = Fill::distinct);
   // These hold the same in every run, though `indices` may be fed.
   ValueId literal(Tensor tensor);
+  ValueId scalar(DType dtype, double number) { return literal(scalar_tensor(dtype, number)); }
   ValueId indices(const Indices& values);
   // An axis as a model may give it: counted from either end.
   std::int64_t spell_axis(std::size_t axis, std::size_t rank);
@@ -79,6 +85,10 @@ class Builder {
   void excuse(ValueId value) { entries_[value].read = true; }
   // Lets other nodes find the output of a Constant node.
   void share(ValueId constant) { constants_.push_back(constant); }
+
+  const Node& node(NodeId id) const { return model_.nodes[id]; }
+  // Lets a node without bodies read other values, and moves it behind the nodes that were added since.
+  void rewire(NodeId id, const ValueIds& inputs);
 
   // Between `open_body` and `close_body`, nodes go into a new graph that can read all that is visible now.
   void open_body();
@@ -100,6 +110,8 @@ class Builder {
     NodeId producer;
     bool read = false;
     bool sealed = false;
+    bool is_large = false;
+    bool is_fed = false;
   };
   struct Scope {
     GraphId graph;
@@ -108,6 +120,7 @@ class Builder {
     double peak = 1;
   };
 
+  bool is_past_budget(const Entry& entry) const { return entry.is_large && large_values_left_ <= 0; }
   // Looks back from `start`, then from the newest value, but never far: graphs may have thousands of nodes.
   template <class Accepts>
   std::optional<Operand> search(const std::vector<ValueId>& pool, std::size_t start, Accepts accepts,
@@ -115,7 +128,7 @@ class Builder {
     std::size_t at = start;
     for (std::size_t left = std::min<std::size_t>(pool.size(), 24); left > 0; --left) {
       const Entry& entry = entries_[pool[at]];
-      if ((sealed_too || !entry.sealed) && accepts(entry.operand)) return entry.operand;
+      if ((sealed_too || (!entry.sealed && !is_past_budget(entry))) && accepts(entry.operand)) return entry.operand;
       at = (at == 0 ? pool.size() : at) - 1;
     }
     return std::nullopt;
@@ -129,6 +142,7 @@ class Builder {
   void name(ValueId value, char role);
   ValueId add_value(char role, const Operand& kind);
   ValueId add_input(const Operand& kind);
+  Operand offer_input(ValueId id);
   ValueId add_initializer(const Operand& kind, Tensor tensor, bool overridable);
   void feed(int run, ValueId input, Tensor tensor, std::optional<std::uint64_t> seed = std::nullopt);
   void declare(ValueId value, bool with_sizes);
@@ -140,6 +154,9 @@ class Builder {
   std::vector<ValueId> visible_;    // inputs and results that the open graph can read, oldest first
   std::vector<ValueId> constants_;  // likewise
   SmallVector<Scope, 4> scopes_;
+  // A few values of a case show all that large ones can, and more would only take time.
+  int large_values_left_ = features.large_elements > 0 ? 3 : 0;
+  bool has_large_input_ = false;
   std::string_view name_suffix_;
   bool longest_name_first_ = false;
 };

@@ -1,6 +1,7 @@
 // If and Loop. Their bodies grow like any graph, and so capture whatever they pick from outside.
 
 #include "fuzz/generate/grower.h"
+#include "fuzz/generate/recipes.h"
 
 namespace fakenpu::generation {
 namespace {
@@ -39,7 +40,7 @@ ValueId draw_condition(const Site& site, int spare) {
   if (computable && choices.one_in(3)) {
     const ValueId sum = builder.emit("ReduceSum", {x.id}, total).id;
     builder.set("keepdims", std::int64_t{0});
-    return builder.emit("Greater", {sum, builder.literal(scalar_tensor(x.dtype, 0))}, flag).id;
+    return builder.emit("Greater", {sum, builder.scalar(x.dtype, 0)}, flag).id;
   }
   const auto is_flag = [](const Operand& other) { return other.dtype == DType::boolean && other.rank() == 0; };
   if (const auto found = choices.one_in(2) ? builder.newest(is_flag) : std::nullopt) return found->id;
@@ -148,7 +149,7 @@ struct Trips {
 Trips draw_trips(const Site& site, bool can_test_in_body) {
   Builder& builder = site.builder;
   Choices& choices = site.choices;
-  const auto always = [&] { return builder.literal(scalar_tensor(DType::boolean, 1)); };
+  const auto always = [&] { return builder.scalar(DType::boolean, 1); };
   Trips trips;
   if (builder.features.iterations_max != 0 && choices.one_in(2)) {
     trips.condition = choices.one_in(2) ? always() : fed_flag(site);
@@ -161,7 +162,7 @@ Trips draw_trips(const Site& site, bool can_test_in_body) {
       trips.count = builder.varying_input(scalar_tensor(DType::int64, 0), 0, 0, trips_max);
     } else {
       trips.min = trips.max = choices.one_of({0, 1, 2, 2, 3});
-      trips.count = builder.literal(scalar_tensor(DType::int64, trips.max));
+      trips.count = builder.scalar(DType::int64, trips.max);
     }
   }
   if (trips.body_stops_it || !choices.one_in(3)) {
@@ -215,9 +216,10 @@ double power(double base, int exponent) {
 Operand leave_state(const Site& site, const State& state, int trips, double& growth) {
   Builder& builder = site.builder;
   const Operand& inner = state.inner;
+  const double limit = magnitude_max(builder.has(DType::float16) ? DType::float16 : DType::float32);
   const auto can_follow = [&](const Operand& other) {
     return other.dtype == inner.dtype && same_dims(other.dims, inner.dims) &&
-           std::max(builder.peak(), other.magnitude) * power(other.magnitude / inner.magnitude, trips) <= magnitude_max;
+           std::max(builder.peak(), other.magnitude) * power(other.magnitude / inner.magnitude, trips) <= limit;
   };
   const bool resets = state.change == State::Change::none && site.choices.one_in(8);
   const Operand next = resets ? state.initial : builder.newest(can_follow).value_or(inner);
@@ -239,7 +241,7 @@ Operand next_condition(const Site& site, const Trips& trips, const Operand& iter
                        bool has_node) {
   Builder& builder = site.builder;
   if (!trips.body_stops_it) return has_node ? builder.emit("Identity", {condition.id}, condition) : condition;
-  const ValueId last = builder.literal(scalar_tensor(DType::int64, site.choices.between(0, trips_max - 1)));
+  const ValueId last = builder.scalar(DType::int64, site.choices.between(0, trips_max - 1));
   return builder.emit("Less", {iteration.id, last}, condition);
 }
 

@@ -1,11 +1,11 @@
 // Shapes that depend on data, and shapes that are computed from other shapes.
 
-#include "fuzz/generate/recipe.h"
+#include "fuzz/generate/recipes.h"
 
 namespace fakenpu::generation {
 namespace {
 
-Operand integers(const Extents& dims, double magnitude) { return {DType::int64, dims, magnitude, true}; }
+Operand positions(const Extents& dims, double magnitude) { return {DType::int64, dims, magnitude, true}; }
 
 int largest_axis(const Extents& dims) {
   int largest = 1;
@@ -19,7 +19,7 @@ void add_nonzero(const Site& site) {
   const Operand& x = site.x;
   const Extent rank = Extent::fixed(static_cast<int>(x.rank()));
   const Extent count = builder.sizes.derived(0, static_cast<int>(elements_max(x.dims)));
-  const Operand kind = integers({rank, count}, largest_axis(x.dims));
+  const Operand kind = positions({rank, count}, largest_axis(x.dims));
   if (!builder.fits(kind)) return;
 
   const bool masks = x.dtype == DType::float32 && site.can_add(2, {"Relu"}) && site.choices.one_in(3);
@@ -70,7 +70,7 @@ void emit_range(const Site& site, DType dtype, ValueId limit, const Extent& limi
   Builder& builder = site.builder;
   const int step = site.choices.one_of({1, 1, 2});
   const Extent length = builder.sizes.map(limits, [&](int end) { return (end + step - 1) / step; });
-  builder.emit("Range", {builder.literal(scalar_tensor(dtype, 0)), limit, builder.literal(scalar_tensor(dtype, step))},
+  builder.emit("Range", {builder.scalar(dtype, 0), limit, builder.scalar(dtype, step)},
                {dtype, {length}, static_cast<double>(std::max(limits.max, 1)), true});
 }
 
@@ -86,7 +86,7 @@ void add_large_table(const Site& site) {
   Builder& builder = site.builder;
   if (!site.can_add(2, {"Gather"}) || !site.choices.one_in(4)) return;
   constexpr int length = 1100;
-  const auto number = [&](int value) { return builder.literal(scalar_tensor(DType::float32, value)); };
+  const auto number = [&](int value) { return builder.scalar(DType::float32, value); };
   const Operand kind{DType::float32, {Extent::fixed(length)}, length};
   ValueId table = builder.emit("Range", {number(0), number(length), number(1)}, kind).id;
   builder.seal(table);
@@ -100,7 +100,7 @@ void add_large_table(const Site& site) {
 }
 
 Operand emit_shape(Builder& builder, const Operand& x) {
-  return builder.emit("Shape", {x.id}, integers({Extent::fixed(static_cast<int>(x.rank()))}, largest_axis(x.dims)));
+  return builder.emit("Shape", {x.id}, positions({Extent::fixed(static_cast<int>(x.rank()))}, largest_axis(x.dims)));
 }
 
 void add_shape(const Site& site) {
@@ -110,14 +110,14 @@ void add_shape(const Site& site) {
     return;
   }
   const Extent length = Extent::fixed(static_cast<int>(site.x.rank()) - 1);
-  builder.emit("Shape", {site.x.id}, integers({length}, largest_axis(site.x.dims)));
+  builder.emit("Shape", {site.x.id}, positions({length}, largest_axis(site.x.dims)));
   const bool drops_first = site.choices.one_in(2);
   builder.set(drops_first ? "start" : "end", std::int64_t{drops_first ? 1 : -1});
 }
 
 void add_size(const Site& site) {
   Builder& builder = site.builder;
-  const Operand size = builder.emit("Size", {site.x.id}, integers({}, static_cast<double>(elements_max(site.x.dims))));
+  const Operand size = builder.emit("Size", {site.x.id}, positions({}, static_cast<double>(elements_max(site.x.dims))));
   if (!site.can_add(2, {"Range"}) || site.choices.one_in(2)) return;
   emit_range(site, DType::int64, size.id, builder.sizes.product(site.x.dims.begin(), site.x.dims.end()));
 }
@@ -144,8 +144,8 @@ Operand emit_axis_size(const Site& site, const Operand& shape, std::size_t axis,
   if (builder.allows("Slice") && site.choices.one_in(4)) {
     return builder.emit("Slice", {shape.id, builder.indices({index}), builder.indices({index + 1})}, one);
   }
-  if (room >= 2 && builder.allows("Unsqueeze") && site.choices.one_in(3)) {
-    const ValueId position = builder.literal(scalar_tensor(DType::int64, static_cast<double>(index)));
+  if (room >= 2 && site.opset() >= 13 && builder.allows("Unsqueeze") && site.choices.one_in(3)) {
+    const ValueId position = builder.scalar(DType::int64, static_cast<double>(index));
     const Operand scalar = builder.emit("Gather", {shape.id, position}, shape.with({}));
     return builder.emit("Unsqueeze", {scalar.id, builder.indices({0})}, one);
   }
@@ -170,7 +170,7 @@ void add_shape_chain(const Site& site) {
     others.erase(others.begin() + axis);
     dims[1] = builder.sizes.product(others.begin(), others.end());
   } else if (const auto op = choices.one_of<std::string_view>({"Add", "Mul", "Div", "Min", "Max"});
-             end - builder.node_count() > 2 && builder.allows(op)) {
+             end - builder.node_count() > 2 && site.opset() >= 12 && builder.allows(op)) {
     dims[0] = builder.sizes.map(dims[0], [&](int n) {
       return op == "Add"   ? n + 2
              : op == "Mul" ? n * 2
@@ -178,7 +178,7 @@ void add_shape_chain(const Site& site) {
              : op == "Min" ? std::min(n, 2)
                            : std::max(n, 2);
     });
-    size = builder.emit(op, {size.id, builder.indices({2})}, integers(size.dims, 2 * size.magnitude + 2));
+    size = builder.emit(op, {size.id, builder.indices({2})}, positions(size.dims, 2 * size.magnitude + 2));
   }
 
   ValueIds pieces{size.id, builder.indices({reshapes ? -1 : 2})};
@@ -196,7 +196,7 @@ void add_shape_chain(const Site& site) {
 void add_restoring_reshape(const Site& site) {
   Builder& builder = site.builder;
   const Operand& x = site.x;
-  if (!site.can_add(3, {"Shape"})) return;
+  if (!site.can_add(3, {"Shape"}) || (elements_min(x.dims) == 0 && site.opset() < 14)) return;
   const Operand shape = emit_shape(builder, x);
   const Extent elements = builder.sizes.product(x.dims.begin(), x.dims.end());
   const Operand flat = builder.emit("Reshape", {x.id, builder.indices({-1})}, x.with({elements}));
@@ -208,15 +208,17 @@ void add_restoring_reshape(const Site& site) {
 
 std::span<const Recipe> dynamic_shape_recipes() {
   using enum Family;
+  constexpr Types plain_numbers = only(DType::float32) | integers;
+  constexpr Want repeatable{.types = any_type & ~only(DType::bfloat16), .rank_from = 1};
   static constexpr Recipe recipes[] = {
-      {"NonZero", data_dependent, 5, add_nonzero, {.types = numbers | bools, .rank_from = 1, .exact = true}},
+      {"NonZero", data_dependent, 5, add_nonzero, {.types = plain_numbers | bools, .rank_from = 1, .exact = true}},
       {"Slice", data_dependent, 2, add_fed_slice, with_axis},
-      {"Tile", data_dependent, 1, add_fed_tile, with_axis},
-      {"Expand", data_dependent, 1, add_fed_expand, {}},
-      {"Range", data_dependent, 1, add_fed_range, {.types = numbers}},
+      {"Tile", data_dependent, 1, add_fed_tile, repeatable},
+      {"Expand", data_dependent, 1, add_fed_expand, {.types = repeatable.types}},
+      {"Range", data_dependent, 1, add_fed_range, {.types = plain_numbers | only(DType::float64)}},
       {"Range", constants, 1, add_large_table, {}},
       {"Shape", shape_arithmetic, 1, add_shape, with_axis},
-      {"Size", shape_arithmetic, 1, add_size, {}},
+      {"Size", shape_arithmetic, 1, add_size, {.types = usual_types}},
       {"ConstantOfShape", shape_arithmetic, 1, add_filled_like, with_axis},
       {"Expand", shape_arithmetic, 1, add_filled_like, with_axis},
       {"Expand", shape_arithmetic, 2, add_shape_chain, with_axis},

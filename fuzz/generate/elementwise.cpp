@@ -1,13 +1,15 @@
 // Operators that work on each element, with broadcasting, and those that make constants.
 
-#include "fuzz/generate/recipe.h"
+#include <algorithm>
+#include <string>
+
+#include "fuzz/generate/recipes.h"
 
 namespace fakenpu::generation {
 namespace {
 
-void emit_unary(const Site& site, double magnitude, bool nonnegative, bool rounds = false) {
-  const Operand y{site.x.dtype, site.x.dims, magnitude, nonnegative, rounds && site.builder.features.own_kernels};
-  if (site.builder.fits(y)) site.builder.emit(site.op, {site.x.id}, y);
+void emit_unary(const Site& site, double magnitude, bool nonnegative) {
+  site.emit({site.x.id}, {site.x.dtype, site.x.dims, magnitude, nonnegative});
 }
 
 void add_copy(const Site& site) { emit_unary(site, site.x.magnitude, site.x.nonnegative); }
@@ -15,26 +17,22 @@ void add_negation(const Site& site) { emit_unary(site, site.x.magnitude, false);
 void add_rectifier(const Site& site) { emit_unary(site, site.x.magnitude, true); }
 void add_sign(const Site& site) { emit_unary(site, 1, site.x.nonnegative); }
 void add_rounding(const Site& site) { emit_unary(site, site.x.magnitude + 1, site.x.nonnegative); }
-void add_root(const Site& site) { emit_unary(site, std::max(site.x.magnitude, 1.0), true, /*rounds=*/true); }
-void add_saturation(const Site& site) { emit_unary(site, 1, site.op == "Sigmoid", /*rounds=*/true); }
-void add_activation(const Site& site) { emit_unary(site, site.x.magnitude + 1, false, /*rounds=*/true); }
 
-void add_exp(const Site& site) {
-  Builder& builder = site.builder;
-  const bool small = site.x.magnitude <= 8 && !site.x.carried;
-  // Whole numbers are too large for it, but for those of a list of operators that holds nothing else.
-  if (!small && !builder.features.own_kernels) return;
-  const ValueId x = small ? site.x.id : builder.varying_input(scalar_tensor(DType::float32, 0), 0, -8, 8);
-  builder.emit("Exp", {x}, {DType::float32, small ? site.x.dims : Extents(), 3000, true, builder.features.own_kernels});
+void add_classification(const Site& site) {
+  if (!site.emit({site.x.id}, {DType::boolean, site.x.dims, 1, true}) || site.op != "IsInf") return;
+  site.vary("detect_negative", {0, 1});
+  site.vary("detect_positive", {0, 1});
 }
 
 void add_dropout(const Site& site) {
   Builder& builder = site.builder;
-  const ValueId ratio = site.choices.one_in(3) ? builder.literal(scalar_tensor(DType::float32, 0.25)) : ValueId();
+  const bool has_operands = site.opset() >= 12;
+  const ValueId ratio = has_operands && site.choices.one_in(3) ? builder.scalar(DType::float32, 0.25) : ValueId();
   const ValueId training =
-      ratio && site.choices.one_in(2) ? builder.literal(scalar_tensor(DType::boolean, 0)) : ValueId();
+      ratio && site.choices.one_in(2) ? builder.scalar(DType::boolean, 0) : ValueId();
   builder.emit("Dropout", {site.x.id, ratio, training}, site.x);
-  if (site.choices.one_in(4)) {
+  if (!has_operands) site.vary("ratio", {0.25F});
+  if (has_operands && site.choices.one_in(4)) {
     const Operand mask = builder.add_output({DType::boolean, site.x.dims});
     if (site.choices.one_in(2)) builder.excuse(mask.id);
   } else if (site.choices.one_in(3)) {
@@ -86,7 +84,7 @@ Partner draw_partner(const Site& site, DType dtype, const Extents& dims, bool ex
     });
     if (found) return with(*found);
   }
-  if (Sizes::can_feed(dims) && (plain || site.choices.one_in(5))) {
+  if (can_feed(dims) && (plain || site.choices.one_in(5))) {
     if (!dims.empty() && !plain && site.choices.one_in(3)) return stretching_input(site, dtype, dims);
     return with(builder.input(dtype, dims));
   }
@@ -114,21 +112,22 @@ void add_product(const Site& site) {
 // Constants are at least 1/8 from zero.
 void add_quotient(const Site& site) {
   Builder& builder = site.builder;
-  const bool is_fraction = site.x.dtype == DType::float32;
+  const bool is_fraction = is_float(site.x.dtype);
   const Operand y{site.x.dtype, site.x.dims, site.x.magnitude * 8, false, is_fraction && builder.features.own_kernels};
   if (!builder.fits(y)) return;
   builder.emit("Div", {site.x.id, builder.constant(y.dtype, draw_constant_shape(site.choices, y.dims)).id}, y);
 }
 
-// Min, Max and Sum.
+// Min, Max, Sum and Mean.
 void add_variadic(const Site& site) {
   Builder& builder = site.builder;
   ValueIds inputs{site.x.id};
+  if (!is_float(site.x.dtype) && site.opset() < 12) return;
   Operand y{site.x.dtype, site.x.dims, site.x.magnitude};
   for (int more = builder.features.plain_dag ? 1 : site.choices.one_of({1, 1, 1, 2, 2, 4, 0}); more > 0; --more) {
     const Partner other = draw_partner(site, y.dtype, y.dims);
     const double magnitude = other.operand.magnitude;
-    y = {y.dtype, other.dims, site.op == "Sum" ? y.magnitude + magnitude : std::max(y.magnitude, magnitude)};
+    y = {y.dtype, other.dims, site.op == "Sum" || site.op == "Mean" ? y.magnitude + magnitude : std::max(y.magnitude, magnitude)};
     if (!builder.fits(y)) return;
     inputs.push_back(other.operand.id);
   }
@@ -139,9 +138,11 @@ void add_variadic(const Site& site) {
 void add_clip(const Site& site) {
   Builder& builder = site.builder;
   const DType dtype = site.x.dtype;
-  if (site.choices.one_in(3)) {
-    const ValueId low = builder.literal(scalar_tensor(dtype, -site.choices.between(0, 6)));
-    builder.emit("Clip", {site.x.id, low, builder.literal(scalar_tensor(dtype, 6))}, {dtype, site.x.dims, 6});
+  if (!is_float(dtype) && site.opset() < 12) return;
+  if (site.choices.one_in(2)) {
+    const int low = dtype == DType::uint8 ? 1 : site.choices.one_of({0, 0, -1, -1, -3, -6});
+    const int high = low == -1 ? 1 : 6;
+    builder.emit("Clip", {site.x.id, builder.scalar(dtype, low), builder.scalar(dtype, high)}, {dtype, site.x.dims, 6, low >= 0});
     return;
   }
   const Operand limit = builder.constant(dtype, {});
@@ -149,7 +150,43 @@ void add_clip(const Site& site) {
   builder.emit("Clip", site.choices.one_in(3) ? ValueIds{site.x.id, {}, limit.id} : ValueIds{site.x.id, limit.id}, y);
 }
 
-// Comparisons, And and Or.
+void add_power(const Site& site) {
+  const int exponent = site.choices.one_of({0, 1, 2, 2, 3});
+  if (site.x.carried) return;
+  double magnitude = 1;
+  for (int left = exponent; left > 0; --left) magnitude *= std::max(site.x.magnitude, 1.0);
+  const bool is_root = exponent == 1 && site.x.nonnegative && !site.x.rounded;
+  const bool is_mixed = !is_root && site.opset() >= 12 && site.x.dtype == DType::float32 && site.builder.has(DType::int64) && site.choices.one_in(6);
+  const Operand y = site.rounded(site.x.dims, magnitude);
+  if (!site.builder.fits(y)) return;
+  site.emit({site.x.id, site.builder.scalar(is_mixed ? DType::int64 : y.dtype, is_root ? 0.5 : exponent)}, y);
+}
+
+void add_prelu(const Site& site) {
+  const Operand y{site.x.dtype, site.x.dims, site.weighted(1)};
+  if (site.builder.fits(y)) site.emit({site.x.id, site.weights(draw_constant_shape(site.choices, y.dims))}, y);
+}
+
+void add_remainder(const Site& site) {
+  const Operand divisor = site.builder.constant(site.x.dtype, draw_constant_shape(site.choices, site.x.dims));
+  if (!site.emit({site.x.id, divisor.id}, {site.x.dtype, site.x.dims, divisor.magnitude})) return;
+  site.state("fmod", is_float(site.x.dtype) || site.choices.one_in(2) ? 1 : 0, 0);
+}
+
+void add_bitwise(const Site& site) {
+  if (site.op == "BitwiseNot") return emit_unary(site, site.x.magnitude + filled_magnitude(site.x.dtype, true), false);
+  const Partner other = draw_partner(site, site.x.dtype, site.x.dims);
+  if (site.x.carried || other.operand.carried) return;
+  emit_binary(site, other, {site.x.dtype, other.dims, 2 * std::max(site.x.magnitude, other.operand.magnitude) + 1});
+}
+
+void add_shift(const Site& site) {
+  const ValueId bits = site.ranged(site.x.dtype, extents_of(draw_constant_shape(site.choices, site.x.dims)), 0, 7);
+  if (site.emit({site.x.id, bits}, {site.x.dtype, site.x.dims, 255}))
+    site.builder.set("direction", std::string(site.choices.one_of({"LEFT", "RIGHT"})));
+}
+
+// Comparisons, And, Or and Xor.
 void add_predicate(const Site& site) {
   const Partner other = draw_partner(site, site.x.dtype, site.x.dims, /*exact=*/true);
   emit_binary(site, other, {DType::boolean, other.dims, 1, true});
@@ -163,19 +200,30 @@ void add_where(const Site& site) {
   if (site.builder.fits(y)) site.builder.emit("Where", {condition.operand.id, site.x.id, other.operand.id}, y);
 }
 
+// ONNX leaves open what becomes of a number that the new type cannot hold.
+bool can_hold(DType dtype, const Operand& x) {
+  if (!is_integer(dtype) || bits_of(dtype) > 16) return true;
+  return !x.carried && x.magnitude < 1 << (bits_of(dtype) - 1) && (x.nonnegative || is_signed_integer(dtype));
+}
+
 void add_cast(const Site& site) {
   using enum DType;
-  const DType to = site.x.dtype != float32 && !site.choices.one_in(4)
-                       ? float32
-                       : site.choices.one_of({int32, int64, int64, boolean, float32});
-  site.builder.emit("Cast", {site.x.id}, {to, site.x.dims, to == boolean ? 1 : site.x.magnitude, site.x.nonnegative});
-  site.builder.set("to", std::int64_t{static_cast<int>(to)});
+  Builder& builder = site.builder;
+  const auto others = list_of(builder.features.types & any_type & ~(site.opset() < bfloat16_opset ? only(bfloat16) : 0));
+  const DType to = site.choices.one_in(3)                              ? site.choices.element(others)
+                   : site.x.dtype != float32 && !site.choices.one_in(4) ? float32
+                                                                        : site.choices.one_of({int32, int64, int64, boolean, float32});
+  const bool narrows = to == bfloat16 || to == float16;
+  const Operand y{to, site.x.dims, to == boolean ? 1 : site.x.magnitude * (narrows ? 1.01 : 1), site.x.nonnegative};
+  if (!can_hold(to, site.x) || !builder.fits(y)) return;
+  builder.emit(site.op, {site.x.id, site.op == "CastLike" ? builder.constant(to, {}).id : ValueId()}, y);
+  if (site.op == "Cast") builder.set("to", std::int64_t{static_cast<int>(to)});
 }
 
 void add_constant(const Site& site) {
   Builder& builder = site.builder;
   const DType dtype = site.x.dtype;
-  const bool whole = builder.features.own_kernels;
+  const bool whole = builder.features.whole_numbers;
   const Shape shape = draw_constant_shape(site.choices, site.x.dims);
   const Operand y{dtype, extents_of(shape), filled_magnitude(dtype, whole)};
   if (site.op == "Constant") {
@@ -195,49 +243,53 @@ std::span<const Recipe> elementwise_recipes() {
   constexpr Want any_number{.types = numbers};
   constexpr Want exact_float{.types = floats, .exact = true};
   constexpr Want exact_number{.types = numbers, .exact = true};
+  constexpr Want whole_number{.types = integers | bytes | shorts};
   static constexpr Recipe recipes[] = {
-      {"Identity", arithmetic, 1, add_copy, {}},
-      {"Neg", arithmetic, 3, add_negation, any_number},
-      {"Abs", arithmetic, 1, add_rectifier, any_number},
-      {"Relu", arithmetic, 2, add_rectifier, any_float},
-      {"Sqrt", arithmetic, 1, add_root, {.types = floats, .exact = true, .nonnegative = true}, Use::native},
-      {"Exp", arithmetic, 1, add_exp, any_float, Use::native},
-      {"Sigmoid", arithmetic, 1, add_saturation, any_float, Use::native},
-      {"Tanh", arithmetic, 1, add_saturation, any_float, Use::native},
-      {"Add", arithmetic, 4, add_sum_of_two, any_number},
-      {"Sub", arithmetic, 3, add_sum_of_two, any_number},
-      {"Mul", arithmetic, 2, add_product, any_number},
+      {"Identity", arithmetic, 1, add_copy, {}, 7},
+      {"Neg", arithmetic, 3, add_negation, any_number, 7},
+      {"Abs", arithmetic, 1, add_rectifier, {.types = numbers | shorts}, 7},
+      {"Relu", arithmetic, 2, add_rectifier, any_float, 7},
+      {"Add", arithmetic, 4, add_sum_of_two, any_number, 7},
+      {"Sub", arithmetic, 3, add_sum_of_two, any_number, 7},
+      {"Mul", arithmetic, 2, add_product, any_number, 7},
       {"Min", arithmetic, 1, add_variadic, any_number},
       {"Max", arithmetic, 1, add_variadic, any_number},
       {"Sum", arithmetic, 1, add_variadic, any_float},
       {"Sign", logic, 1, add_sign, exact_number},
       {"Floor", logic, 1, add_rounding, exact_float},
       {"Ceil", logic, 1, add_rounding, exact_float},
-      {"Equal", logic, 1, add_predicate, exact_number},
+      {"Round", logic, 1, add_rounding, exact_float},
+      {"Equal", logic, 1, add_predicate, {.types = numbers | bools, .exact = true}},
       {"Less", logic, 1, add_predicate, exact_number},
       {"Greater", logic, 1, add_predicate, exact_number},
+      {"LessOrEqual", logic, 1, add_predicate, exact_number, 12},
+      {"GreaterOrEqual", logic, 1, add_predicate, exact_number, 12},
       {"Not", logic, 1, add_copy, {.types = bools}},
       {"And", logic, 1, add_predicate, {.types = bools}},
       {"Or", logic, 1, add_predicate, {.types = bools}},
-      {"Where", logic, 3, add_where, any_number},
-      {"Cast", logic, 3, add_cast, {.exact = true}},
+      {"Xor", logic, 1, add_predicate, {.types = bools}},
+      {"Where", logic, 4, add_where, {.types = numbers | only(DType::uint8)}},
+      {"Cast", logic, 4, add_cast, {.exact = true}},
       {"Cast", data_dependent, 1, add_cast, {.types = only(DType::int64)}},
       {"Constant", constants, 3, add_constant, any_number},
       {"ConstantOfShape", constants, 1, add_constant, {.types = numbers, .rank_from = 1}},
-      {"Clip", constants, 3, add_clip, any_number},
-      {"Div", constants, 2, add_quotient, any_number, Use::native},
+      {"Clip", constants, 3, add_clip, {.types = numbers | bytes}},
+      {"Div", constants, 2, add_quotient, any_number},
       {"Dropout", constants, 3, add_dropout, any_float},
       {"Dropout", layout, 1, add_dropout, any_float},
       {"Clip", layout, 1, add_clip, any_float},
-      {"Sin", network, 1, add_saturation, any_float, Use::on_request},
-      {"Cos", network, 1, add_saturation, any_float, Use::on_request},
-      {"Erf", network, 1, add_saturation, any_float, Use::on_request},
-      {"HardSigmoid", network, 1, add_saturation, any_float, Use::on_request},
-      {"Softmax", network, 1, add_saturation, {.types = floats, .rank_from = 1, .nonempty = true}, Use::on_request},
-      {"Elu", network, 1, add_activation, any_float, Use::on_request},
-      {"HardSwish", network, 1, add_activation, any_float, Use::on_request},
-      {"LeakyRelu", network, 1, add_activation, any_float, Use::on_request},
-      {"Softplus", network, 1, add_activation, any_float, Use::on_request},
+      {"Pow", activation, 2, add_power, any_float},
+      {"PRelu", activation, 2, add_prelu, {.types = singles}},
+      {"Mean", long_tail, 1, add_variadic, {.types = singles}},
+      {"Mod", long_tail, 1, add_remainder, {.types = numbers | bytes | shorts, .exact = true}},
+      {"IsNaN", long_tail, 1, add_classification, any_float},
+      {"IsInf", long_tail, 1, add_classification, {.types = only(DType::float32) | only(DType::float64)}},
+      {"CastLike", long_tail, 1, add_cast, exact_number, 15},
+      {"BitShift", long_tail, 1, add_shift, {.types = only(DType::uint8)}},
+      {"BitwiseAnd", long_tail, 1, add_bitwise, whole_number, 18},
+      {"BitwiseOr", long_tail, 1, add_bitwise, whole_number, 18},
+      {"BitwiseXor", long_tail, 1, add_bitwise, whole_number, 18},
+      {"BitwiseNot", long_tail, 1, add_bitwise, whole_number, 18},
   };
   return recipes;
 }

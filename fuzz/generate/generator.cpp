@@ -7,6 +7,7 @@
 #include "fuzz/generate/faults.h"
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/misfits.h"
+#include "fuzz/generate/recipes.h"
 #include "fuzz/generate/sessions.h"
 
 namespace fakenpu {
@@ -17,12 +18,11 @@ namespace {
 std::size_t draw_capacity(Builder& builder, const Operand& output, int run) {
   Choices& choices = builder.choices;
   const Extents dims =
-      Sizes::can_feed(output.dims) ? extents_of(builder.sizes.shape_in_run(output.dims, run)) : output.dims;
-  const auto element_bytes = static_cast<std::size_t>(bits_of(output.dtype) / 8);
+      can_feed(output.dims) ? extents_of(builder.sizes.shape_in_run(output.dims, run)) : output.dims;
+  const auto bytes_of = [&](int elements) { return *byte_size(output.dtype, {elements}); };
   const auto most = static_cast<int>(elements_max(dims));
-  const auto least = static_cast<int>(elements_min(dims));
-  const std::size_t exact = element_bytes * static_cast<std::size_t>(choices.between(least, most));
-  const std::size_t ample = element_bytes * static_cast<std::size_t>(most) + 8;
+  const std::size_t exact = bytes_of(choices.between(static_cast<int>(elements_min(dims)), most));
+  const std::size_t ample = bytes_of(most) + 8;
   return choices.one_of<std::size_t>(
       {exact, exact, exact, ample, ample, ample, exact - (exact > 0 ? 1 : 0), exact / 4});
 }
@@ -54,7 +54,7 @@ void draw_model(Choices& choices, const Features& features, const GeneratorOptio
   } else if (features.nodes == 0) {
     builder.input({});
   }
-  Grower(builder, options).grow(features.nodes);
+  Grower(builder, options.optimize).grow(features.nodes);
   const std::vector<Operand> outputs = builder.finish();
   if (features.caller_buffers) draw_caller_buffers(builder, outputs, scenario);
   if (features.misfits) draw_misfit(choices, features.traits, scenario);

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <fstream>
 #include <set>
 
 #include "drivers_fake/profile/load.h"
@@ -35,24 +36,30 @@ Scenario nth(std::uint64_t index, const GeneratorOptions& options = {}) {
 
 std::string shown(const Scenario& scenario) { return to_yaml(scenario).value_or("(has no text form)"); }
 
-// Why some run of the case is not valid, with finite values that are whole if asked. Empty if all are.
-std::string flaw_of(const Scenario& scenario, bool whole = false) {
+// Whether the tensor has the type and the sizes that the generator's own books gave it.
+bool is_as_declared(const Tensor& tensor, const Value& declared) {
+  const auto agrees = [](std::int64_t size, const DeclaredDim& dim) { return dim.size.value_or(size) == size; };
+  return tensor.dtype() == declared.dtype && std::ranges::equal(tensor.shape(), *declared.dims, agrees);
+}
+
+// Why some run of the case is not valid, with finite values in the declared shapes. Empty if all are.
+std::string flaw_of(const Scenario& scenario) {
   const bool may_be_endless = scenario.options.max_loop_iterations != limits::loop_iterations;
-  const Options options{.max_tensor_bytes = 8192, .max_loop_iterations = scenario.options.max_loop_iterations};
+  const Options options{.max_tensor_bytes = 8 << 20, .max_loop_iterations = scenario.options.max_loop_iterations};
   for (const Run& run : scenario.runs) {
     const Reference reference = run_reference(scenario.model, run.inputs, options, operators());
     for (const Reference::Failure& failure : reference.failures) {
       if (may_be_endless && failure.error.status == Status::timeout) continue;
-      return fmt::format("{}: {}", label(scenario.model, failure.node), failure.error.message);
+      return fmt::format("{}: {}", scenario.model.nodes[failure.node].op, failure.error.message);
     }
-    for (const ValueId value : reference.values.ids()) {
-      const Tensor& tensor = reference.values[value];
-      for (std::size_t i = 0; tensor && i < tensor.size(); ++i) {
-        const double number = tensor.number(i);
-        if (std::abs(number) <= 1 << 24 && (!whole || number == std::floor(number))) continue;
-        // Scales are attributes in all but name.
-        if (!scenario.model.values[value].initializer)
-          return fmt::format("{} holds {}", scenario.model.values[value].name, number);
+    for (const Node& node : scenario.model.nodes) {
+      for (const ValueId output : node.outputs) {
+        const Tensor& tensor = output ? reference.values[output] : Tensor();
+        if (tensor && scenario.model.values[output].dims && !is_as_declared(tensor, scenario.model.values[output]))
+          return fmt::format("{} gives an undeclared shape {}", node.op, to_string(tensor.shape()));
+        for (std::size_t i = 0; tensor && i < tensor.size(); ++i) {
+          if (!(std::abs(tensor.number(i)) <= 1 << 24)) return fmt::format("{} gives {}", node.op, tensor.number(i));
+        }
       }
     }
   }
@@ -130,10 +137,10 @@ TEST(Generator, MakesEveryRunValidAndFinite) {
   }
 }
 
-TEST(Generator, KeepsToWholeNumbersForOnnxRuntime) {
-  for (std::uint64_t index = 0; index < 1000; ++index) {
+TEST(Generator, MakesValidCasesForOnnxRuntime) {
+  for (std::uint64_t index = 0; index < 1500; ++index) {
     const Scenario scenario = nth(index, for_target(TargetKind::ort));
-    ASSERT_EQ(flaw_of(scenario, /*whole=*/true), "") << shown(scenario);
+    ASSERT_EQ(flaw_of(scenario), "") << shown(scenario);
     ASSERT_EQ(scenario.model.opset("ssd"), 0);
     for (const auto& run : scenario.runs) ASSERT_THAT(run.output_capacity, IsEmpty());
   }
@@ -248,6 +255,31 @@ runs:
   }
   EXPECT_THAT(batches, ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(widths, ElementsAre(2, 4, 6));
+}
+
+TEST(Generator, DISABLED_Survey) {
+  std::map<std::string, std::pair<int, std::string>> flaws;
+  const int count = std::atoi(std::getenv("N"));
+  const int first = std::atoi(std::getenv("FROM"));
+  for (int index = first; index < first + count; ++index) {
+    const Scenario scenario = nth(index, for_target(index % 4 ? TargetKind::ort : TargetKind::native));
+    std::string flaw = flaw_of(scenario);
+    if (flaw.empty()) {
+      const auto loaded = parse_scenario(shown(scenario));
+      if (!loaded) flaw = loaded.error().message;
+    }
+    if (flaw.empty()) continue;
+    std::string key = flaw.substr(0, 110);
+    std::erase_if(key, [](char c) { return std::isdigit(c); });
+    auto& [n, text] = flaws[key];
+    const std::string now = flaw + "\n" + shown(scenario);
+    if (n++ == 0 || now.size() < text.size()) text = now;
+  }
+  int i = 0;
+  for (const auto& [key, row] : flaws) {
+    fmt::print("{} x{} {}\n", i, row.first, row.second.substr(0, std::min<std::size_t>(260, row.second.find('\n'))));
+    std::ofstream(fmt::format("/tmp/flaw{}.txt", i++)) << row.second;
+  }
 }
 
 }  // namespace

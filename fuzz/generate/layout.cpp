@@ -1,11 +1,19 @@
 // Operators that move elements without changing them.
 
-#include "fuzz/generate/recipe.h"
+#include <algorithm>
+
+#include "fuzz/generate/recipes.h"
 
 namespace fakenpu::generation {
 namespace {
 
-using Integers = std::vector<std::int64_t>;
+// Before opset 13, a list that is an operand today was an attribute.
+Operand emit_with_list(const Site& site, std::string_view name, const Indices& list, const Operand& y) {
+  const bool is_operand = site.opset() >= 13;
+  const Operand result = site.builder.emit(site.op, {site.x.id, is_operand && !list.empty() ? site.builder.indices(list) : ValueId()}, y);
+  if (!is_operand && !list.empty()) site.builder.set(name, Integers(list.begin(), list.end()));
+  return result;
+}
 
 bool same_but_for_axis(const Extents& a, const Extents& b, std::size_t axis) {
   if (a.size() != b.size()) return false;
@@ -55,15 +63,14 @@ void add_split(const Site& site) {
   const Extent whole = site.x.dims[axis];
   if (whole.min < 2) return;
   Extents parts;
-  ValueId sizes;
+  Indices lengths;
   if (whole.is_fixed() && (builder.features.opset < 18 || site.choices.one_in(2))) {
     const int least = builder.features.empty_tensors ? 0 : 1;
-    Indices lengths{site.choices.between(least, whole.min - 1)};
+    lengths = {site.choices.between(least, whole.min - 1)};
     const int rest = whole.min - static_cast<int>(lengths[0]);
     if (rest > 1 && site.choices.one_in(2)) lengths.push_back(1);
     lengths.push_back(lengths.size() == 1 ? rest : rest - 1);
     for (const std::int64_t length : lengths) parts.push_back(Extent::fixed(static_cast<int>(length)));
-    sizes = builder.indices(lengths);
   } else if (builder.features.opset >= 18) {
     parts = {builder.sizes.map(whole, [](int size) { return (size + 1) / 2; }),
              builder.sizes.map(whole, [](int size) { return size / 2; })};
@@ -74,11 +81,11 @@ void add_split(const Site& site) {
   for (std::size_t i = 0; i < parts.size(); ++i) {
     Operand y = site.x;
     y.dims[axis] = parts[i];
-    y = i == 0 ? builder.emit("Split", {site.x.id, sizes}, y) : builder.add_output(y);
+    y = i == 0 ? emit_with_list(site, "split", lengths, y) : builder.add_output(y);
     if (i != used && site.choices.one_in(2)) builder.excuse(y.id);
   }
-  builder.set("axis", builder.spell_axis(axis, site.x.rank()));
-  if (!sizes) builder.set("num_outputs", std::int64_t{2});
+  site.state_axis(axis, site.x.rank(), 0);
+  if (lengths.empty()) builder.set("num_outputs", std::int64_t{2});
 }
 
 // The same number of elements, factorised anew.
@@ -121,7 +128,9 @@ void add_reshape(const Site& site) {
     }
   }
   const Operand y = site.x.with(dims);
-  if (builder.fits(y)) builder.emit("Reshape", {site.x.id, builder.indices(target)}, y);
+  if (!builder.fits(y)) return;
+  builder.emit("Reshape", {site.x.id, builder.indices(target)}, y);
+  if (site.opset() >= 14 && !std::ranges::contains(target, 0) && site.choices.one_in(4)) site.vary("allowzero", {0, 1});
 }
 
 void add_flatten(const Site& site) {
@@ -131,7 +140,7 @@ void add_flatten(const Site& site) {
   const Extent* middle = from.begin() + axis;
   const Extents dims{builder.sizes.product(from.begin(), middle), builder.sizes.product(middle, from.end())};
   builder.emit("Flatten", {site.x.id}, site.x.with(dims));
-  if (axis != 1) builder.set("axis", static_cast<std::int64_t>(axis));
+  axis < from.size() ? site.state_axis(axis, from.size(), 1) : site.state("axis", std::ssize(from), 1);
 }
 
 void add_squeeze(const Site& site) {
@@ -150,7 +159,7 @@ void add_squeeze(const Site& site) {
     }
   }
   if (!all && axes.empty()) return;
-  builder.emit("Squeeze", {site.x.id, all ? ValueId() : builder.indices(axes)}, site.x.with(dims));
+  emit_with_list(site, "axes", all ? Indices() : axes, site.x.with(dims));
 }
 
 void add_unsqueeze(const Site& site) {
@@ -158,7 +167,7 @@ void add_unsqueeze(const Site& site) {
   Operand y = site.x;
   const std::size_t axis = site.choices.below(y.rank() + 1);
   y.dims.insert(y.dims.begin() + axis, Extent::fixed(1));
-  builder.emit("Unsqueeze", {site.x.id, builder.indices({builder.spell_axis(axis, y.rank())})}, y);
+  emit_with_list(site, "axes", {builder.spell_axis(axis, y.rank())}, y);
 }
 
 void add_transpose(const Site& site) {
@@ -183,7 +192,7 @@ int slice_length(int size, int start, int end, int step) {
 void add_slice(const Site& site) {
   Builder& builder = site.builder;
   Choices& choices = site.choices;
-  constexpr int far = 1000;
+  constexpr int far = 1 << 24;
   const std::size_t axis = choices.below(site.x.rank());
   const Extent from = site.x.dims[axis];
   const int step = choices.one_of({1, 1, 1, 2, from.min > 0 ? -1 : 1});
@@ -210,12 +219,12 @@ void add_gather(const Site& site) {
   y.dims[axis] = Extent::fixed(count);
   if (count == 0) y.dims.erase(y.dims.begin() + axis);
   if (!builder.fits(y)) return;
-  Tensor picks(site.choices.one_in(4) ? DType::int32 : DType::int64, count == 0 ? Shape() : Shape{count});
+  Tensor picks(builder.has(DType::int32) && site.choices.one_in(4) ? DType::int32 : DType::int64, count == 0 ? Shape() : Shape{count});
   for (std::size_t i = 0; i < picks.size(); ++i) picks.set_integer(i, site.choices.between(-size, size - 1));
   const bool fed = site.choices.one_in(6);
   builder.emit("Gather", {site.x.id, fed ? builder.varying_input(picks, 0, -size, size - 1) : builder.literal(picks)},
                y);
-  if (axis != 0) builder.set("axis", builder.spell_axis(axis, site.x.rank()));
+  site.state_axis(axis, site.x.rank(), 0);
 }
 
 void add_pad(const Site& site) {
@@ -228,18 +237,21 @@ void add_pad(const Site& site) {
   Operand y{site.x.dtype, site.x.dims, std::max(site.x.magnitude, 3.0)};
   y.dims[axis] = builder.sizes.map(y.dims[axis], [&](int size) { return before + size + after; });
   if (!builder.fits(y)) return;
-  const bool with_axes = builder.features.opset >= 18 && choices.one_in(4);
+  const bool is_standard = site.op == "Pad";
+  const bool with_axes = is_standard && site.opset() >= 18 && choices.one_in(4);
   Indices pads(with_axes ? 2 : 2 * rank, 0);
   pads[with_axes ? 0 : axis] = before;
   pads[with_axes ? 1 : rank + axis] = after;
-  const bool repeats_elements = elements_min(site.x.dims) > 0 && choices.one_in(3);
-  builder.emit("Pad",
+  const bool repeats_elements = elements_min(site.x.dims) > 0 && choices.one_in(2);
+  builder.emit(site.op,
                {site.x.id, builder.indices(pads),
-                !repeats_elements && choices.one_in(2) ? builder.literal(scalar_tensor(y.dtype, 3)) : ValueId(),
+                !repeats_elements && choices.one_in(2) ? builder.scalar(y.dtype, 3) : ValueId(),
                 with_axes ? builder.indices({builder.spell_axis(axis, rank)}) : ValueId()},
                y);
   const bool can_reflect = site.x.dims[axis].min > std::max(before, after);
-  if (repeats_elements) builder.set("mode", std::string(can_reflect && choices.one_in(2) ? "reflect" : "edge"));
+  const bool can_wrap = can_reflect && is_standard && site.opset() >= 19;
+  const auto mode = choices.one_of({"edge", can_reflect ? "reflect" : "edge", can_wrap ? "wrap" : "edge"});
+  site.state("mode", repeats_elements ? mode : "constant", "constant");
 }
 
 void add_expand(const Site& site) {
@@ -266,37 +278,49 @@ void add_tile(const Site& site) {
   if (builder.fits(y)) builder.emit("Tile", {site.x.id, builder.indices(repeats)}, y);
 }
 
-// By sizes, which makes every dynamic axis fixed as image pre-processing does, or by a scale of 2.
-void add_resize(const Site& site) {
+void add_depth_to_space(const Site& site) {
   Builder& builder = site.builder;
-  Operand y = site.x;
-  if (site.choices.one_in(4)) {
-    y.dims.back() = builder.sizes.map(y.dims.back(), [](int size) { return 2 * size; });
-    if (!builder.fits(y)) return;
-    Tensor scales(DType::float32, {static_cast<std::int64_t>(y.rank())});
-    for (std::size_t axis = 0; axis < y.rank(); ++axis) scales.set_number(axis, axis + 1 == y.rank() ? 2 : 1);
-    builder.emit("Resize", {site.x.id, {}, builder.literal(scales)}, y);
-  } else {
-    Indices sizes;
-    for (Extent& dim : y.dims) {
-      dim = Extent::fixed(dim.is_fixed() && &dim != &y.dims.back() ? dim.min : site.choices.one_of({1, 2, 2, 4}));
-      sizes.push_back(dim.min);
-    }
-    if (!builder.fits(y)) return;
-    builder.emit("Resize", {site.x.id, {}, {}, builder.indices(sizes)}, y);
+  Operand x = site.x;
+  if (x.dims[1].min % 4 != 0) {
+    if (!can_feed(x.dims)) return;
+    x.dims[1] = Extent::fixed(site.choices.one_of({4, 8}));
+    if (!builder.fits(x)) return;
+    x = builder.input(x.dtype, x.dims);
   }
-  if (site.choices.one_in(2)) builder.set("mode", std::string("nearest"));
-  if (site.choices.one_in(2)) {
-    builder.set("coordinate_transformation_mode", std::string("asymmetric"));
-    builder.set("nearest_mode", std::string("floor"));
-  }
+  const auto twice = [&](const Extent& dim) { return builder.sizes.map(dim, [](int size) { return 2 * size; }); };
+  if (!site.emit({x.id}, x.with({x.dims[0], Extent::fixed(x.dims[1].min / 4), twice(x.dims[2]), twice(x.dims[3])}))) return;
+  builder.set("blocksize", std::int64_t{2});
+  site.state("mode", site.choices.one_of({"DCR", "CRD"}), "DCR");
+}
+
+void add_space_to_depth(const Site& site) {
+  const int block = site.choices.one_of({2, 2, 3});
+  const auto divides = [&](const Extent& dim) { return dim.is_fixed() && dim.min % block == 0; };
+  Operand x = site.x;
+  if (!divides(x.dims[2]) || !divides(x.dims[3]))
+    x = site.builder.input(x.dtype, extents_of({1, site.choices.between(1, 3), 2 * block, block * site.choices.between(1, 2)}));
+  const Extents dims{x.dims[0], Extent::fixed(x.dims[1].min * block * block), Extent::fixed(x.dims[2].min / block), Extent::fixed(x.dims[3].min / block)};
+  if (site.emit({x.id}, x.with(dims))) site.builder.set("blocksize", std::int64_t{block});
+}
+
+void add_triangle(const Site& site) {
+  const ValueId diagonal = site.choices.one_in(2) ? site.builder.scalar(DType::int64, site.choices.between(-2, 2)) : ValueId();
+  if (site.emit({site.x.id, diagonal}, site.x)) site.vary("upper", {0, 1});
+}
+
+void add_eye(const Site& site) {
+  const DType dtype = site.choices.one_of({site.x.dtype, site.x.dtype, DType::float32, DType::int64});
+  if (!site.emit({site.x.id}, {dtype, site.x.dims, 1, true})) return;
+  site.state("dtype", static_cast<int>(dtype), static_cast<int>(site.x.dtype));
+  site.vary("k", {-1, 0, 1});
 }
 
 }  // namespace
 
 std::span<const Recipe> layout_recipes() {
   using enum Family;
-  constexpr Want image{.types = floats, .rank_from = 1, .rank_to = 4, .nonempty = true};
+  constexpr Want repeatable{.types = any_type & ~only(DType::bfloat16), .rank_from = 1};
+  constexpr Types wide_floats = only(DType::float32) | only(DType::float64);
   static constexpr Recipe recipes[] = {
       {"Concat", layout, 5, add_concat, with_axis},
       {"Concat", constants, 3, add_concat, with_axis},
@@ -308,11 +332,14 @@ std::span<const Recipe> layout_recipes() {
       {"Transpose", layout, 2, add_transpose, {.rank_from = 2}},
       {"Slice", layout, 2, add_slice, with_axis},
       {"Gather", layout, 1, add_gather, with_axis},
-      {"Pad", layout, 1, add_pad, {.types = numbers, .rank_from = 1}},
-      {"Expand", layout, 1, add_expand, {}},
-      {"Tile", layout, 1, add_tile, with_axis},
-      {"Resize", layout, 1, add_resize, image},
-      {"Resize", reduction, 3, add_resize, image},
+      {"Pad", layout, 1, add_pad, {.types = numbers | bytes, .rank_from = 1}},
+      {"Expand", layout, 1, add_expand, {.types = repeatable.types}},
+      {"Tile", layout, 1, add_tile, repeatable},
+      {"DepthToSpace", long_tail, 1, add_depth_to_space, of_types(flat_images, floats)},
+      {"SpaceToDepth", long_tail, 1, add_space_to_depth, of_types(flat_images, floats)},
+      {"Trilu", long_tail, 1, add_triangle, {.types = floats | only(DType::int64) | bools, .rank_from = 2, .nonempty = true}, 14},
+      {"EyeLike", long_tail, 1, add_eye, {.types = wide_floats | integers, .rank_from = 2, .rank_to = 2, .nonempty = true}},
+      {"com.microsoft.Pad", long_tail, 1, add_pad, {.types = only(DType::float32), .rank_from = 1, .nonempty = true}},
   };
   return recipes;
 }

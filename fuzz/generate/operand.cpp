@@ -1,12 +1,25 @@
 #include "fuzz/generate/operand.h"
 
+#include <algorithm>
+#include <bit>
+
 namespace fakenpu::generation {
 
+SmallVector<DType, 16> list_of(Types types) {
+  SmallVector<DType, 16> list;
+  for (; types != 0; types &= types - 1) list.push_back(static_cast<DType>(std::countr_zero(types)));
+  return list;
+}
+
 bool Want::accepts(const Operand& operand) const {
+  const auto is_short = [](const Extent& dim) { return dim.is_fixed() && dim.max <= 16; };
   return (types & only(operand.dtype)) != 0 && rank_from <= operand.rank() && operand.rank() <= rank_to &&
          !(exact && operand.rounded) && (!nonnegative || operand.nonnegative) &&
-         (!nonempty || elements_min(operand.dims) > 0);
+         (!nonempty || elements_min(operand.dims) > 0) && (!channels || is_short(operand.dims[1])) &&
+         (!features || is_short(operand.dims.back())) && (!feedable || can_feed(operand.dims));
 }
+
+bool can_feed(const Extents& dims) { return std::ranges::all_of(dims, &Extent::can_feed); }
 
 std::int64_t elements_min(const Extents& dims) {
   std::int64_t elements = 1;

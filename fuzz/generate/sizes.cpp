@@ -6,13 +6,33 @@ namespace fakenpu::generation {
 
 Extents Sizes::draw(std::size_t rank, bool nonempty) {
   Extents dims;
-  int room = features_.large_tensors ? 160 : 24;
+  int room = features_.long_axes ? 160 : 24;
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    dims.push_back(draw_extent(std::min(room, features_.large_tensors ? 40 / static_cast<int>(rank) : 4), nonempty));
+    dims.push_back(draw_extent(std::min(room, features_.long_axes ? 40 / static_cast<int>(rank) : 4), nonempty));
     room = std::max(room / std::max(dims.back().max, 1), 1);
   }
   choices_.shuffle(dims);
   return dims;
+}
+
+Extents Sizes::draw_batch(std::size_t rank) {
+  Extents dims{choices_.one_in(3) ? draw_extent(2, /*nonempty=*/true) : Extent::fixed(1),
+               Extent::fixed(choices_.between(1, 4))};
+  const int size_max = rank == 3 ? 9 : rank == 4 ? 6 : 3;
+  while (dims.size() < rank) dims.push_back(draw_extent(size_max, /*nonempty=*/true));
+  return dims;
+}
+
+void Sizes::enlarge(Extents& dims, const Want& want, int elements) {
+  std::size_t axis = choices_.below(dims.size());
+  if ((want.channels && axis == 1) || (want.features && axis + 1 == dims.size())) axis = 0;
+  dims[axis] = Extent::fixed(1);
+  const int size = elements / static_cast<int>(elements_max(dims)) + choices_.between(1, 9);
+  dims[axis] = Extent::fixed(size);
+  if (!features_.dynamic_inputs || is_full() || features_.point_bounds) return;
+  InputSymbol symbol{{size, size + 3}, size, size + 3};
+  for (int& in_run : symbol.sizes) in_run = choices_.between(size, size + 3);
+  dims[axis] = add(symbol);
 }
 
 Extent Sizes::draw_extent(int size_max, bool nonempty) {
@@ -79,10 +99,6 @@ Extent Sizes::product(const Extent* first, const Extent* last) {
 
 Extent Sizes::either(const Extent& a, const Extent& b) {
   return a.same_as(b) ? a : derived(std::min(a.min, b.min), std::max(a.max, b.max));
-}
-
-bool Sizes::can_feed(const Extents& dims) {
-  return std::ranges::all_of(dims, [](const Extent& dim) { return can_feed(dim); });
 }
 
 Shape Sizes::shape_in_run(const Extents& dims, int run) const {

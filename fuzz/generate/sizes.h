@@ -20,6 +20,10 @@ class Sizes {
 
   // For a new input. Dimensions are often shared with earlier inputs.
   Extents draw(std::size_t rank, bool nonempty);
+  // Likewise, for a batch of images or of sequences.
+  Extents draw_batch(std::size_t rank);
+  // Lengthens one axis until there are at least so many elements. It spares the channels and features that `want` names.
+  void enlarge(Extents& dims, const Want& want, int elements);
   // A dimension of an input that in each run is either 1 or the size of `other`, which can be fed.
   Extent one_or(const Extent& other);
 
@@ -43,17 +47,12 @@ class Sizes {
   // Extents that are derived from now on have at least this symbol.
   int next_symbol() const { return next_derived_; }
 
-  // Whether the size in each run is known, so that an input can have it.
-  static bool can_feed(const Extent& extent) { return extent.symbol < first_derived; }
-  static bool can_feed(const Extents& dims);
   // These three take only what can be fed.
   Shape shape_in_run(const Extents& dims, int run) const;
   std::vector<DeclaredDim> declare(const Extents& dims);
   void append_bounds(std::string& bounds, const std::string& input, const Extents& dims) const;
 
  private:
-  static constexpr int first_derived = 9;
-
   struct InputSymbol {
     Extent extent;
     int bound_min = 0;
@@ -65,12 +64,12 @@ class Sizes {
   Extent add_symbol(int size_max);
   Extent add(InputSymbol symbol);
   int draw_size(int bound_min, int bound_max);
-  bool is_full() const { return symbols_.size() + 1 == first_derived; }
+  bool is_full() const { return symbols_.size() + 1 == first_derived_symbol; }
 
   Choices& choices_;
   const Features& features_;
-  SmallVector<InputSymbol, first_derived> symbols_;  // symbol 1 comes first
-  int next_derived_ = first_derived;
+  SmallVector<InputSymbol, first_derived_symbol> symbols_;  // symbol 1 comes first
+  int next_derived_ = first_derived_symbol;
 };
 
 }  // namespace fakenpu::generation

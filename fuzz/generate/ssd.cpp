@@ -1,13 +1,11 @@
 // The tail of an SSD detector: prior boxes, flattened and joined, and a BoxCoder that reads them.
 
-#include "fuzz/generate/recipe.h"
+#include "fuzz/generate/recipes.h"
 
 namespace fakenpu::generation {
 namespace {
 
-using Floats = std::vector<float>;
-
-constexpr Want feature_map{.types = floats, .rank_from = 4, .rank_to = 4, .nonempty = true};
+constexpr Want feature_map{.types = only(DType::float32), .rank_from = 4, .rank_to = 4, .nonempty = true};
 constexpr Extent corners = Extent::fixed(4);
 
 struct Priors {
@@ -89,7 +87,7 @@ void emit_decoder(const Site& site, const Operand& boxes, ValueId variances) {
   const bool rows_first = site.choices.one_in(4);
   // Boxes of a number that no input can match are decoded against themselves.
   Operand offsets = boxes.with({rows_first ? rows : Extent::fixed(1), rows_first ? Extent::fixed(1) : rows, corners});
-  offsets = Sizes::can_feed(rows)
+  offsets = can_feed(rows)
                 ? builder.input(DType::float32, offsets.dims)
                 : builder.emit("Unsqueeze", {boxes.id, builder.indices({rows_first ? 1 : 0})}, offsets);
   builder.emit("ssd.BoxCoder", {boxes.id, variances, offsets.id}, {DType::float32, offsets.dims, 4096});
@@ -129,7 +127,7 @@ void add_detector(const Site& site) {
   choices.shuffle(heads);
   const Operand boxes = join(builder, heads, &Priors::boxes, rows);
   const ValueId variances = with_variances ? join(builder, heads, &Priors::variances, rows).id : ValueId();
-  const bool needs_offsets = !Sizes::can_feed(boxes.dims[0]);
+  const bool needs_offsets = !boxes.dims[0].can_feed();
   if (end - builder.node_count() < (needs_offsets ? 2 : 1) || (needs_offsets && !builder.allows("Unsqueeze"))) return;
   if (builder.allows("ssd.BoxCoder") && !choices.one_in(4)) emit_decoder(site, boxes, variances);
 }
@@ -138,10 +136,10 @@ void add_detector(const Site& site) {
 
 std::span<const Recipe> ssd_recipes() {
   static constexpr Recipe recipes[] = {
-      {"ssd.PriorBox", Family::ssd, 2, add_lone_priors, feature_map, Use::native},
-      {"ssd.DensityPriorBox", Family::ssd, 1, add_lone_priors, feature_map, Use::native},
-      {"ssd.BoxCoder", Family::ssd, 1, add_lone_decoder, {}, Use::native},
-      {"ssd.PriorBox", Family::ssd, 7, add_detector, {}, Use::native},
+      {"ssd.PriorBox", Family::ssd, 2, add_lone_priors, feature_map},
+      {"ssd.DensityPriorBox", Family::ssd, 1, add_lone_priors, feature_map},
+      {"ssd.BoxCoder", Family::ssd, 1, add_lone_decoder, {.types = usual_types}, 13},
+      {"ssd.PriorBox", Family::ssd, 7, add_detector, {.types = usual_types}, 13},
   };
   return recipes;
 }

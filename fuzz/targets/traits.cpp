@@ -44,7 +44,8 @@ const Traits& native_traits() {
                              .concurrent_runs = true,
                              .earlier_sessions = true,
                              .step_rules = yes,
-                             .half_devices = yes};
+                             .half_devices = yes,
+.contrib_operators = true};
   return traits;
 }
 

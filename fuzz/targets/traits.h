@@ -53,6 +53,8 @@ struct Traits {
   Support step_rules = Support::unstated;    // it heeds a device's rules about whole steps, and `fuses`
   Support half_devices = Support::unstated;  // its log shows what each device with `precision: float16` executed
 
+  bool contrib_operators = false;  // those of ONNX Runtime, as in `com.microsoft`
+
   std::vector<std::string> partitioners;  // its own, if it has several; each case draws one
 };
 

@@ -200,7 +200,8 @@ Traits ort_traits() {
           .concurrent_runs = true,
           .earlier_sessions = true,
           .step_rules = yes,
-          .half_devices = yes};
+          .half_devices = yes,
+.contrib_operators = true};
 }
 
 Result<std::unique_ptr<Target>> make_ort_target(const TargetOptions& options) {

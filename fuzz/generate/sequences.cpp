@@ -1,0 +1,137 @@
+// Recurrent layers and attention.
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "fuzz/generate/recipes.h"
+
+namespace fakenpu::generation {
+namespace {
+
+// Its operand is [time, batch, features].
+void add_recurrent_layer(const Site& site) {
+  Builder& builder = site.builder;
+  Choices& choices = site.choices;
+  const Extent time = site.x.dims[0], batch = site.x.dims[1];
+  const bool is_lstm = site.op == "LSTM";
+  const std::string_view direction = choices.one_of({"forward", "forward", "reverse", "bidirectional"});
+  const int directions = direction == "bidirectional" ? 2 : 1;
+  const int hidden = choices.between(1, 3);
+  const int gates = hidden * (is_lstm ? 4 : site.op == "GRU" ? 3 : 1);
+  const Operand state = site.rounded({Extent::fixed(directions), batch, Extent::fixed(hidden)}, time.max + 1);
+  const Operand all = state.with({time, state.dims[0], batch, state.dims[2]});
+  if (time.max > 16 || site.x.magnitude > 128 || !builder.fits(all)) return;
+
+  const auto initial = [&] { return choices.one_in(2) ? site.ranged(state.dtype, state.dims, -1, 1) : ValueId(); };
+  const ValueIds inputs{site.x.id,
+                        site.weights({directions, gates, site.x.dims[2].min}),
+                        site.weights({directions, gates, hidden}),
+                        site.optional_weights({directions, 2 * gates}),
+                        builder.has(DType::int32) && choices.one_in(4) ? site.ranged(DType::int32, {batch}, 1, time.min) : ValueId(),
+                        initial(),
+                        is_lstm ? initial() : ValueId(),
+                        is_lstm && choices.one_in(4) ? site.weights({directions, 3 * hidden}) : ValueId()};
+  site.emit(inputs, all);
+  for (int left = choices.between(0, is_lstm ? 2 : 1); left > 0; --left) builder.add_output(state);
+  builder.set("hidden_size", std::int64_t{hidden});
+  site.state("direction", direction, "forward");
+  if (choices.one_in(3)) builder.set("clip", 2.0F);
+  if (is_lstm) site.vary("input_forget", {0, 0, 1});
+  if (site.op == "GRU") site.vary("linear_before_reset", {0, 1});
+  if (!choices.one_in(3)) return;
+  std::vector<std::string> activations;
+  for (int left = directions; left > 0; --left) {
+    if (site.op != "RNN") activations.emplace_back("Sigmoid");
+    activations.resize(activations.size() + (is_lstm ? 2 : 1), choices.one_of({"Tanh", "Sigmoid"}));
+  }
+  builder.set("activations", activations);
+}
+
+void add_reverse_sequence(const Site& site) {
+  const int time_axis = site.choices.between(0, 1);
+  const Extents& dims = site.x.dims;
+  if (!site.emit({site.x.id, site.ranged(DType::int64, {dims[1 - time_axis]}, 1, dims[time_axis].min)}, site.x)) return;
+  site.state("time_axis", time_axis, 0);
+  site.state("batch_axis", 1 - time_axis, 1);
+}
+
+// Its operand holds the queries, as [batch, heads, time, features] or with the heads side by side.
+void add_attention(const Site& site) {
+  Builder& builder = site.builder;
+  Choices& choices = site.choices;
+  const Operand& x = site.x;
+  const bool is_split = x.rank() == 4;
+  const Extent batch = x.dims[0], time = x.dims[x.rank() - 2];
+  const int width = x.dims.back().min;
+  const int heads = is_split ? x.dims[1].min : width % 2 == 0 ? choices.between(1, 2) : 1;
+  const int shared_heads = choices.one_of({heads, heads, 1});
+  const Extent head = Extent::fixed(is_split ? width : width / heads);
+  const auto cache_of = [&](const Extent& length) { return Extents{batch, Extent::fixed(shared_heads), length, head}; };
+  const Extents keys = is_split ? cache_of(time) : Extents{batch, time, Extent::fixed(shared_heads * head.min)};
+  const int past = choices.one_of({0, 0, 1, 3});
+  const Operand y = site.rounded(x.dims, 2);
+  const Operand present{x.dtype, cache_of(builder.sizes.map(time, [&](int size) { return size + past; })), 2};
+  if (time.max > 16 || x.magnitude > 32 || !builder.fits(y) || !builder.fits(present)) return;
+
+  const auto operand = [&](const Extents& dims) { return builder.input_within(x.dtype, dims, -2, 2).id; };
+  const auto cache = [&] { return past > 0 ? operand(cache_of(Extent::fixed(past))) : ValueId(); };
+  const bool is_masked = present.dims[2].can_feed() && choices.one_in(2);
+  site.emit({x.id, operand(keys), operand(keys), is_masked ? operand({time, present.dims[2]}) : ValueId(), cache(), cache()}, y);
+  for (int left = past > 0 ? 2 : 0; left > 0; --left) builder.add_output(present);
+  if (!is_split) builder.set("q_num_heads", std::int64_t{heads});
+  if (!is_split) builder.set("kv_num_heads", std::int64_t{shared_heads});
+  site.vary("is_causal", {0, 1});
+  site.vary("scale", {0.125F, 0.5F});
+  if (!is_masked && choices.one_in(3)) builder.set("softcap", 4.0F);
+}
+
+void add_multi_head_attention(const Site& site) {
+  const Operand& x = site.x;
+  const Operand y = site.rounded(x.dims, 2);
+  if (x.dims[1].max > 16 || x.magnitude > 32 || !site.builder.fits(y)) return;
+  const auto operand = [&] { return site.builder.input_within(x.dtype, x.dims, -2, 2).id; };
+  site.emit({x.id, operand(), operand()}, y);
+  site.builder.set("num_heads", std::int64_t{x.dims[2].min % 2 == 0 ? site.choices.between(1, 2) : 1});
+  site.vary("scale", {0.125F, 0.5F});
+  site.vary("unidirectional", {0, 1});
+}
+
+void add_rotary_embedding(const Site& site) {
+  Choices& choices = site.choices;
+  const Operand& x = site.x;
+  const int width = x.dims[3].min;
+  const Operand y = site.rounded(x.dims, 2 * x.magnitude);
+  if (width % 2 != 0 || !site.builder.fits(y)) return;
+  const int rotated = choices.one_of({width, width, 2});
+  const Extent half = Extent::fixed(rotated / 2);
+  const bool has_positions = choices.one_in(2);
+  constexpr int positions = 20;
+  const Extents table = has_positions ? Extents{Extent::fixed(positions), half} : Extents{x.dims[0], x.dims[2], half};
+  if (x.dims[2].max > positions) return;
+  site.emit({x.id, site.ranged(x.dtype, table, -1, 1), site.ranged(x.dtype, table, -1, 1),
+             has_positions ? site.ranged(DType::int64, {x.dims[0], x.dims[2]}, 0, positions - 1) : ValueId()}, y);
+  site.state("rotary_embedding_dim", rotated == width ? 0 : rotated, 0);
+  site.vary("interleaved", {0, 1});
+}
+
+}  // namespace
+
+std::span<const Recipe> sequence_recipes() {
+  using enum Family;
+  constexpr Want steps{.types = singles, .rank_from = 3, .rank_to = 3, .nonempty = true, .features = true, .feedable = true};
+  constexpr Want heads{.types = singles, .rank_from = 4, .rank_to = 4, .nonempty = true, .channels = true, .features = true, .feedable = true};
+  static constexpr Recipe recipes[] = {
+      {"LSTM", long_tail, 2, add_recurrent_layer, steps},
+      {"GRU", long_tail, 2, add_recurrent_layer, steps},
+      {"RNN", long_tail, 1, add_recurrent_layer, steps},
+      {"ReverseSequence", long_tail, 1, add_reverse_sequence, {.types = numbers | bytes | bools, .rank_from = 2, .nonempty = true, .feedable = true}},
+      {"Attention", long_tail, 2, add_attention, heads, 23},
+      {"Attention", long_tail, 1, add_attention, steps, 23},
+      {"RotaryEmbedding", long_tail, 2, add_rotary_embedding, heads, 23},
+      {"com.microsoft.MultiHeadAttention", long_tail, 1, add_multi_head_attention, of_types(steps, only(DType::float32))},
+  };
+  return recipes;
+}
+
+}  // namespace fakenpu::generation
