@@ -61,6 +61,7 @@ std::string checked_summary(const Tally& tally) {
   for (const auto& [op, nodes] : tally.operators) operators.push_back(fmt::format("{} {}", op, nodes));
   if (!operators.empty()) text += "Nodes that the devices executed:\n" + wrapped_list(operators);
   if (!tally.unjudged.empty()) text += "Properties that no case could judge:\n" + wrapped_list(tally.unjudged);
+  if (!tally.unchecked.empty()) text += "Not checked on this target:\n" + wrapped_list(tally.unchecked);
   return text;
 }
 
@@ -155,6 +156,7 @@ Json CampaignReport::json() const {
                        {"compared", tally.compared},
                        {"operators", to_json(tally.operators)},
                        {"unjudged", tally.unjudged},
+                       {"unchecked", tally.unchecked},
                        {"seconds", tally.seconds},
                        {"cpu_seconds", tally.cpu_seconds},
                        {"interrupted", interrupted()},

@@ -78,9 +78,9 @@ class FakeDriver final : public Fake {
     } else if (call.form == ReplyForm::like_success) {
       reply.refusals.resize(query.nodes.size());
     } else if (!call.failure) {
-      reply.refusals =
-          is_host_ ? std::vector<std::optional<Refusal>>(query.nodes.size()) : judge_nodes(profile_, query);
-      reply.unfused = unfused_groups(profile_, query);
+      reply.refusals = is_host_ ? std::vector<std::optional<Refusal>>(query.nodes.size())
+                                : judge_nodes(profile_, query, options_.host_cpu);
+      reply.unfused = unfused_groups(profile_, query, options_.host_cpu);
       call.entry.nodes.reserve(query.nodes.size());
       for (std::size_t i = 0; i < query.nodes.size(); ++i) {
         if (!reply.refusals[i]) call.entry.nodes.push_back(query.nodes[i]);

@@ -32,12 +32,15 @@ devices:
     shapes: static
     control_flow: none
     shape_reports: none
+    runtime: none
+    precision: float32
+    layout: nchw
     cost: {launch: 1}
-    faults: [{at: query, kind: error}]
-options: {cpu_devices: allowed, out_of_bounds: error}
+    faults: [{at: query, kind: bad_reply, form: no_answers}]
+options: {cpu_devices: allowed, out_of_bounds: error, reload: never, io_binding: none}
 expect: {status: ok}
 runs:
-  - inputs: {x: {shape: [1], seed: 1}}
+  - inputs: {x: {shape: [1], seed: 1}, list: {items: [{shape: [1], values: [1]}]}}
     expect: {outputs: {y: {shape: [1]}}}
 """)
 
@@ -74,7 +77,7 @@ def word_lists(errors):
 
 def replay(folder, scenario):
     (folder / "model.onnxtxt").write_text(
-        '<ir_version: 10, opset_import: ["" : 21]> g (float[1] x) => (float[1] y) { y = Relu(x) }'
+        '<ir_version: 10, opset_import: ["" : 21]> g (float[1] x, seq(float[N]) list) => (float[1] y) { y = Relu(x) }'
     )
     (folder / "sample.yaml").write_text(json.dumps(scenario))
     command = [os.environ["FAKENPU_PROGRAM"], "replay", folder / "sample.yaml"]
@@ -112,7 +115,8 @@ def test_schemas_and_readers_know_the_same_words(tmp_path):
     ],
 )
 def test_schemas_and_readers_agree_on_what_goes_together(tmp_path, tensor, fault, is_valid):
-    scenario = {**SAMPLE, "devices": [{"ops": "*", "faults": [fault]}], "runs": [{"inputs": {"x": tensor}}]}
+    run = {"inputs": {"x": tensor, "list": {"items": [tensor]}}}
+    scenario = {**SAMPLE, "devices": [{"ops": "*", "faults": [fault]}], "runs": [run]}
     assert validator("scenario.schema.json").is_valid(scenario) == is_valid
     assert replay(tmp_path, scenario).returncode == (0 if is_valid else 2)
 

@@ -60,7 +60,8 @@ Device::Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> r
     : settings_(std::move(settings)),
       recorder_(std::move(recorder)),
       operators_(api),
-      drivers_(std::span(&settings_.profile, 1), operators_, Options(), recorder_->journal) {
+      drivers_(std::span(&settings_.profile, 1), operators_, Options{.host_cpu = settings_.host_cpu},
+               recorder_->journal) {
   recorder_->journal.history = DeviceHistory::of_process(settings_.fault_scope);
 }
 

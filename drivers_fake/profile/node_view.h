@@ -56,6 +56,7 @@ struct NodeView {
   GraphIndex& index;
   const Node& node;
   GraphIndex::Group group;
+  bool host_cpu = true;  // whether the runtime may leave nodes to its own CPU
 
   OperandView operand(ValueId value) const;
   bool is_constant(const OperandView& operand) const;

@@ -249,7 +249,8 @@ void read_step_rules(const yaml::Fields& fields, const OperatorScope& scope, Pro
 }
 
 DType read_precision(const yaml::Node& node) {
-  if (node.text() != "float32" && node.text() != "float16") node.refuse_as_not("float32 or float16");
+  static constexpr std::string_view known[] = {"float32", "float16"};
+  if (!std::ranges::contains(known, node.text())) node.refuse_unknown("precision", known);
   return read_dtype(node);
 }
 

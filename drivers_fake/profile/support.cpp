@@ -47,9 +47,10 @@ ValueId first_host_only(const Node& node, const ValueFacts& facts) {
 
 class Judge {
  public:
-  Judge(const Profile& profile, const Query& query)
+  Judge(const Profile& profile, const Query& query, bool host_cpu)
       : profile_(profile),
         query_(query),
+        host_cpu_(host_cpu),
         index_(query),
         limits_values_(profile.dtypes || profile.shapes != Shapes::dynamic || profile.max_rank || profile.max_dim ||
                        !profile.empty_tensors) {
@@ -110,7 +111,7 @@ class Judge {
     if (is_new) {
       const Node& op = query_.model.nodes[group.op];
       const OpRule* rule = rule_for(*profile_.fuses, op);
-      known->second = rule != nullptr && !check_constraints(rule->constraints, {query_, index_, op, group});
+      known->second = rule != nullptr && !check_constraints(rule->constraints, {query_, index_, op, group, host_cpu_});
     }
     return known->second ? group : GraphIndex::Group();
   }
@@ -129,7 +130,7 @@ class Judge {
     if (is_among(node, profile_.except)) {
       return Refusal{"except", qualified_op(node) + " is not supported"};
     }
-    const NodeView view{query_, index_, node, group_of(id)};
+    const NodeView view{query_, index_, node, group_of(id), host_cpu_};
     // The operator's rules speak for all of a fused group.
     const bool is_fused_away = profile_.fuses && view.group.op && view.group.op != id;
     const OpRule* rule = is_fused_away ? nullptr : rule_for(profile_.ops, node);
@@ -209,6 +210,7 @@ class Judge {
 
   const Profile& profile_;
   const Query& query_;
+  bool host_cpu_;
   mutable GraphIndex index_;
   bool limits_values_;
   std::vector<std::string_view> listed_;  // sorted
@@ -219,18 +221,18 @@ class Judge {
 
 }  // namespace
 
-std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Query& query) {
-  const Judge judge(profile, query);
+std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Query& query, bool host_cpu) {
+  const Judge judge(profile, query, host_cpu);
   std::vector<Verdict> verdicts;
   verdicts.reserve(query.nodes.size());
   for (const NodeId id : query.nodes) verdicts.push_back(judge.answer(id));
   return verdicts;
 }
 
-std::vector<bool> unfused_groups(const Profile& profile, const Query& query) {
+std::vector<bool> unfused_groups(const Profile& profile, const Query& query, bool host_cpu) {
   std::vector<bool> unfused(query.quantised_groups.size());
   if (!profile.fuses || unfused.empty()) return unfused;
-  const Judge judge(profile, query);
+  const Judge judge(profile, query, host_cpu);
   for (std::size_t i = 0; i < unfused.size(); ++i) unfused[i] = !judge.fuses(query.quantised_groups[i]);
   return unfused;
 }

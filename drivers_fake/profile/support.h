@@ -8,10 +8,10 @@
 namespace fakenpu {
 
 // The profile's answer for each node of the query, faults aside: nothing if it claims the node, else the first
-// rule that the node breaks.
-std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Query& query);
+// rule that the node breaks. Conditions can ask about `host_cpu`, the option.
+std::vector<std::optional<Refusal>> judge_nodes(const Profile& profile, const Query& query, bool host_cpu = true);
 
 // For each quantised group of the query, whether `fuses` leaves it out.
-std::vector<bool> unfused_groups(const Profile& profile, const Query& query);
+std::vector<bool> unfused_groups(const Profile& profile, const Query& query, bool host_cpu = true);
 
 }  // namespace fakenpu

@@ -126,7 +126,8 @@ Result<Terms> look_up_in_neighbours(const Operands& operands, bool are_writers, 
   if (name == "count") return one(static_cast<double>(nodes.size()));
   Terms terms;
   for (const NodeId id : nodes) {
-    const NodeView neighbour{view->query, view->index, view->query.model.nodes[id], view->index.group_of(id)};
+    const NodeView neighbour{view->query, view->index, view->query.model.nodes[id], view->index.group_of(id),
+                             view->host_cpu};
     if (name == "op") terms.emplace_back(qualified_op(neighbour.node));
     if (name == "claimed") terms.emplace_back(view->index.is_claimed(id) ? 1.0 : 0.0);
     if (is_own_field) continue;
@@ -183,13 +184,14 @@ Result<Terms> look_up(std::string_view name, std::string_view op, const NodeView
   }
   if (name == "opset") return one(view != nullptr ? view->query.model.opset(view->node.domain) : 0);
   if (name == "has_activation") return one(view != nullptr && view->group.has_activation);
+  if (name == "host_cpu") return one(view != nullptr && view->host_cpu);
   if (from_name<DType>(name) || std::ranges::contains(known_operators(), name)) return one_text(name);
   if (view != nullptr) return attribute_terms(view->attribute(name));
 
   std::vector<std::string_view> known = attribute_names(op);
   if (head == name && (!has_known_attributes(op) || std::ranges::contains(known, name))) return Terms();
   known.append_range(enum_names(DType{}));
-  known.insert(known.end(), {"in0", "out0", "inputs", "outputs", "opset", "has_activation"});
+  known.insert(known.end(), {"in0", "out0", "inputs", "outputs", "opset", "has_activation", "host_cpu"});
   return fail(Status::invalid_input, "unknown name \"{}\"{}", head, did_you_mean(head, known));
 }
 

@@ -4,8 +4,7 @@
 #   sizes above all. So the fusions that only get round the SDK's limits, such as a Reshape, Transpose and Reshape
 #   through rank 6, change nothing here. It fuses any Relu or Clip into a quantised group, and not only a redundant
 #   one. Weights that are quantised by blocks must be stored so here; the provider also takes float weights behind a
-#   QuantizeLinear. When fallback to the CPU is off, it takes a QuantizeLinear or DequantizeLinear at the edge of the
-#   graph. The types of the scale and bias of a quantised BatchNormalization.
+#   QuantizeLinear. The types of the scale and bias of a quantised BatchNormalization.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: qnn-htp
 description: Qualcomm's Hexagon Tensor Processor, as ONNX Runtime's QNN provider uses it
@@ -52,7 +51,7 @@ ops:
   - QuantizeLinear: &quantise
       require:
         on its own, it must have one constant scale and zero point: out0.per_tensor
-        the provider leaves it to the CPU to quantise the inputs of the graph: not in0.graph_input
+        the provider leaves it to the CPU to quantise the inputs of the graph: not (host_cpu and in0.graph_input)
   - com.microsoft.QuantizeLinear: *quantise
   - DequantizeLinear: &dequantise
       require:
@@ -60,7 +59,7 @@ ops:
           in0.per_tensor
           or in0.constant and out0.readers.count > 0 and out0.readers.op in [Gemm, MatMul]
           and out0.name in out0.readers.in1.scale.name
-        the provider leaves it to the CPU to dequantise the outputs of the graph: not out0.graph_output
+        the provider leaves it to the CPU to dequantise the outputs of the graph: not (host_cpu and out0.graph_output)
   - com.microsoft.DequantizeLinear: *dequantise
 
   # Shapes and layout.

@@ -15,6 +15,7 @@
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shrink_isolated.h"
 #include "fuzz/properties/names.h"
+#include "fuzz/targets/unheeded.h"
 #include "sim/base/fail.h"
 #include "support/process/shared_memory.h"
 
@@ -153,6 +154,7 @@ class Campaign {
       if (auto* error = std::get_if<Error>(&reply)) return std::unexpected(std::move(*error));
       if (auto* started = std::get_if<TargetStarted>(&reply)) {
         tally_.target = started->name;
+        tally_.unchecked = unheeded_keys(started->traits, options_.generator.fixed_devices);
         if (!options_.generator.traits) options_.generator.traits = started->traits;
       }
       if (auto* failed = std::get_if<FailedCase>(&reply)) record(std::move(*failed));

@@ -53,6 +53,7 @@ struct Tally {
   bool shows_offload = false;
   std::map<std::string, std::uint64_t> operators;  // the nodes that those devices executed
   std::vector<std::string> unjudged;               // the properties that no case could judge
+  std::vector<std::string> unchecked;              // keys of the given devices that the target does not act on
   std::vector<std::uint64_t> marks;                // cases for each of `mark_names`
   std::map<std::string, std::uint64_t> skip_reasons;
   std::map<std::string, std::uint64_t> known_faults;

@@ -8,6 +8,7 @@
 #include "fuzz/properties/expectations.h"
 #include "fuzz/properties/names.h"
 #include "fuzz/properties/properties.h"
+#include "fuzz/targets/unheeded.h"
 #include "sim/base/enum_names.h"
 
 namespace fakenpu {
@@ -160,6 +161,7 @@ Verdict judge(const Scenario& scenario, Target& target, const Operators& operato
   if (!verdict.bad_input && !verdict.skipped) judge_expectations(evidence, options, verdict);
   if (!verdict.findings.empty()) verdict.skipped.reset();
   if (options.from_file && observation.log) verdict.unfired_faults = unfired_faults(scenario, *observation.log);
+  if (options.from_file) verdict.unchecked.append_range(unheeded_keys(target.traits(), scenario.devices));
   verdict.coverage = coverage_of(evidence);
   verdict.checked = work_checked(evidence);
   verdict.checked.unjudged = unjudged_properties(evidence, verdict.checked.compared, prepares_again);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "fuzz/properties/properties.h"
 #include "sim/graph/walk.h"
@@ -55,6 +57,16 @@ bool has_foreign_type(const Evidence& evidence, const Profile& device, const Log
          (std::ranges::any_of(step.inputs, is_foreign) || std::ranges::any_of(step.outputs, is_foreign));
 }
 
+// Those of the main graph, in order. A node that the runtime folded or bypassed was shown to no device.
+std::vector<NodeId> placed_nodes(const Evidence& evidence) {
+  const Model& model = evidence.scenario.model;
+  std::set<std::string_view> placed;
+  for (const PlacedStep& step : evidence.observation.steps) placed.insert_range(step.nodes);
+  std::vector<NodeId> nodes = model.main().nodes;
+  std::erase_if(nodes, [&](NodeId node) { return !placed.contains(label(model, node)); });
+  return nodes;
+}
+
 Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   const LogIndex& log = *evidence.log;
   const Profile& device = *profile_of(evidence, id);
@@ -63,7 +75,7 @@ Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   const bool sees_all = evidence.planning != nullptr || (id.index() == 0 && !evidence.is_rewritten());
   if (device.stops_at.empty() || !sees_all) return std::nullopt;
   std::set<ValueId> beyond;
-  for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : model.main().nodes) {
+  for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : placed_nodes(evidence)) {
     bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node]));
     for_each_read(model.nodes[node], [&](ValueId value) { is_beyond |= beyond.contains(value); });
     if (!is_beyond) continue;

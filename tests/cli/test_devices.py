@@ -13,7 +13,7 @@ NORM = SCENARIOS / "half_precision/norm_overflows.yaml"
 def test_the_scenarios_hold_in_onnx_runtime(fakenpu):
     # There no step falls back, and nothing is folded without the optimiser.
     files = [path for path in FILES if "fallback" not in path.name and path.stem != "every_node_rounds"]
-    assert "skipped" not in fakenpu("replay", *files, "--target", "ort", status=0).stdout.replace("0 skipped", "")
+    assert "skipped" not in fakenpu.run("replay", *files, "--target", "ort", status=0).stdout.replace("0 skipped", "")
 
 
 @pytest.mark.parametrize("heuristic", ["greedy", "fewest-steps", "cost"])
@@ -49,7 +49,7 @@ def test_explain_names_the_first_overflow(fakenpu, target):
 
 
 def test_explain_says_how_far_each_output_moves(fakenpu):
-    text = fakenpu("explain", SCENARIOS / "half_precision/every_node_rounds.yaml", status=0).stdout
+    text = fakenpu.run("explain", SCENARIOS / "half_precision/every_node_rounds.yaml", status=0).stdout
     assert re.search(
         r"no node overflows\n  output on_npu moves by up to 2,.*\n.*on_cpu.*\n.*folded does not move", text
     )
@@ -62,7 +62,7 @@ def test_explain_is_silent_about_a_device_in_float32(fakenpu):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ("precision: int8", "float32 or float16"),
+        ("precision: int8", "float32, float16"),
         ("max_partitions: 0", "1"),
         ("not_alone: [Reshpe]", "Reshape"),
         ("except_nhwc: [Conv]", "layout: nhwc"),
@@ -70,4 +70,17 @@ def test_explain_is_silent_about_a_device_in_float32(fakenpu):
 )
 def test_a_bad_key_is_refused(fakenpu, keys, words):
     Path("npu.yaml").write_text(f"{{ops: '*', {keys}}}")
-    assert words in fakenpu("explain", NORM, "--device", "npu.yaml", status=2).stderr
+    assert words in fakenpu.run("explain", NORM, "--device", "npu.yaml", status=2).stderr
+
+
+def test_keys_that_a_target_does_not_act_on_are_named(fakenpu, scenario):
+    keys = "device_memory: true, layout: nhwc, except_nhwc: [Conv], max_partitions: 9"
+    path = scenario(old="ops: [Relu]", new=f"ops: [Relu], {keys}")
+    named = ["npu.device_memory", "npu.layout", "npu.except_nhwc"]
+    assert fakenpu.json("replay", path, status=0)["scenarios"][0]["unchecked"] == named
+    assert fakenpu.json("replay", path, "--target", "ort", status=0)["scenarios"][0]["unchecked"] == ["placement"]
+
+    Path("npu.yaml").write_text(f"{{ops: '*', {keys}}}")
+    campaign = ["fuzz", "--device", "npu.yaml", "--seed", 1, "--cases", 20, "--jobs", 1]
+    assert fakenpu.json(*campaign, status=0)["unchecked"] == named
+    assert "Not checked on this target:\n    npu.device_memory," in fakenpu.run(*campaign, status=0).stdout
