@@ -88,7 +88,7 @@ def _observe(request: Request, prepare: Callable, run: Callable, steps: Callable
         if "error" not in result:
             result["outputs"] = [tensor_to_json(output) for output in outputs]
         reply["runs"].append(result)
-    if steps is not None:
+    if steps is not None and not request.control:
         reply["steps"] = [vars(step) for step in steps(session)]
     del session
     reply["release"] = {"log": _take(trace)}

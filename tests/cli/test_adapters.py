@@ -199,7 +199,8 @@ def test_cases_draw_a_partitioner_and_findings_keep_it(fakenpu):
     (saved,) = Path("findings").glob("*.yaml")
     assert "partitioner: second" in saved.read_text()
     fakenpu.run("replay", saved, "--target-cmd", adapter, status=1)
-    assert "fine" in fakenpu.run("replay", saved, "--target-cmd", adapter, "--partitioner", "first", status=2).stdout
+    # The file's own target skips it, which is an error.
+    assert "fine" in fakenpu.run("replay", saved, "--target-cmd", adapter, "--partitioner", "first", status=2).stderr
     assert "fine" in fakenpu.run("fuzz", *flags, "--partitioner", "first", status=2).stdout
     assert "has only first, second" in fakenpu.run("fuzz", *flags, "--partitioner", "third", status=2).stderr
 
