@@ -12,7 +12,7 @@ model: |
     >
     has = OptionalHasElement(y)
   }
-devices: [{name: npu, ops: "*", shapes: fixed}]
+devices: [{name: npu, ops: "*", shapes: static}]
 expect: {placement: {b: cpu, a: npu, has: cpu}}
 runs:
   - inputs: {bias: {items: [{shape: [2], values: [1, 2]}]}, wanted: {shape: [], values: [true]}}

@@ -11,7 +11,7 @@ model: |
     shorter = SequenceErase(given, zero)
     rest = SequenceInsert(shorter, y, zero)
   }
-devices: [{name: npu, ops: "*", shapes: fixed}]
+devices: [{name: npu, ops: "*", shapes: static}]
 expect: {placement: {rows: cpu, a: cpu, y: npu, rest: cpu}}
 runs:
   - inputs:

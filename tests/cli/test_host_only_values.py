@@ -72,3 +72,19 @@ runs: [{inputs: {s: {items: []}}, expect: {outputs: {y: {shape: [], values: [0]}
 """)
     fakenpu.run("replay", "case.yaml", status=0)
     assert "empty sequence" in fakenpu.run("replay", "case.yaml", "--target", "ort", status=2).stdout
+
+
+def test_a_loop_stacks_strings(fakenpu):
+    """No scenario file has this, since all of them also run on ONNX Runtime, which crashes on it."""
+    Path("case.yaml").write_text("""fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g (int64 n) => (string[?] y) <bool go = {1}> {
+    y = Loop(n, go) <body = b (int64 i, bool c) => (bool c2, string turn) {
+      c2 = Identity(c)  minus = Neg(i)  turn = Cast<to = 8>(minus) }>
+  }
+devices: [{name: npu, ops: "*"}]
+expect: {placement: {minus: npu, turn: cpu}}
+runs: [{inputs: {n: {shape: [], values: [2]}}, expect: {outputs: {y: {shape: [2], values: ["0", "-1"]}}}}]
+""")
+    fakenpu.run("replay", "case.yaml", status=0)

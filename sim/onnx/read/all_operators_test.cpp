@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <thread>
 
@@ -18,7 +19,6 @@ namespace fakenpu {
 namespace {
 
 using ::testing::AllOf;
-using ::testing::AnyOf;
 using ::testing::HasSubstr;
 
 Model model_of(std::string_view graph, int opset = 21) {
@@ -248,15 +248,18 @@ TEST(OperatorCasesOfOnnx, LoadRoundTripAndHaveSoundFacts) {
   for (const std::string& folder : folders) {
     const auto model = load_model(folder + "/model.onnx");
     if (!model) {
-      EXPECT_THAT(model.error().message, AnyOf(HasSubstr("tensors of numbers"), HasSubstr("only opsets 7 to 26")));
+      EXPECT_THAT(model.error().message, HasSubstr("only opsets 7 to 26"));
       continue;
     }
     ++loaded;
     const auto again = to_onnx_text(*model).and_then([](const std::string& text) { return parse_model_text(text); });
     EXPECT_TRUE(again && to_onnx_bytes(*again) == to_onnx_bytes(*model)) << folder;
-    if (model->nodes.size() == 1 && model->graphs.size() == 1) expect_sound_facts(*operators, *model, folder);
+    // The files of a container hold no tensor.
+    if (model->nodes.size() == 1 && model->graphs.size() == 1 &&
+        std::ranges::none_of(model->values, is_container, &Value::dtype))
+      expect_sound_facts(*operators, *model, folder);
   }
-  fmt::print("{} of {} cases load; the others hold more than plain tensors, or need another opset\n", loaded,
+  fmt::print("{} of {} cases load; the others need another opset\n", loaded,
              folders.size());
   EXPECT_GT(loaded, 1500);
 }

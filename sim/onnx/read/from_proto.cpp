@@ -347,7 +347,7 @@ class ModelBuilder {
       }
     }
     for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
-      if (node.op == "Optional" && attribute.has_tp()) {
+      if (node.op == "Optional" && attribute.type() == onnx::AttributeProto::TYPE_PROTO) {
         FAKENPU_TRY(declare_optional(attribute.tp(), node));
         continue;
       }
@@ -374,10 +374,10 @@ class ModelBuilder {
       const NodeId id = graph.nodes[i];
       onnx::NodeProto& node = *proto.mutable_node(i);
       FAKENPU_TRY(at_node(id, fill_node(node, model_.nodes[id])));
-      for (int k = 0; k < node.attribute_size(); ++k) {
-        if (const auto* body = std::get_if<GraphId>(&model_.nodes[id].attributes[k].data)) {
-          FAKENPU_TRY(fill_graph(*node.mutable_attribute(k)->mutable_g(), *body));
-        }
+      const auto graphs = bodies(model_.nodes[id]);
+      for (std::size_t next = 0; onnx::AttributeProto & attribute : *node.mutable_attribute()) {
+        if (attribute.type() == onnx::AttributeProto::GRAPH)
+          FAKENPU_TRY(fill_graph(*attribute.mutable_g(), graphs[next++]));
       }
     }
     return {};

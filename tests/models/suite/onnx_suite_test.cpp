@@ -56,10 +56,12 @@ Result<std::vector<Tensor>> load_tensors(const fs::path& folder, std::string_vie
   return tensors;
 }
 
-Result<Example> load_example(const fs::path& folder) {
-  FAKENPU_LET(inputs, load_tensors(folder, "input"));
-  FAKENPU_LET(outputs, load_tensors(folder, "output"));
-  return Example{inputs, outputs};
+// Nothing for a case on strings or containers, which no device takes. tests/cli/test_host_only_values.py runs those.
+std::optional<Example> load_example(const fs::path& folder, const Result<Model>& model) {
+  if (model && std::ranges::any_of(model->values, is_host_only, &Value::dtype)) return std::nullopt;
+  const auto inputs = load_tensors(folder, "input");
+  const auto outputs = load_tensors(folder, "output");
+  return inputs && outputs ? std::optional(Example{*inputs, *outputs}) : std::nullopt;
 }
 
 std::vector<Input> named_inputs(const Model& model, const Example& example) {
@@ -121,8 +123,8 @@ TEST_F(OnnxData, BuiltinsPassEveryOperatorCaseThatTheyAccept) {
   for (const fs::path& folder : folders) {
     SCOPED_TRACE(folder.filename());
     const auto model = load_model(folder / "model.onnx");
-    const auto example = load_example(folder);
-    if (!model || !example) continue;  // the next test sees to it that these are not on plain tensors
+    const auto example = load_example(folder, model);
+    if (!model || !example) continue;  // the next test sees to it that ONNX Runtime passes none of these
     if (model->nodes.size() == 1) rules += expect_exact_rule(*model, *example) ? 1 : 0;
     kernels += expect_right_kernels(*model, *example) ? 1 : 0;
   }
@@ -219,8 +221,7 @@ class PlainSession {
 };
 
 // Empty if the case passes with no CPU to fall back on.
-std::string fault_on_a_fake_device(const fs::path& folder, const Example& example) {
-  const auto model = load_model(folder / "model.onnx");
+std::string fault_on_a_fake_device(const Result<Model>& model, const Example& example) {
   if (!model) return model.error().message;
   static const Profile device = must(parse_profile("{name: npu, ops: '*'}"));
   const Observation seen = observe({.model = *model,
@@ -235,13 +236,14 @@ TEST_F(OnnxData, AFakeDevicePassesEveryOperatorCaseThatOnnxRuntimePasses) {
   const std::vector<fs::path> folders = operator_cases();
   int plain = 0, by_ort = 0, by_both = 0;
   for (const fs::path& folder : folders) {
-    const auto example = load_example(folder);
+    const auto model = load_model(folder / "model.onnx");
+    const auto example = load_example(folder, model);
     if (!example) continue;
     ++plain;
     const auto theirs = PlainSession::run(folder / "model.onnx", example->inputs);
     if (!theirs || !mismatch(*theirs, *example).empty()) continue;
     ++by_ort;
-    const std::string fault = fault_on_a_fake_device(folder, *example);
+    const std::string fault = fault_on_a_fake_device(model, *example);
     EXPECT_EQ(fault, "") << folder.filename();
     by_both += fault.empty() ? 1 : 0;
   }
