@@ -1,7 +1,5 @@
 #include "fuzz/generate/faults.h"
 
-#include <algorithm>
-
 namespace fakenpu::generation {
 namespace {
 
@@ -44,18 +42,6 @@ std::vector<Fault> draw_faults(Choices& choices, const Features& features, const
   for (int left = choices.one_of({0, 1, 1, 1, 2}); left > 0; --left)
     faults.push_back(draw_fault(choices, features, model, users_model));
   return faults;
-}
-
-void draw_sessions(Choices& choices, const Features& features, Scenario& scenario) {
-  // Threads cost as much as a whole case, so few cases have them.
-  if (features.traits.concurrent_runs && scenario.runs.size() > 1 && choices.one_in(24)) {
-    for (std::size_t run = 1; run < scenario.runs.size(); ++run) scenario.runs[run].concurrent = !choices.one_in(4);
-    for (Profile& device : scenario.devices)
-      device.concurrent_runs &= features.traits.falls_back == Support::yes || !choices.one_in(3);
-  }
-  const bool has_once = std::ranges::any_of(
-      scenario.devices, [](const Profile& device) { return std::ranges::any_of(device.faults, &Fault::once); });
-  if (features.traits.earlier_sessions && choices.one_in(has_once ? 4 : 200)) scenario.earlier_sessions = 1;
 }
 
 }  // namespace fakenpu::generation

@@ -4,7 +4,6 @@
 
 #include "fuzz/generate/around.h"
 #include "fuzz/generate/devices.h"
-#include "fuzz/generate/faults.h"
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/misfits.h"
 #include "fuzz/generate/sessions.h"
@@ -78,7 +77,6 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
     draw_model(choices, features, options, scenario);
   }
   draw_devices(choices, features, options, scenario);
-  draw_sessions(choices, features, scenario);
   draw_session(choices, features.traits, options, scenario);
   if (!features.traits.partitioners.empty()) scenario.partitioner = choices.element(features.traits.partitioners);
   return scenario;

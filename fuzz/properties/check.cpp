@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "fuzz/known_faults/blame.h"
@@ -14,23 +16,24 @@ namespace fakenpu {
 namespace {
 
 // What a check reads, beyond statuses and outputs.
-enum class Needs : std::uint8_t { nothing, steps, log, planner };
+enum class Needs : std::uint8_t { nothing, steps, steps_and_cpu_switches, log, planner };
 
 struct Property {
   std::string_view name;
   Needs needs;
   Judgement (*judge)(const Evidence&);
+  bool is_minor = false;  // it checks so little that the property does not count as judged by it alone
 };
 
 // A property can have several checks. Causes come before their consequences: a bad plan explains a failed run better
-// than the reverse.
+// than the reverse. The checks of one property stand together.
 constexpr Property properties[] = {
     {"cpu-mode", Needs::log, calls_avoid_unusable_devices},
-    {"cpu-mode", Needs::steps, steps_avoid_unusable_devices},
-    {"valid-plan", Needs::nothing, plan_is_accepted},
+    {"cpu-mode", Needs::steps_and_cpu_switches, steps_avoid_unusable_devices},
+    {"valid-plan", Needs::nothing, plan_is_accepted, /*is_minor=*/true},
     {"valid-plan", Needs::planner, planner::valid_plan},
     {"valid-plan", Needs::steps, steps_are_valid},
-    {"valid-plan", Needs::log, step_rules_hold},
+    {"valid-plan", Needs::log, step_rules_hold, /*is_minor=*/true},
     {"bounds", Needs::planner, planner::facts_hold},
     {"bounds", Needs::log, bounds_guard_devices},
     {"driver-contract", Needs::log, driver_contract},
@@ -51,21 +54,23 @@ constexpr Property properties[] = {
 
 bool is_met(Needs needs, const Evidence& evidence) {
   if (needs == Needs::steps) return !evidence.observation.steps.empty();
+  if (needs == Needs::steps_and_cpu_switches)
+    return is_met(Needs::steps, evidence) && evidence.traits.cpu_switches == Support::yes;
   if (needs == Needs::log) return evidence.log.has_value();
   return needs == Needs::nothing || evidence.planning != nullptr;
 }
 
 std::vector<std::string> unjudged_properties(const Evidence& evidence, bool compared, bool prepared_again) {
   std::vector<std::string> names;
-  const bool has_steps = evidence.planning != nullptr || !evidence.observation.steps.empty();
-  if (!has_steps) names.emplace_back("valid-plan");
-  if (!compared) names.emplace_back("same-results");
-  if (!prepared_again || !has_steps) names.emplace_back("deterministic");
-  if (evidence.log) return names;
-  if (!has_steps || evidence.traits.cpu_switches != Support::yes) names.emplace_back("cpu-mode");
-  for (const Property& property : properties) {
-    if (property.needs == Needs::log && property.name != "cpu-mode") names.emplace_back(property.name);
+  const auto is_same = [](const Property& a, const Property& b) { return a.name == b.name; };
+  const auto judges = [&](const Property& check) { return !check.is_minor && is_met(check.needs, evidence); };
+  for (const auto& checks : properties | std::views::chunk_by(is_same)) {
+    if (std::ranges::none_of(checks, judges)) names.emplace_back(checks.front().name);
   }
+  // These two depend on how far their checks got.
+  if (!compared) names.emplace_back("same-results");
+  const bool shows_plan = is_met(Needs::planner, evidence) || is_met(Needs::steps, evidence);
+  if (!prepared_again || !shows_plan) names.emplace_back("deterministic");
   return names;
 }
 

@@ -62,8 +62,13 @@ Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   // Another runtime shows a device one graph at a time, in which the steps of earlier devices are single nodes.
   const bool sees_all = evidence.planning != nullptr || (id.index() == 0 && !evidence.is_rewritten());
   if (device.stops_at.empty() || !sees_all) return std::nullopt;
+  // A runtime may drop or fold a node before it asks. Where the host CPU is in the log, such a node is in no step.
+  const bool tells_by_steps = evidence.planning == nullptr && !log.is_hosted;
+  std::set<NodeId> in_steps;
+  for (const LoggedStep& step : log.steps) in_steps.insert_range(step.nodes);
   std::set<ValueId> beyond;
   for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : model.main().nodes) {
+    if (tells_by_steps && !in_steps.contains(node)) continue;
     bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node]));
     for_each_read(model.nodes[node], [&](ValueId value) { is_beyond |= beyond.contains(value); });
     if (!is_beyond) continue;

@@ -120,7 +120,7 @@ Judgement steps_are_valid(const Evidence& evidence) {
 Judgement steps_avoid_unusable_devices(const Evidence& evidence) {
   for (const PlacedStep& step : evidence.observation.steps) {
     const DeviceId device = device_named(evidence.scenario, step.device);
-    if (evidence.traits.cpu_switches != Support::yes || !device || is_usable(evidence.scenario, device)) continue;
+    if (!device || is_usable(evidence.scenario, device)) continue;
     return broken(step.device == host_name ? "host" : "device", "\"{}\" is switched off, yet has {}", step.device,
                   step.nodes);
   }

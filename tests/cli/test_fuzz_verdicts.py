@@ -90,7 +90,7 @@ def test_the_counts_are_those_of_the_cases(fakenpu):
 def test_properties_that_a_provider_cannot_show_are_named(fakenpu):
     report = fakenpu.json(*FUZZ, "--cases", 40, *provider("{ops: '*'}"), "--junit", "report.xml", status=0)
     assert "driver-contract" in report["unjudged"]
-    assert "same-results" not in report["unjudged"]
+    assert not {"same-results", "valid-plan"} & set(report["unjudged"])
     assert len(junit_messages("skipped")) == len(report["unjudged"])
 
 
