@@ -25,6 +25,7 @@ def test_they_run_on_onnx_runtime_beside_the_plugin(fakenpu):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_wrong_value_on_its_way_through_them_is_found_and_saved(fakenpu, name, target):
     text = re.sub(r"(?m)^ +expect:.*\n(?: {6}.*\n)*", "", (FOLDER / name).read_text())
+    text = text.replace(", shapes: static", "")  # ONNX Runtime knows fewer shapes of items than we do
     Path(name).write_text(text.replace("{name: npu,", "{name: npu, faults: [{at: execute, kind: corrupt}],"))
     assert "same-results" in fakenpu.run("replay", name, "--target", target, status=1).stdout
     fakenpu.run("shrink", name, "--target", target, "--out", "small", status=1)

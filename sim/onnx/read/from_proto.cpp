@@ -339,6 +339,10 @@ class ModelBuilder {
     if (proto.domain() == "ai.onnx") proto.clear_domain();
     node.domain = proto.domain();
     FAKENPU_LET(opset, opset_of(node.domain));
+    // ONNX Runtime goes by the type of a Constant's attribute, and not by its name.
+    const bool is_sparse_constant = node.is("Constant") && proto.attribute_size() == 1 &&
+                                    proto.attribute(0).type() == onnx::AttributeProto::SPARSE_TENSOR;
+    if (is_sparse_constant) proto.mutable_attribute(0)->set_name("sparse_value");
     FAKENPU_TRY(check_node(proto, opset));
     for (const std::string& name : proto.input()) {
       node.inputs.push_back(find(name));

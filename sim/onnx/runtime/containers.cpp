@@ -49,10 +49,11 @@ Result<Tensor> sequence_of(Items items) {
   return Tensor::of_items(DType::sequence, std::move(items));
 }
 
+// Copies, since a container outlives the buffers that a driver is lent.
 Items given_operands(const ComputeCall& call) {
   Items items;
   for (const Tensor* input : call.inputs) {
-    if (input != nullptr) items.push_back(*input);
+    if (input != nullptr) items.push_back(input->clone());
   }
   return items;
 }
@@ -64,7 +65,7 @@ Result<Tensor> sequence_insert(const ComputeCall& call) {
   FAKENPU_LET(at, position_in(given(call, 2), std::ssize(before), std::ssize(before)));
   if (given(call, 1) == nullptr) return fail(Status::invalid_input, "it has nothing to insert");
   Items items(before.begin(), before.end());
-  items.insert(items.begin() + at, *call.inputs[1]);
+  items.insert(items.begin() + at, call.inputs[1]->clone());
   return sequence_of(std::move(items));
 }
 

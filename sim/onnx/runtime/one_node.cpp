@@ -138,6 +138,10 @@ std::optional<ShapeQuestion> ShapeQuestion::of(const InferCall& call) {
     inputs.push_back(facts != nullptr ? question.declare(*facts) : Value());
     if (facts != nullptr && !has_whole_type(inputs.back())) return std::nullopt;
   }
+  // ONNX's rule refuses a number of rows that it does not know to be 1.
+  if (call.node.is("StringNormalizer") && inputs[0].dims && inputs[0].dims->size() == 2 &&
+      call.inputs[0]->dims->front().contains(1))
+    inputs[0].dims->front() = {.size = 1};
   question.bytes_ = to_onnx_bytes(one_node_model(call.model, call.node, inputs));
   return question;
 }

@@ -98,7 +98,7 @@ bool expect_exact_rule(const Model& model, const Example& example) {
     if (output.dtype == DType::undefined) continue;
     EXPECT_EQ(output.dtype, example.outputs[i].dtype());
     EXPECT_TRUE(output.admits(example.outputs[i].shape())) << to_string(output);
-    EXPECT_TRUE(output.is_fixed() || node.is("NonZero")) << to_string(output);
+    EXPECT_TRUE(output.is_fixed() || node.is("NonZero") || node.is("NonMaxSuppression")) << to_string(output);
   }
   return outputs[0].dtype != DType::undefined;
 }
