@@ -339,6 +339,10 @@ class ModelBuilder {
     if (proto.domain() == "ai.onnx") proto.clear_domain();
     node.domain = proto.domain();
     FAKENPU_LET(opset, opset_of(node.domain));
+    // ONNX Runtime goes by the type of a Constant's attribute, and not by its name.
+    const bool is_sparse_constant = node.is("Constant") && proto.attribute_size() == 1 &&
+                                    proto.attribute(0).type() == onnx::AttributeProto::SPARSE_TENSOR;
+    if (is_sparse_constant) proto.mutable_attribute(0)->set_name("sparse_value");
     FAKENPU_TRY(check_node(proto, opset));
     for (const std::string& name : proto.input()) {
       node.inputs.push_back(find(name));
@@ -347,7 +351,7 @@ class ModelBuilder {
       }
     }
     for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
-      if (node.op == "Optional" && attribute.has_tp()) {
+      if (node.op == "Optional" && attribute.type() == onnx::AttributeProto::TYPE_PROTO) {
         FAKENPU_TRY(declare_optional(attribute.tp(), node));
         continue;
       }
@@ -374,10 +378,10 @@ class ModelBuilder {
       const NodeId id = graph.nodes[i];
       onnx::NodeProto& node = *proto.mutable_node(i);
       FAKENPU_TRY(at_node(id, fill_node(node, model_.nodes[id])));
-      for (int k = 0; k < node.attribute_size(); ++k) {
-        if (const auto* body = std::get_if<GraphId>(&model_.nodes[id].attributes[k].data)) {
-          FAKENPU_TRY(fill_graph(*node.mutable_attribute(k)->mutable_g(), *body));
-        }
+      const auto graphs = bodies(model_.nodes[id]);
+      for (std::size_t next = 0; onnx::AttributeProto & attribute : *node.mutable_attribute()) {
+        if (attribute.type() == onnx::AttributeProto::GRAPH)
+          FAKENPU_TRY(fill_graph(*attribute.mutable_g(), graphs[next++]));
       }
     }
     return {};
