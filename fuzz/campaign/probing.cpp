@@ -36,13 +36,15 @@ std::vector<std::string> answers_to(const ProbeModel& model, const Observation& 
     for (const Claims::Answer& answer : claims.answers) {
       for (std::size_t i = 0; i < answer.refusals.size(); ++i) {
         std::string& kind = refusals[claims.nodes[i]];
-        if (answer.refusals[i] && kind.empty()) kind = kind_of_refusal(answer.refusals[i]->rule, answer.refusals[i]->reason);
+        if (answer.refusals[i] && kind.empty())
+          kind = kind_of_refusal(answer.refusals[i]->rule, answer.refusals[i]->reason);
       }
     }
   } else if (seen.log) {
     for (const LogEntry& entry : seen.log->entries) {
       for (const RefusedNode& refused : entry.refusals) {
-        if (refused.node && refusals[refused.node].empty()) refusals[refused.node] = kind_of_refusal(refused.rule, refused.reason);
+        if (refused.node && refusals[refused.node].empty())
+          refusals[refused.node] = kind_of_refusal(refused.rule, refused.reason);
       }
     }
   }
@@ -97,14 +99,17 @@ Result<std::string> probe_all(GeneratorOptions options, const Harness& harness, 
 }  // namespace
 
 std::shared_ptr<const Steering> probe_target(const GeneratorOptions& options, const Harness& harness) {
-  if (options.around || (options.fixed_devices.empty() && !target_entry(options.target).traits().operators.empty())) return nullptr;
+  // These need not be started to know that they have no devices of their own, and list what they lack.
+  const bool is_known = options.target == TargetKind::native || target_entry(options.target).adapter;
+  if (options.around || (is_known && options.fixed_devices.empty())) return nullptr;
   const double began = seconds_now();
   process::Limits limits = limits_for(0, 0, WorkerOptions{});
   limits.seconds += harness.workers.start_seconds;
   const auto current = make_process_shared<std::atomic<std::size_t>>();
   for (std::set<std::size_t> fatal; fatal.size() < crashes_max;) {
     *current = SIZE_MAX;
-    const Result<std::string> reply = call_in_worker([&] { return probe_all(options, harness, fatal, *current); }, limits);
+    const Result<std::string> reply =
+        call_in_worker([&] { return probe_all(options, harness, fatal, *current); }, limits);
     if (reply) {
       auto steering = std::make_shared<const Steering>(decode<Steering>(*reply));
       return steering->favoured.empty() && steering->lacking.empty() ? nullptr : steering;

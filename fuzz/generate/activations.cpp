@@ -15,14 +15,18 @@ void add_on_range(const Site& site) {
   site.builder.emit(site.op, {x.id}, site.rounded(x.dims, Magnitude, site.op == "Exp"));
 }
 
-void add_root(const Site& site) { site.emit({site.x.id}, site.rounded(site.x.dims, std::max(site.x.magnitude, 1.0), true)); }
+void add_root(const Site& site) {
+  site.emit({site.x.id}, site.rounded(site.x.dims, std::max(site.x.magnitude, 1.0), true));
+}
 
 bool emit_saturating(const Site& site) {
   return site.emit({site.x.id}, site.rounded(site.x.dims, site.op == "Atan" ? 2 : 1, site.op.ends_with("Sigmoid")));
 }
 
 // Without a bound, but at most twice its operand.
-bool emit_rectifying(const Site& site) { return site.emit({site.x.id}, site.rounded(site.x.dims, 2 * site.x.magnitude + 4)); }
+bool emit_rectifying(const Site& site) {
+  return site.emit({site.x.id}, site.rounded(site.x.dims, 2 * site.x.magnitude + 4));
+}
 
 void add_saturating(const Site& site) { emit_saturating(site); }
 void add_rectifying(const Site& site) { emit_rectifying(site); }

@@ -23,12 +23,14 @@ void add_conv_block(const Site& site) {
   if (!site.choices.one_in(4)) then("BatchNormalization");
   then(site.choices.one_of({"Relu", "Relu", "Clip", "HardSwish", "LeakyRelu", "Sigmoid", "PRelu"}));
   const Operand sum{y->dtype, y->dims, y->magnitude + site.x.magnitude};
-  if (same_dims(y->dims, site.x.dims) && builder.allows("Add") && builder.fits(sum)) builder.emit("Add", {y->id, site.x.id}, sum);
+  if (same_dims(y->dims, site.x.dims) && builder.allows("Add") && builder.fits(sum))
+    builder.emit("Add", {y->id, site.x.id}, sum);
 }
 
 Operand emit_pointwise(const Site& site, const Operand& x, int filters) {
   const int channels = x.dims[1].min;
-  Operand y{x.dtype, x.dims, (x.magnitude * channels + 1) * filled_magnitude(x.dtype, site.builder.features.whole_numbers, Fill::small)};
+  Operand y{x.dtype, x.dims,
+            (x.magnitude * channels + 1) * filled_magnitude(x.dtype, site.builder.features.whole_numbers, Fill::small)};
   y.dims[1] = Extent::fixed(filters);
   y = site.builder.emit("Conv", {x.id, site.weights({filters, channels, 1, 1}), site.weights({filters})}, y);
   site.builder.set("kernel_shape", Integers{1, 1});
@@ -40,8 +42,11 @@ void add_squeeze_and_excite(const Site& site) {
   const Operand& x = site.x;
   const int channels = x.dims[1].min;
   const std::string_view gate = site.choices.one_of({"Sigmoid", "HardSigmoid"});
-  if (!site.can_add(6, {"Conv", "Relu", gate, "Mul"}) || x.carried || !builder.fits(site.rounded(x.dims, 9 * site.weighted(channels)))) return;
-  Operand y = builder.emit(site.op, {x.id}, site.rounded({x.dims[0], x.dims[1], Extent::fixed(1), Extent::fixed(1)}, x.magnitude));
+  if (!site.can_add(6, {"Conv", "Relu", gate, "Mul"}) || x.carried ||
+      !builder.fits(site.rounded(x.dims, 9 * site.weighted(channels))))
+    return;
+  Operand y = builder.emit(site.op, {x.id},
+                           site.rounded({x.dims[0], x.dims[1], Extent::fixed(1), Extent::fixed(1)}, x.magnitude));
   y = emit_pointwise(site, y, site.choices.between(1, 2));
   y = emit_pointwise(site, builder.emit("Relu", {y.id}, y), channels);
   y = builder.emit(gate, {y.id}, site.rounded(y.dims, 1));
@@ -57,7 +62,9 @@ void add_cached_attention(const Site& site) {
   const Extent all = builder.sizes.derived(past.min + time.min, past.max + time.max);
   const Operand cache{x.dtype, {x.dims[0], x.dims[1], all, x.dims[3]}, std::max(x.magnitude, 2.0)};
   Operand scores{x.dtype, {x.dims[0], x.dims[1], time, all}, x.magnitude * cache.magnitude * x.dims[3].max};
-  if (!site.can_add(6, {"Concat", "Transpose", "MatMul", "Mul"}) || x.carried || !builder.fits(cache) || !builder.fits(scores)) return;
+  if (!site.can_add(6, {"Concat", "Transpose", "MatMul", "Mul"}) || x.carried || !builder.fits(cache) ||
+      !builder.fits(scores))
+    return;
 
   const Operand earlier = builder.input_within(x.dtype, {x.dims[0], x.dims[1], past, x.dims[3]}, -2, 2);
   const ValueId present = builder.emit("Concat", {earlier.id, x.id}, cache).id;
@@ -76,10 +83,12 @@ void add_detection_head(const Site& site) {
   Builder& builder = site.builder;
   const Operand& x = site.x;
   const Extent cells = builder.sizes.product(x.dims.begin() + 2, x.dims.end());
-  if (!site.can_add(7, {"Conv", "Reshape", "Transpose", "Relu"}) || x.dims[0].max * cells.max > 32 || x.magnitude > 128) return;
+  if (!site.can_add(7, {"Conv", "Reshape", "Transpose", "Relu"}) || x.dims[0].max * cells.max > 32 || x.magnitude > 128)
+    return;
   const auto head = [&](int channels) {
     const Operand map = emit_pointwise(site, x, channels);
-    return builder.emit("Reshape", {map.id, builder.indices({0, channels, -1})}, map.with({x.dims[0], map.dims[1], cells}));
+    return builder.emit("Reshape", {map.id, builder.indices({0, channels, -1})},
+                        map.with({x.dims[0], map.dims[1], cells}));
   };
   Operand boxes = head(4);
   boxes = builder.emit("Transpose", {boxes.id}, boxes.with({x.dims[0], cells, boxes.dims[1]}));
@@ -92,8 +101,15 @@ void add_detection_head(const Site& site) {
 
 std::span<const Recipe> block_recipes() {
   using enum Family;
-  constexpr Want heads{.types = floats, .rank_from = 4, .rank_to = 4, .nonempty = true, .channels = true, .features = true, .feedable = true};
-  constexpr Want map{.types = only(DType::float32), .rank_from = 4, .rank_to = 4, .nonempty = true, .exact = true, .channels = true};
+  constexpr Want heads{.types = floats,
+                       .rank_from = 4,
+                       .rank_to = 4,
+                       .nonempty = true,
+                       .channels = true,
+                       .features = true,
+                       .feedable = true};
+  constexpr Want map{
+      .types = only(DType::float32), .rank_from = 4, .rank_to = 4, .nonempty = true, .exact = true, .channels = true};
   static constexpr Recipe recipes[] = {
       {"Conv", layers, 3, add_conv_block, flat_images, 11, 24, 4},
       {"GlobalAveragePool", layers, 1, add_squeeze_and_excite, flat_images, 11, 24, 6},

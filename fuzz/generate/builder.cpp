@@ -136,7 +136,8 @@ void Builder::feed(int run, ValueId input, Tensor tensor, std::optional<std::uin
 Operand Builder::input(const Want& want) {
   const DType dtype = draw_dtype(choices, features, want.types & features.types);
   const std::size_t rank =
-      std::clamp<std::size_t>(choices.one_of({1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 5, 0}) + (want.channels ? 1 : 0), want.rank_from, want.rank_to);
+      std::clamp<std::size_t>(choices.one_of({1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 5, 0}) + (want.channels ? 1 : 0),
+                              want.rank_from, want.rank_to);
   Extents dims = want.channels ? sizes.draw_batch(rank) : sizes.draw(rank, want.nonempty);
   if (want.features) dims.back() = Extent::fixed(choices.one_of({1, 2, 3, 4, 4}));
   if (large_values_left_ > 0 && rank > (want.features ? 1 : 0) && !std::exchange(has_large_input_, true))
@@ -145,7 +146,8 @@ Operand Builder::input(const Want& want) {
 }
 
 Operand Builder::input(DType dtype, const Extents& dims, Fill fill) {
-  const ValueId id = add_input({dtype, dims, filled_magnitude(dtype, features.whole_numbers, fill), fill == Fill::positive});
+  const ValueId id =
+      add_input({dtype, dims, filled_magnitude(dtype, features.whole_numbers, fill), fill == Fill::positive});
   for (int run = 0; run < features.runs; ++run) {
     const Shape shape = sizes.shape_in_run(dims, run);
     const std::uint64_t seed = choices.seed();
@@ -197,8 +199,9 @@ ValueId Builder::add_initializer(const Operand& kind, Tensor tensor, bool overri
 Operand Builder::constant(DType dtype, const Shape& shape, Fill fill) {
   const auto draw = [&] { return filled_tensor(dtype, shape, choices.seed(), fill, features.whole_numbers); };
   const bool overridable = features.overridable && choices.one_in(2);
-  const ValueId id =
-      add_initializer({dtype, extents_of(shape), filled_magnitude(dtype, features.whole_numbers, fill), fill == Fill::positive}, draw(), overridable);
+  const ValueId id = add_initializer(
+      {dtype, extents_of(shape), filled_magnitude(dtype, features.whole_numbers, fill), fill == Fill::positive}, draw(),
+      overridable);
   for (int run = 0; overridable && run < features.runs; ++run) {
     if (choices.one_in(2)) feed(run, id, draw());
   }

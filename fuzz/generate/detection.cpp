@@ -12,7 +12,8 @@ namespace {
 void add_suppression(const Site& site) {
   const Extents& scores = site.x.dims;
   if (elements_max(scores) > 128) return;
-  emit_suppression(site, site.builder.input_within(DType::float32, {scores[0], scores[2], Extent::fixed(4)}, 0.25, 4.25), site.x);
+  emit_suppression(
+      site, site.builder.input_within(DType::float32, {scores[0], scores[2], Extent::fixed(4)}, 0.25, 4.25), site.x);
 }
 
 // Each has its corners in order, after the index of its image if `with_image`.
@@ -34,7 +35,8 @@ void add_region_pool(const Site& site) {
   const bool aligns = site.op == "RoiAlign";
   if (!builder.fits(y)) return;
   site.emit({site.x.id, draw_regions(site, y.dims[0].min, !aligns),
-             aligns ? site.ranged(DType::int64, {y.dims[0]}, 0, site.x.dims[0].min - 1) : ValueId()}, y);
+             aligns ? site.ranged(DType::int64, {y.dims[0]}, 0, site.x.dims[0].min - 1) : ValueId()},
+            y);
   site.vary("spatial_scale", {1.0F, 0.5F});
   if (!aligns) return builder.set("pooled_shape", Integers{pooled[2], pooled[3]});
   site.state("output_height", pooled[2], 1);
@@ -51,8 +53,11 @@ void emit_suppression(const Site& site, const Operand& boxes, const Operand& sco
   Builder& builder = site.builder;
   Choices& choices = site.choices;
   const int most = choices.between(1, 3);
-  const auto limit = [&](double value) { return choices.one_in(3) ? ValueId() : builder.literal(scalar_tensor(DType::float32, value).reshaped({1})); };
-  const Extent kept = builder.sizes.derived(0, scores.dims[0].max * scores.dims[1].max * std::min(most, scores.dims[2].max));
+  const auto limit = [&](double value) {
+    return choices.one_in(3) ? ValueId() : builder.literal(scalar_tensor(DType::float32, value).reshaped({1}));
+  };
+  const Extent kept =
+      builder.sizes.derived(0, scores.dims[0].max * scores.dims[1].max * std::min(most, scores.dims[2].max));
   builder.emit("NonMaxSuppression", {boxes.id, scores.id, builder.indices({most}), limit(0.3), limit(0.3)},
                {DType::int64, {kept, Extent::fixed(3)}, static_cast<double>(elements_max(scores.dims)), true});
   site.vary("center_point_box", {0, 1});
@@ -60,11 +65,12 @@ void emit_suppression(const Site& site, const Operand& boxes, const Operand& sco
 
 std::span<const Recipe> detection_recipes() {
   using enum Family;
-  constexpr Want scores{.types = only(DType::float32), .rank_from = 3, .rank_to = 3, .nonempty = true, .exact = true, .feedable = true};
+  constexpr Want scores{
+      .types = only(DType::float32), .rank_from = 3, .rank_to = 3, .nonempty = true, .exact = true, .feedable = true};
   static constexpr Recipe recipes[] = {
       {"NonMaxSuppression", long_tail, 2, add_suppression, scores},
-      {"RoiAlign", long_tail, 2, add_region_pool, of_types(flat_images, floats)},
-      {"MaxRoiPool", long_tail, 1, add_region_pool, flat_images},
+      {"RoiAlign", long_tail, 2, add_region_pool, of_types(flat_images, floats), 11, 21},
+      {"MaxRoiPool", long_tail, 1, add_region_pool, flat_images, 11, 21},
   };
   return recipes;
 }

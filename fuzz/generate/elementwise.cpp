@@ -28,8 +28,7 @@ void add_dropout(const Site& site) {
   Builder& builder = site.builder;
   const bool has_operands = site.opset() >= 12;
   const ValueId ratio = has_operands && site.choices.one_in(3) ? builder.scalar(DType::float32, 0.25) : ValueId();
-  const ValueId training =
-      ratio && site.choices.one_in(2) ? builder.scalar(DType::boolean, 0) : ValueId();
+  const ValueId training = ratio && site.choices.one_in(2) ? builder.scalar(DType::boolean, 0) : ValueId();
   builder.emit("Dropout", {site.x.id, ratio, training}, site.x);
   if (!has_operands) site.vary("ratio", {0.25F});
   if (has_operands && site.choices.one_in(4)) {
@@ -127,7 +126,8 @@ void add_variadic(const Site& site) {
   for (int more = builder.features.plain_dag ? 1 : site.choices.one_of({1, 1, 1, 2, 2, 4, 0}); more > 0; --more) {
     const Partner other = draw_partner(site, y.dtype, y.dims);
     const double magnitude = other.operand.magnitude;
-    y = {y.dtype, other.dims, site.op == "Sum" || site.op == "Mean" ? y.magnitude + magnitude : std::max(y.magnitude, magnitude)};
+    y = {y.dtype, other.dims,
+         site.op == "Sum" || site.op == "Mean" ? y.magnitude + magnitude : std::max(y.magnitude, magnitude)};
     if (!builder.fits(y)) return;
     inputs.push_back(other.operand.id);
   }
@@ -142,7 +142,8 @@ void add_clip(const Site& site) {
   if (site.choices.one_in(2)) {
     const int low = dtype == DType::uint8 ? 1 : site.choices.one_of({0, 0, -1, -1, -3, -6});
     const int high = low == -1 ? 1 : 6;
-    builder.emit("Clip", {site.x.id, builder.scalar(dtype, low), builder.scalar(dtype, high)}, {dtype, site.x.dims, 6, low >= 0});
+    builder.emit("Clip", {site.x.id, builder.scalar(dtype, low), builder.scalar(dtype, high)},
+                 {dtype, site.x.dims, 6, low >= 0});
     return;
   }
   const Operand limit = builder.constant(dtype, {});
@@ -156,7 +157,8 @@ void add_power(const Site& site) {
   double magnitude = 1;
   for (int left = exponent; left > 0; --left) magnitude *= std::max(site.x.magnitude, 1.0);
   const bool is_root = exponent == 1 && site.x.nonnegative && !site.x.rounded;
-  const bool is_mixed = !is_root && site.opset() >= 12 && site.x.dtype == DType::float32 && site.builder.has(DType::int64) && site.choices.one_in(6);
+  const bool is_mixed = !is_root && site.opset() >= 12 && site.x.dtype == DType::float32 &&
+                        site.builder.has(DType::int64) && site.choices.one_in(6);
   const Operand y = site.rounded(site.x.dims, magnitude);
   if (!site.builder.fits(y)) return;
   site.emit({site.x.id, site.builder.scalar(is_mixed ? DType::int64 : y.dtype, is_root ? 0.5 : exponent)}, y);
@@ -209,10 +211,12 @@ bool can_hold(DType dtype, const Operand& x) {
 void add_cast(const Site& site) {
   using enum DType;
   Builder& builder = site.builder;
-  const auto others = list_of(builder.features.types & any_type & ~(site.opset() < bfloat16_opset ? only(bfloat16) : 0));
-  const DType to = site.choices.one_in(3)                              ? site.choices.element(others)
-                   : site.x.dtype != float32 && !site.choices.one_in(4) ? float32
-                                                                        : site.choices.one_of({int32, int64, int64, boolean, float32});
+  const auto others =
+      list_of(builder.features.types & any_type & ~(site.opset() < bfloat16_opset ? only(bfloat16) : 0));
+  const DType to = site.choices.one_in(3) ? site.choices.element(others)
+                   : site.x.dtype != float32 && !site.choices.one_in(4)
+                       ? float32
+                       : site.choices.one_of({int32, int64, int64, boolean, float32});
   const bool narrows = to == bfloat16 || to == float16;
   const Operand y{to, site.x.dims, to == boolean ? 1 : site.x.magnitude * (narrows ? 1.01 : 1), site.x.nonnegative};
   if (!can_hold(to, site.x) || !builder.fits(y)) return;

@@ -125,7 +125,8 @@ void draw_inputs(Choices& choices, Features& features) {
   features.bounds = choices.percent(features.dynamic_inputs ? 55 : 5);
   features.empty_tensors = choices.one_in(5);
   features.long_axes = choices.one_in(10);
-  if (features.long_axes || features.has(Family::layers) || features.has(Family::long_tail)) features.elements_max = 512;
+  if (features.long_axes || features.has(Family::layers) || features.has(Family::long_tail))
+    features.elements_max = 512;
   // Whole numbers would saturate most activations.
   if (features.has(Family::activation) || features.has(Family::long_tail)) features.whole_numbers &= choices.one_in(2);
   features.zeros = choices.percent(features.has(Family::data_dependent) ? 50 : 5);

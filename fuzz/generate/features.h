@@ -41,7 +41,7 @@ inline constexpr std::uint8_t any_rank = UINT8_MAX;
 
 // One way to use a recipe.
 struct Probe {
-  std::uint16_t recipe = 0;  // its place among all
+  std::uint16_t recipe = 0;      // its place among all
   DType dtype = DType::float32;  // of its first operand
   std::uint8_t rank = any_rank;
   bool quantised = false;
@@ -71,7 +71,7 @@ struct Features {
 
   Form form = Form::chain;
   int branch_count = 2;
-  unsigned families = 0;  // a bit for each
+  unsigned families = 0;      // a bit for each
   std::optional<Probe> lead;  // a use of a recipe that the case is sure to try
   const Steering* steering = nullptr;
   Types types = usual_types;
@@ -95,8 +95,8 @@ struct Features {
   bool long_axes = false;
   int elements_max = 128;  // of a result
   int large_elements = 0;  // if not 0, the first input has so many, and a few results may too
-  bool zeros = false;    // inputs that are partly or all zero
-  bool misfits = false;  // inputs that contradict the model
+  bool zeros = false;      // inputs that are partly or all zero
+  bool misfits = false;    // inputs that contradict the model
   bool caller_buffers = false;
 
   bool faults = false;

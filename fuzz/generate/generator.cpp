@@ -16,8 +16,7 @@ namespace {
 // Short, exact or ample. Where the data decides the size, a guess inside its range stands for exact.
 std::size_t draw_capacity(Builder& builder, const Operand& output, int run) {
   Choices& choices = builder.choices;
-  const Extents dims =
-      can_feed(output.dims) ? extents_of(builder.sizes.shape_in_run(output.dims, run)) : output.dims;
+  const Extents dims = can_feed(output.dims) ? extents_of(builder.sizes.shape_in_run(output.dims, run)) : output.dims;
   const auto bytes_of = [&](int elements) { return *byte_size(output.dtype, {elements}); };
   const auto most = static_cast<int>(elements_max(dims));
   const std::size_t exact = bytes_of(choices.between(static_cast<int>(elements_min(dims)), most));

@@ -24,7 +24,8 @@ struct CountRange {
 };
 
 struct GeneratorOptions {
-  // Those in bodies count too. If absent: 1 to 24, mostly few, and now and then hundreds; up to 40 for a given `heuristic`.
+  // Those in bodies count too. If absent: 1 to 24, mostly few, and now and then hundreds; up to 40 for a given
+  // `heuristic`.
   std::optional<CountRange> nodes;
   CountRange devices{1, 3};
   TargetKind target = TargetKind::native;  // that the cases name
@@ -38,7 +39,7 @@ struct GeneratorOptions {
   // Its runs supply inputs that must be valid, such as indices.
   std::optional<Scenario> around;
   std::shared_ptr<const generation::InputRules> input_rules;  // what a trial of `around` has learnt, if any
-  std::shared_ptr<const generation::Steering> steering;  // what probes have shown of the target, if anything
+  std::shared_ptr<const generation::Steering> steering;       // what probes have shown of the target, if anything
   // What the cases may need. Campaigns take it from their target; `generate` alone assumes our own runtime.
   std::optional<Traits> traits;
 };

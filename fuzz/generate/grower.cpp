@@ -10,7 +10,8 @@ namespace fakenpu::generation {
 Grower::Grower(Builder& builder, bool optimize) : builder_(builder), features_(builder.features), optimize_(optimize) {
   const bool listed = !features_.ops.empty();
   for (const Recipe& recipe : all_recipes()) {
-    const bool is_reserve = listed || (recipe.family == Family::arithmetic && (recipe.op == "Neg" || recipe.op == "Add"));
+    const bool is_reserve =
+        listed || (recipe.family == Family::arithmetic && (recipe.op == "Neg" || recipe.op == "Add"));
     const bool is_drawn = features_.has(recipe.family) || (listed && features_.traits.operators.empty());
     if ((!is_reserve && !is_drawn) || !has(recipe)) continue;
     if (is_reserve) reserve_.push_back(&recipe);
@@ -26,15 +27,17 @@ Grower::Grower(Builder& builder, bool optimize) : builder_(builder), features_(b
 
 bool Grower::has(const Recipe& recipe) const {
   const auto place = static_cast<std::size_t>(&recipe - all_recipes().data());
-  return recipe.since <= features_.opset && features_.opset <= recipe.until && is_offered(recipe, features_, optimize_) &&
-         want_of(recipe).types != 0 && (features_.steering == nullptr || !std::ranges::binary_search(features_.steering->lacking, place));
+  return recipe.since <= features_.opset && features_.opset <= recipe.until &&
+         is_offered(recipe, features_, optimize_) && want_of(recipe).types != 0 &&
+         (features_.steering == nullptr || !std::ranges::binary_search(features_.steering->lacking, place));
 }
 
 Want Grower::want_of(const Recipe& recipe) const {
   Types types = types_for(recipe, features_.traits) & features_.types;
   if (features_.opset < bfloat16_opset) types &= ~only(DType::bfloat16);
   // Many operators took narrow integers late, and those that need them say so.
-  if (features_.opset < 21 && (types & (floats | integers)) != 0 && recipe.family != Family::layout && recipe.family != Family::control_flow)
+  if (features_.opset < 21 && (types & (floats | integers)) != 0 && recipe.family != Family::layout &&
+      recipe.family != Family::control_flow)
     types &= ~(shorts | nibbles | (recipe.family == Family::quantised ? 0 : bytes));
   return of_types(recipe.want, types);
 }
@@ -104,7 +107,8 @@ std::optional<Operand> Grower::apply_quantisable(const Operand& x) {
   const int before = builder_.node_count();
   for (int tries = 0; tries < 8 && builder_.node_count() == before; ++tries) {
     if (choices.one_in(2)) {
-      const auto usual = choices.one_of<std::string_view>({"Conv", "MatMul", "MatMul", "Add", "Add", "Mul", "Relu", "Neg"});
+      const auto usual =
+          choices.one_of<std::string_view>({"Conv", "MatMul", "MatMul", "Add", "Add", "Mul", "Relu", "Neg"});
       if (auto y = apply(usual, x)) return y;
     } else if (const Recipe& recipe = draw_recipe(0); can_quantise(recipe, features_, optimize_)) {
       if (auto y = apply(recipe, x)) return y;

@@ -60,9 +60,11 @@ void emit_scatter(const Site& site, const Tensor& indices, const Extents& update
   const Operand updates = site.companion(x.dtype, updated);
   std::string_view reduction = "none";
   if (site.opset() >= 16 && (only(x.dtype) & (only(DType::float32) | only(DType::float64) | integers)) != 0)
-    reduction = site.opset() >= 18 ? site.choices.one_of({"none", "add", "mul", "min", "max"}) : site.choices.one_of({"none", "add", "mul"});
-  const double magnitude = reduction == "mul" ? (x.magnitude + 1) * (updates.magnitude + 1)
-                           : reduction == "add" ? x.magnitude + updates.magnitude : std::max(x.magnitude, updates.magnitude);
+    reduction = site.opset() >= 18 ? site.choices.one_of({"none", "add", "mul", "min", "max"})
+                                   : site.choices.one_of({"none", "add", "mul"});
+  const double magnitude = reduction == "mul"   ? (x.magnitude + 1) * (updates.magnitude + 1)
+                           : reduction == "add" ? x.magnitude + updates.magnitude
+                                                : std::max(x.magnitude, updates.magnitude);
   if (site.emit({x.id, given(site, indices), updates.id}, {x.dtype, x.dims, magnitude}) && site.opset() >= 16)
     site.state("reduction", reduction, "none");
 }
@@ -73,7 +75,8 @@ void add_scatter_elements(const Site& site) {
   Shape shape = draw_index_shape(site);
   shape[axis] = 1;
   const int before = site.builder.node_count();
-  emit_scatter(site, ranged_tensor(draw_index_type(site), shape, site.builder.choices.seed(), -size, size - 1), extents_of(shape));
+  emit_scatter(site, ranged_tensor(draw_index_type(site), shape, site.builder.choices.seed(), -size, size - 1),
+               extents_of(shape));
   if (site.builder.node_count() > before) site.state_axis(axis, site.x.rank(), 0);
 }
 
@@ -94,7 +97,9 @@ void add_one_hot(const Site& site) {
   const std::size_t axis = site.choices.below(indices.rank() + 1);
   Operand y{site.choices.one_of({DType::float32, DType::int64}), indices.dims, 3};
   y.dims.insert(y.dims.begin() + axis, Extent::fixed(depth));
-  if (site.emit({indices.id, builder.scalar(DType::int64, depth), builder.literal(Tensor::of_numbers(y.dtype, {2}, {-1, 3}))}, y))
+  if (site.emit(
+          {indices.id, builder.scalar(DType::int64, depth), builder.literal(Tensor::of_numbers(y.dtype, {2}, {-1, 3}))},
+          y))
     site.state_axis(axis, y.rank(), -1);
 }
 
@@ -127,13 +132,19 @@ void add_unique(const Site& site) {
 std::span<const Recipe> indexing_recipes() {
   using enum Family;
   constexpr Want table{.rank_from = 1, .nonempty = true};
-  constexpr Want list{.types = floats | only(DType::int64), .rank_from = 1, .rank_to = 1, .nonempty = true, .exact = true};
+  constexpr Want list{
+      .types = floats | only(DType::int64), .rank_from = 1, .rank_to = 1, .nonempty = true, .exact = true};
   static constexpr Recipe recipes[] = {
       {"GatherElements", long_tail, 2, add_gather_elements, table},
       {"GatherND", long_tail, 2, add_gather_nd, table},
       {"ScatterElements", long_tail, 2, add_scatter_elements, table},
       {"ScatterND", long_tail, 2, add_scatter_nd, {.rank_from = 1, .nonempty = true, .feedable = true}},
-      {"OneHot", long_tail, 1, add_one_hot, {.types = only(DType::int64), .rank_from = 1, .rank_to = 3, .nonempty = true}, 12},
+      {"OneHot",
+       long_tail,
+       1,
+       add_one_hot,
+       {.types = only(DType::int64), .rank_from = 1, .rank_to = 3, .nonempty = true},
+       12},
       {"Compress", long_tail, 1, add_compress, of_types(table, numbers | bools)},
       {"Unique", long_tail, 2, add_unique, list},
   };

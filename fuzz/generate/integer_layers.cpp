@@ -24,12 +24,14 @@ void append_quantised(const Site& site, ValueIds& inputs, ValueId operand, DType
 void emit_weighted(const Site& site, const Shape& shape, const Extents& dims, std::int64_t terms) {
   Builder& builder = site.builder;
   const DType dtype = site.x.dtype;
-  const DType weight_type = dtype == DType::int8 || (site.op != "ConvInteger" && site.choices.one_in(2)) ? DType::int8 : DType::uint8;
+  const DType weight_type =
+      dtype == DType::int8 || (site.op != "ConvInteger" && site.choices.one_in(2)) ? DType::int8 : DType::uint8;
   const ValueId weights = builder.constant(weight_type, shape).id;
   if (site.op.ends_with("Integer")) {
     const bool is_shifted = !site.choices.one_in(3);
-    builder.emit(site.op, {site.x.id, weights, is_shifted ? draw_zero_point(site, dtype) : ValueId(),
-                           is_shifted && site.choices.one_in(2) ? draw_zero_point(site, weight_type) : ValueId()},
+    builder.emit(site.op,
+                 {site.x.id, weights, is_shifted ? draw_zero_point(site, dtype) : ValueId(),
+                  is_shifted && site.choices.one_in(2) ? draw_zero_point(site, weight_type) : ValueId()},
                  {DType::int32, dims, 255.0 * 255 * static_cast<double>(terms)});
     return;
   }
@@ -43,13 +45,15 @@ void emit_weighted(const Site& site, const Shape& shape, const Extents& dims, st
     inputs[5] = builder.literal(ranged_tensor(weight_type, {shape[0]}, 0, middle, middle));
   }
   append_quantised(site, inputs, {}, dtype, terms < 8 ? 0.25 : 1);
-  if (convolves && builder.has(DType::int32) && site.choices.one_in(2)) inputs.push_back(builder.constant(DType::int32, {shape[0]}).id);
+  if (convolves && builder.has(DType::int32) && site.choices.one_in(2))
+    inputs.push_back(builder.constant(DType::int32, {shape[0]}).id);
   builder.emit(site.op, inputs, site.rounded(dims, 255));
 }
 
 bool can_sum(const Site& site, const Extents& dims, std::int64_t terms) {
   const bool is_wide = site.op.ends_with("Integer");
-  return site.builder.fits({is_wide ? DType::int32 : site.x.dtype, dims, is_wide ? 255.0 * 255 * static_cast<double>(terms) : 255});
+  return site.builder.fits(
+      {is_wide ? DType::int32 : site.x.dtype, dims, is_wide ? 255.0 * 255 * static_cast<double>(terms) : 255});
 }
 
 void add_integer_conv(const Site& site) {
@@ -71,7 +75,8 @@ bool emit_requantised(const Site& site, const Extents& dims) {
   const DType dtype = site.x.dtype;
   ValueIds inputs;
   append_quantised(site, inputs, site.x.id, dtype, 0.03125);
-  if (site.op.ends_with("Add") || site.op.ends_with("Mul")) append_quantised(site, inputs, site.companion(dtype, dims).id, dtype, 0.0625);
+  if (site.op.ends_with("Add") || site.op.ends_with("Mul"))
+    append_quantised(site, inputs, site.companion(dtype, dims).id, dtype, 0.0625);
   append_quantised(site, inputs, {}, dtype, site.op.ends_with("Sigmoid") ? 1.0 / 128 : 0.125);
   return site.emit(inputs, site.rounded(dims, 255));
 }
@@ -108,7 +113,11 @@ std::span<const Recipe> integer_layer_recipes() {
       {"ConvInteger", long_tail, 1, add_integer_conv, of_types(images, only(DType::uint8))},
       {"QLinearMatMul", long_tail, 2, add_integer_matmul, rows},
       {"MatMulInteger", long_tail, 1, add_integer_matmul, rows},
-      {"DynamicQuantizeLinear", long_tail, 1, add_dynamic_quantise, {.types = only(DType::float32), .rank_from = 1, .nonempty = true}},
+      {"DynamicQuantizeLinear",
+       long_tail,
+       1,
+       add_dynamic_quantise,
+       {.types = only(DType::float32), .rank_from = 1, .nonempty = true}},
       {"com.microsoft.QLinearAdd", long_tail, 1, add_integer_elementwise, levels},
       {"com.microsoft.QLinearMul", long_tail, 1, add_integer_elementwise, levels},
       {"com.microsoft.QLinearSigmoid", long_tail, 1, add_integer_elementwise, levels},

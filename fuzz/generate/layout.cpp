@@ -10,7 +10,8 @@ namespace {
 // Before opset 13, a list that is an operand today was an attribute.
 Operand emit_with_list(const Site& site, std::string_view name, const Indices& list, const Operand& y) {
   const bool is_operand = site.opset() >= 13;
-  const Operand result = site.builder.emit(site.op, {site.x.id, is_operand && !list.empty() ? site.builder.indices(list) : ValueId()}, y);
+  const Operand result =
+      site.builder.emit(site.op, {site.x.id, is_operand && !list.empty() ? site.builder.indices(list) : ValueId()}, y);
   if (!is_operand && !list.empty()) site.builder.set(name, Integers(list.begin(), list.end()));
   return result;
 }
@@ -219,7 +220,8 @@ void add_gather(const Site& site) {
   y.dims[axis] = Extent::fixed(count);
   if (count == 0) y.dims.erase(y.dims.begin() + axis);
   if (!builder.fits(y)) return;
-  Tensor picks(builder.has(DType::int32) && site.choices.one_in(4) ? DType::int32 : DType::int64, count == 0 ? Shape() : Shape{count});
+  Tensor picks(builder.has(DType::int32) && site.choices.one_in(4) ? DType::int32 : DType::int64,
+               count == 0 ? Shape() : Shape{count});
   for (std::size_t i = 0; i < picks.size(); ++i) picks.set_integer(i, site.choices.between(-size, size - 1));
   const bool fed = site.choices.one_in(6);
   builder.emit("Gather", {site.x.id, fed ? builder.varying_input(picks, 0, -size, size - 1) : builder.literal(picks)},
@@ -288,7 +290,8 @@ void add_depth_to_space(const Site& site) {
     x = builder.input(x.dtype, x.dims);
   }
   const auto twice = [&](const Extent& dim) { return builder.sizes.map(dim, [](int size) { return 2 * size; }); };
-  if (!site.emit({x.id}, x.with({x.dims[0], Extent::fixed(x.dims[1].min / 4), twice(x.dims[2]), twice(x.dims[3])}))) return;
+  if (!site.emit({x.id}, x.with({x.dims[0], Extent::fixed(x.dims[1].min / 4), twice(x.dims[2]), twice(x.dims[3])})))
+    return;
   builder.set("blocksize", std::int64_t{2});
   site.state("mode", site.choices.one_of({"DCR", "CRD"}), "DCR");
 }
@@ -298,13 +301,16 @@ void add_space_to_depth(const Site& site) {
   const auto divides = [&](const Extent& dim) { return dim.is_fixed() && dim.min % block == 0; };
   Operand x = site.x;
   if (!divides(x.dims[2]) || !divides(x.dims[3]))
-    x = site.builder.input(x.dtype, extents_of({1, site.choices.between(1, 3), 2 * block, block * site.choices.between(1, 2)}));
-  const Extents dims{x.dims[0], Extent::fixed(x.dims[1].min * block * block), Extent::fixed(x.dims[2].min / block), Extent::fixed(x.dims[3].min / block)};
+    x = site.builder.input(x.dtype,
+                           extents_of({1, site.choices.between(1, 3), 2 * block, block * site.choices.between(1, 2)}));
+  const Extents dims{x.dims[0], Extent::fixed(x.dims[1].min * block * block), Extent::fixed(x.dims[2].min / block),
+                     Extent::fixed(x.dims[3].min / block)};
   if (site.emit({x.id}, x.with(dims))) site.builder.set("blocksize", std::int64_t{block});
 }
 
 void add_triangle(const Site& site) {
-  const ValueId diagonal = site.choices.one_in(2) ? site.builder.scalar(DType::int64, site.choices.between(-2, 2)) : ValueId();
+  const ValueId diagonal =
+      site.choices.one_in(2) ? site.builder.scalar(DType::int64, site.choices.between(-2, 2)) : ValueId();
   if (site.emit({site.x.id, diagonal}, site.x)) site.vary("upper", {0, 1});
 }
 
@@ -337,8 +343,17 @@ std::span<const Recipe> layout_recipes() {
       {"Tile", layout, 1, add_tile, repeatable},
       {"DepthToSpace", long_tail, 1, add_depth_to_space, of_types(flat_images, floats)},
       {"SpaceToDepth", long_tail, 1, add_space_to_depth, of_types(flat_images, floats)},
-      {"Trilu", long_tail, 1, add_triangle, {.types = floats | only(DType::int64) | bools, .rank_from = 2, .nonempty = true}, 14},
-      {"EyeLike", long_tail, 1, add_eye, {.types = wide_floats | integers, .rank_from = 2, .rank_to = 2, .nonempty = true}},
+      {"Trilu",
+       long_tail,
+       1,
+       add_triangle,
+       {.types = floats | only(DType::int64) | bools, .rank_from = 2, .nonempty = true},
+       14},
+      {"EyeLike",
+       long_tail,
+       1,
+       add_eye,
+       {.types = wide_floats | integers, .rank_from = 2, .rank_to = 2, .nonempty = true}},
       {"com.microsoft.Pad", long_tail, 1, add_pad, {.types = only(DType::float32), .rank_from = 1, .nonempty = true}},
   };
   return recipes;

@@ -23,7 +23,8 @@ std::optional<Operand> right_factor(const Site& site) {
   if (choices.one_in(8)) dims.pop_back();
   if (dims.size() == 2 && x.rank() > 2 && choices.one_in(3)) dims.insert(dims.begin(), x.dims[x.rank() - 3]);
   if (!builder.fits(x.with(dims))) return std::nullopt;
-  if (const auto shape = fixed_shape(dims); shape && !choices.one_in(8)) return builder.constant(x.dtype, *shape, Fill::small);
+  if (const auto shape = fixed_shape(dims); shape && !choices.one_in(8))
+    return builder.constant(x.dtype, *shape, Fill::small);
   return can_feed(dims) ? std::optional(builder.input(x.dtype, dims, Fill::small)) : std::nullopt;
 }
 
@@ -53,7 +54,8 @@ void add_gemm(const Site& site) {
   if (!site.builder.fits(y)) return;
   const ValueId weights = site.weights(flips_right ? Shape{columns, inner} : Shape{inner, columns});
   const int biased_rows = rows.is_fixed() ? rows.min : 1;
-  const Shape bias = choices.one_of<Shape>({{columns}, {columns}, {1, columns}, {biased_rows, columns}, {biased_rows, 1}, {}});
+  const Shape bias =
+      choices.one_of<Shape>({{columns}, {columns}, {1, columns}, {biased_rows, columns}, {biased_rows, 1}, {}});
   site.emit({site.x.id, weights, is_gemm ? site.optional_weights(bias) : ValueId()}, y);
   site.state("transA", flips_left ? 1 : 0, 0);
   site.state("transB", flips_right ? 1 : 0, 0);
@@ -94,7 +96,8 @@ void add_einsum(const Site& site) {
 void add_square_function(const Site& site) {
   Builder& builder = site.builder;
   const std::size_t size = site.choices.between(2, 3);
-  Tensor matrix = ranged_tensor(site.x.dtype, {static_cast<int>(size), static_cast<int>(size)}, builder.choices.seed(), -1, 1);
+  Tensor matrix =
+      ranged_tensor(site.x.dtype, {static_cast<int>(size), static_cast<int>(size)}, builder.choices.seed(), -1, 1);
   for (std::size_t i = 0; i < size; ++i) matrix.set_number(i * size + i, 4);
   const Operand y = site.op == "Det" ? site.rounded({}, 512) : site.rounded(extents_of(matrix.shape()), 1);
   site.emit({builder.varying_input(matrix, 0, 4, 8)}, y);
@@ -107,7 +110,9 @@ void add_packed_matmul(const Site& site) {
   const int blocks = choices.between(1, 2);
   const int columns = choices.between(1, 4);
   const Operand x = builder.input_within(site.x.dtype, extents_of({choices.between(1, 3), 16 * blocks}), -2, 2);
-  const auto packed = [&](const Shape& shape) { return builder.literal(ranged_tensor(DType::uint8, shape, builder.choices.seed(), 0, 255)); };
+  const auto packed = [&](const Shape& shape) {
+    return builder.literal(ranged_tensor(DType::uint8, shape, builder.choices.seed(), 0, 255));
+  };
   const ValueIds inputs{x.id, packed({columns, blocks, 8}),
                         builder.literal(ranged_tensor(x.dtype, {columns, blocks}, builder.choices.seed(), 0.25, 1.25)),
                         choices.one_in(2) ? packed({columns, 1}) : ValueId()};

@@ -21,7 +21,8 @@ void add_batch_normalisation(const Site& site) {
   const Operand y = site.rounded(site.x.dims, 8 * (site.x.magnitude + 4) + 4);
   if (!site.builder.fits(y)) return;
   site.emit({site.x.id, site.weights(channels), site.weights(channels), site.weights(channels),
-             site.builder.literal(ranged_tensor(y.dtype, channels, site.builder.choices.seed(), 0.25, 4.25))}, y);
+             site.builder.literal(ranged_tensor(y.dtype, channels, site.builder.choices.seed(), 0.25, 4.25))},
+            y);
   vary_epsilon(site);
   site.vary("momentum", {0.9F, 0.99F});
 }
@@ -59,7 +60,9 @@ void add_skip_layer_normalisation(const Site& site) {
   const std::optional<Operand> y = standardised(site);
   if (!y) return;
   const Shape row{site.x.dims.back().min};
-  site.emit({site.x.id, site.builder.input(y->dtype, y->dims).id, site.weights(row), site.optional_weights(row), site.optional_weights(row)}, *y);
+  site.emit({site.x.id, site.builder.input(y->dtype, y->dims).id, site.weights(row), site.optional_weights(row),
+             site.optional_weights(row)},
+            *y);
   site.builder.set("epsilon", site.choices.one_of({1e-3F, 0.125F}));
 }
 
@@ -89,16 +92,21 @@ void add_local_response_normalisation(const Site& site) {
 std::span<const Recipe> normalisation_recipes() {
   using enum Family;
   constexpr Want rows{.types = floats, .rank_from = 1, .nonempty = true, .features = true};
-  constexpr Want tokens{.types = singles, .rank_from = 3, .rank_to = 3, .nonempty = true, .features = true, .feedable = true};
+  constexpr Want tokens{
+      .types = singles, .rank_from = 3, .rank_to = 3, .nonempty = true, .features = true, .feedable = true};
   static constexpr Recipe recipes[] = {
-      {"BatchNormalization", layers, 3, add_batch_normalisation, {.types = floats, .rank_from = 2, .nonempty = true, .channels = true}},
+      {"BatchNormalization",
+       layers,
+       3,
+       add_batch_normalisation,
+       {.types = floats, .rank_from = 2, .nonempty = true, .channels = true}},
       {"InstanceNormalization", long_tail, 2, add_instance_normalisation, images},
       {"GroupNormalization", long_tail, 1, add_instance_normalisation, images, 21},
       {"LayerNormalization", long_tail, 3, add_layer_normalisation, rows, 17},
       {"RMSNormalization", long_tail, 2, add_layer_normalisation, rows, 23},
       {"SimplifiedLayerNormalization", long_tail, 1, add_layer_normalisation, of_types(rows, singles)},
       {"MeanVarianceNormalization", long_tail, 1, add_mean_variance_normalisation, {.types = only(DType::float32)}},
-      {"LpNormalization", long_tail, 1, add_lp_normalisation, {.types = floats, .rank_from = 1, .nonempty = true}},
+      {"LpNormalization", long_tail, 1, add_lp_normalisation, {.types = floats, .rank_from = 1, .nonempty = true}, 11, 21},
       {"LRN", long_tail, 1, add_local_response_normalisation, flat_images},
       {"com.microsoft.SkipLayerNormalization", long_tail, 1, add_skip_layer_normalisation, tokens},
   };

@@ -28,9 +28,11 @@ struct Encoding {
 
 DType draw_levels(const Site& site, bool for_weights) {
   using enum DType;
-  const DType wide = for_weights ? site.choices.one_of({int4, uint4, int16}) : site.choices.one_of({uint16, uint16, int16, uint4, int4});
+  const DType wide = for_weights ? site.choices.one_of({int4, uint4, int16})
+                                 : site.choices.one_of({uint16, uint16, int16, uint4, int4});
   // Operators with a domain need more than 16 levels to stay inside it.
-  const bool may_be_wide = site.opset() >= 21 && site.builder.has(wide) && (for_weights || bits_of(wide) > 4 || site.op == "QuantizeLinear");
+  const bool may_be_wide =
+      site.opset() >= 21 && site.builder.has(wide) && (for_weights || bits_of(wide) > 4 || site.op == "QuantizeLinear");
   return may_be_wide && site.choices.one_in(2) ? wide : site.choices.one_of({uint8, for_weights ? int8 : uint8, int8});
 }
 
@@ -49,7 +51,9 @@ void draw_granularity(const Site& site, const Extents& dims, Encoding& encoding)
   if (!dim.is_fixed() || dim.min < 2 || dim.min > 16) return;
   encoding.shape = {dim.min};
   const std::optional<Shape> shape = fixed_shape(dims);
-  if (!shape || elements_min(dims) == 0 || elements_max(dims) > 512 || dim.min < 3 || site.opset() < 21 || site.op.contains('.') || !site.choices.one_in(2)) return;
+  if (!shape || elements_min(dims) == 0 || elements_max(dims) > 512 || dim.min < 3 || site.opset() < 21 ||
+      site.op.contains('.') || !site.choices.one_in(2))
+    return;
   encoding.block = 2;
   encoding.shape = *shape;
   encoding.shape[encoding.axis] = (dim.min + 1) / 2;
@@ -68,18 +72,22 @@ void add_parameters(const Site& site, Encoding& encoding, int zero_point) {
     encoding.zero_points = builder.literal(ranged_tensor(encoding.levels, encoding.shape, 0, zero_point, zero_point));
 }
 
-Operand emit_conversion(const Site& site, std::string_view op, ValueId from, const Encoding& encoding, const Operand& y) {
+Operand emit_conversion(const Site& site, std::string_view op, ValueId from, const Encoding& encoding,
+                        const Operand& y) {
   const Operand result = site.builder.emit(op, {from, encoding.scales, encoding.zero_points}, y);
   if (!encoding.shape.empty()) site.state_axis(encoding.axis, y.rank(), 1);
   if (encoding.block != 0) site.builder.set("block_size", std::int64_t{encoding.block});
   return result;
 }
 
-Operand emit_quantise(const Site& site, const Operand& value, const Encoding& encoding, std::string_view op = "QuantizeLinear") {
-  return emit_conversion(site, op, value.id, encoding, {encoding.levels, value.dims, filled_magnitude(encoding.levels, true)});
+Operand emit_quantise(const Site& site, const Operand& value, const Encoding& encoding,
+                      std::string_view op = "QuantizeLinear") {
+  return emit_conversion(site, op, value.id, encoding,
+                         {encoding.levels, value.dims, filled_magnitude(encoding.levels, true)});
 }
 
-Operand emit_dequantise(const Site& site, const Operand& value, const Encoding& encoding, std::string_view op = "DequantizeLinear") {
+Operand emit_dequantise(const Site& site, const Operand& value, const Encoding& encoding,
+                        std::string_view op = "DequantizeLinear") {
   return emit_conversion(site, op, value.id, encoding, {encoding.numbers, value.dims, encoding.magnitude()});
 }
 
@@ -108,7 +116,8 @@ ValueId dequantised_weights(const Site& site, const Tensor& weights, bool is_bia
   const int zero_point = middle_level(encoding.levels);
   Tensor levels = ranged_tensor(encoding.levels, weights.shape(), 0, 0, 0);
   for (std::size_t i = 0; i < levels.size(); ++i)
-    levels.set_number(i, zero_point + std::copysign(std::ceil(std::abs(weights.number(i)) / encoding.scale), weights.number(i)));
+    levels.set_number(
+        i, zero_point + std::copysign(std::ceil(std::abs(weights.number(i)) / encoding.scale), weights.number(i)));
   add_parameters(site, encoding, zero_point);
   return mostly_sealed(site, emit_dequantise(site, builder.operand(builder.literal(levels)), encoding));
 }
@@ -116,7 +125,9 @@ ValueId dequantised_weights(const Site& site, const Tensor& weights, bool is_bia
 Encoding draw_lone_encoding(const Site& site, DType levels, DType dtype, double scale) {
   Encoding encoding{levels, dtype, scale};
   draw_granularity(site, site.x.dims, encoding);
-  add_parameters(site, encoding, site.choices.one_in(4) || levels == DType::int32 ? 0 : middle_level(levels) + site.choices.between(-2, 2));
+  add_parameters(
+      site, encoding,
+      site.choices.one_in(4) || levels == DType::int32 ? 0 : middle_level(levels) + site.choices.between(-2, 2));
   return encoding;
 }
 
@@ -128,9 +139,11 @@ void add_quantise(const Site& site) {
 }
 
 void add_dequantise(const Site& site) {
-  const bool gives_half = site.builder.features.float_type == DType::float16 && site.opset() >= 19 && !site.op.contains('.');
+  const bool gives_half =
+      site.builder.features.float_type == DType::float16 && site.opset() >= 19 && !site.op.contains('.');
   const double scale = bits_of(site.x.dtype) > 8 ? 1.0 / 1024 : site.choices.one_of({0.03125, 0.5, 1.0, 2.0});
-  emit_dequantise(site, site.x, draw_lone_encoding(site, site.x.dtype, gives_half ? DType::float16 : DType::float32, scale), site.op);
+  emit_dequantise(site, site.x,
+                  draw_lone_encoding(site, site.x.dtype, gives_half ? DType::float16 : DType::float32, scale), site.op);
 }
 
 // The scale is the largest element of the operand, and so is computed anew in each run.
@@ -139,16 +152,20 @@ void add_computed_scale(const Site& site) {
   if (!site.can_add(4, {"ReduceMax", "Max", "DequantizeLinear"}) || site.x.carried) return;
   const Operand largest = builder.emit("ReduceMax", {site.x.id}, site.x.with({}));
   builder.set("keepdims", std::int64_t{0});
-  const Operand scale = builder.emit("Max", {largest.id, builder.scalar(DType::float32, 1)}, {DType::float32, {}, largest.magnitude + 1});
+  const Operand scale =
+      builder.emit("Max", {largest.id, builder.scalar(DType::float32, 1)}, {DType::float32, {}, largest.magnitude + 1});
   const Encoding encoding{.levels = DType::int8, .scales = scale.id, .zero_points = builder.scalar(DType::int8, 0)};
   const Operand levels = emit_quantise(site, site.x, encoding);
-  builder.emit("DequantizeLinear", {levels.id, scale.id, encoding.zero_points}, site.rounded(site.x.dims, 2 * scale.magnitude));
+  builder.emit("DequantizeLinear", {levels.id, scale.id, encoding.zero_points},
+               site.rounded(site.x.dims, 2 * scale.magnitude));
 }
 
 void add_group(const Site& site) {
   Builder& builder = site.builder;
   const int end = builder.node_count() + site.room;
-  const auto is_dequantised = [&](const Operand& other) { return other.dtype == DType::float32 && builder.producer_op(other.id) == "DequantizeLinear"; };
+  const auto is_dequantised = [&](const Operand& other) {
+    return other.dtype == DType::float32 && builder.producer_op(other.id) == "DequantizeLinear";
+  };
   std::optional<Operand> x = site.choices.one_in(2) ? builder.newest(is_dequantised) : std::nullopt;
   const bool from_float = site.x.dtype == DType::float32;
   if (!site.can_add(x ? 2 : from_float ? 4 : 3, {"DequantizeLinear"})) return;
@@ -179,7 +196,8 @@ NodeId quantise_last_node(const Site& site, int room) {
     const Operand operand = builder.operand(inputs[i]);
     if (operand.dtype != DType::float32 || operand.carried || (i > 0 && (core.is("Clip") || core.is("Pow")))) continue;
     if (const Tensor* constant = builder.constant_of(operand.id); constant != nullptr && builder.node_count() < end) {
-      inputs[i] = dequantised_weights(inner, Tensor(*constant), i == 2 && (core.op.contains("Conv") || core.is("Gemm")));
+      inputs[i] =
+          dequantised_weights(inner, Tensor(*constant), i == 2 && (core.op.contains("Conv") || core.is("Gemm")));
     } else if (builder.node_count() + 2 <= end && !(core.is("Div") && i == 1)) {
       const Encoding encoding = encode_activation(inner, operand, levels);
       inputs[i] = mostly_sealed(site, emit_dequantise(inner, emit_quantise(inner, operand, encoding), encoding));
@@ -208,7 +226,14 @@ std::span<const Recipe> quantised_recipes() {
       {"QuantizeLinear", quantised, 2, add_quantise, of_types(single, singles)},
       {"DequantizeLinear", quantised, 2, add_dequantise, {.types = bytes}},
       {"DequantizeLinear", quantised, 1, add_dequantise, {.types = shorts | nibbles}, 21},
-      {"QuantizeLinear", quantised, 1, add_computed_scale, {.types = single.types, .rank_from = 1, .nonempty = true, .exact = true}, 11, 24, 4},
+      {"QuantizeLinear",
+       quantised,
+       1,
+       add_computed_scale,
+       {.types = single.types, .rank_from = 1, .nonempty = true, .exact = true},
+       11,
+       24,
+       4},
       {"QuantizeLinear", quantised, 6, add_group, of_types(single, single.types | bytes), 11, 24, 2},
       {"QuantizeLinear", quantised, 6, add_group, {.types = bytes}, 11, 24, 2},
       {"com.microsoft.QuantizeLinear", long_tail, 1, add_quantise, single},

@@ -45,14 +45,15 @@ void add_multinomial(const Site& site) {
 std::span<const Recipe> random_recipes() {
   using enum Family;
   constexpr Want like{.types = only(DType::float32) | only(DType::float64), .rank_from = 1, .nonempty = true};
-  constexpr Want classes{.types = only(DType::float32), .rank_from = 2, .rank_to = 2, .nonempty = true, .features = true};
+  constexpr Want classes{
+      .types = only(DType::float32), .rank_from = 2, .rank_to = 2, .nonempty = true, .features = true};
   static constexpr Recipe recipes[] = {
-      {"RandomNormal", long_tail, 1, add_noise, like},
-      {"RandomUniform", long_tail, 1, add_noise, like},
-      {"RandomNormalLike", long_tail, 1, add_noise, like},
-      {"RandomUniformLike", long_tail, 1, add_noise, like},
-      {"Bernoulli", long_tail, 1, add_bernoulli, like, 15},
-      {"Multinomial", long_tail, 1, add_multinomial, classes},
+      {"RandomNormal", long_tail, 1, add_noise, like, 11, 21},
+      {"RandomUniform", long_tail, 1, add_noise, like, 11, 21},
+      {"RandomNormalLike", long_tail, 1, add_noise, like, 11, 21},
+      {"RandomUniformLike", long_tail, 1, add_noise, like, 11, 21},
+      {"Bernoulli", long_tail, 1, add_bernoulli, like, 15, 21},
+      {"Multinomial", long_tail, 1, add_multinomial, classes, 11, 21},
   };
   return recipes;
 }

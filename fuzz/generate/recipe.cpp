@@ -58,7 +58,8 @@ void Site::state(std::string_view name, const Integers& values, std::int64_t usu
 }
 
 void Site::state_axis(std::size_t axis, std::size_t rank, std::int64_t usual) const {
-  const bool is_usual = static_cast<std::int64_t>(axis) == (usual < 0 ? usual + static_cast<std::int64_t>(rank) : usual);
+  const bool is_usual =
+      static_cast<std::int64_t>(axis) == (usual < 0 ? usual + static_cast<std::int64_t>(rank) : usual);
   if (!is_usual || choices.one_in(2)) builder.set("axis", builder.spell_axis(axis, rank));
 }
 

@@ -68,7 +68,7 @@ struct Recipe {
   int weight;
   void (*add)(const Site&);
   Want want;
-  int since = 11;  // the opsets that have it
+  int since = 11;  // the opsets that have it, and for which ONNX Runtime has a kernel
   int until = 24;
   int nodes = 1;  // that it needs room for, if it is a block
 };

@@ -19,7 +19,10 @@ bool offers_quantisation(const Features& features, bool optimize) {
 const std::vector<Recipe>& all_recipes() {
   static const std::vector<Recipe> recipes = [] {
     std::vector<Recipe> joined;
-    for (const auto table : {elementwise_recipes, activation_recipes, layout_recipes, resize_recipes, reduction_recipes, matrix_recipes, dynamic_shape_recipes, control_flow_recipes, window_recipes, normalisation_recipes, indexing_recipes, sequence_recipes, detection_recipes, random_recipes, quantised_recipes, integer_layer_recipes, block_recipes, ssd_recipes})
+    for (const auto table : {elementwise_recipes, activation_recipes, layout_recipes, resize_recipes, reduction_recipes,
+                             matrix_recipes, dynamic_shape_recipes, control_flow_recipes, window_recipes,
+                             normalisation_recipes, indexing_recipes, sequence_recipes, detection_recipes,
+                             random_recipes, quantised_recipes, integer_layer_recipes, block_recipes, ssd_recipes})
       joined.append_range(table());
     return joined;
   }();
@@ -48,9 +51,11 @@ Types types_for(const Recipe& recipe, const Traits& traits) {
 
 bool can_quantise(const Recipe& recipe, const Features& features, bool optimize) {
   using enum Family;
-  const bool computes = std::ranges::contains(std::array{arithmetic, layout, reduction, activation, layers, long_tail}, recipe.family);
+  const bool computes =
+      std::ranges::contains(std::array{arithmetic, layout, reduction, activation, layers, long_tail}, recipe.family);
   return computes && recipe.nodes == 1 && recipe.until >= 13 && (recipe.want.types & only(DType::float32)) != 0 &&
-         offers_quantisation(features, optimize) && is_listed("QuantizeLinear", features) && is_listed("DequantizeLinear", features);
+         offers_quantisation(features, optimize) && is_listed("QuantizeLinear", features) &&
+         is_listed("DequantizeLinear", features);
 }
 
 }  // namespace fakenpu::generation

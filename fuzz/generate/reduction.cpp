@@ -87,7 +87,8 @@ void add_top_k(const Site& site) {
   const bool is_fed = site.choices.one_in(4);
   Operand y = site.x;
   y.dims[axis] = is_fed ? builder.sizes.derived(1, most) : Extent::fixed(site.choices.between(1, most));
-  const ValueId k = is_fed ? builder.varying_input(index_tensor(Indices{1}), 0, 1, most) : builder.indices({y.dims[axis].min});
+  const ValueId k =
+      is_fed ? builder.varying_input(index_tensor(Indices{1}), 0, 1, most) : builder.indices({y.dims[axis].min});
   builder.emit("TopK", {site.x.id, k}, y);
   builder.add_output({DType::int64, y.dims, static_cast<double>(site.x.dims[axis].max), true});
   site.state_axis(axis, y.rank(), -1);

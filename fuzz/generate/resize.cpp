@@ -21,7 +21,9 @@ Resizing draw_resizing(const Site& site, std::size_t first_resized, bool by_scal
   for (std::size_t axis = 0; axis < site.x.rank(); ++axis) {
     Extent& dim = resizing.y.dims[axis];
     if (by_scales) {
-      const double scale = axis < first_resized ? 1 : site.choices.one_of({2.0, 2.0, 1.5, dim.min > 1 && site.op == "Resize" ? 0.5 : 3.0});
+      const double scale = axis < first_resized
+                               ? 1
+                               : site.choices.one_of({2.0, 2.0, 1.5, dim.min > 1 && site.op == "Resize" ? 0.5 : 3.0});
       dim = site.builder.sizes.map(dim, [&](int size) { return static_cast<int>(size * scale); });
       resizing.scales.push_back(scale);
     } else {
@@ -32,7 +34,9 @@ Resizing draw_resizing(const Site& site, std::size_t first_resized, bool by_scal
   return resizing;
 }
 
-Tensor float_list(const std::vector<double>& numbers) { return Tensor::of_numbers(DType::float32, {std::ssize(numbers)}, numbers); }
+Tensor float_list(const std::vector<double>& numbers) {
+  return Tensor::of_numbers(DType::float32, {std::ssize(numbers)}, numbers);
+}
 
 // Before opset 13 no operand but the last can be left out, so an empty tensor stands for one.
 void emit_resize(const Site& site, const Resizing& resizing, const std::vector<double>& region) {
@@ -40,10 +44,15 @@ void emit_resize(const Site& site, const Resizing& resizing, const std::vector<d
   const auto operand = [&](const std::vector<double>& numbers) {
     return numbers.empty() && site.opset() >= 13 ? ValueId() : builder.literal(float_list(numbers));
   };
-  builder.emit("Resize", {site.x.id, operand(region), operand(resizing.scales), resizing.sizes.empty() ? ValueId() : builder.indices(resizing.sizes)}, resizing.y);
+  builder.emit("Resize",
+               {site.x.id, operand(region), operand(resizing.scales),
+                resizing.sizes.empty() ? ValueId() : builder.indices(resizing.sizes)},
+               resizing.y);
 }
 
-void state_transformation(const Site& site, std::string_view mode) { site.state("coordinate_transformation_mode", mode, "half_pixel"); }
+void state_transformation(const Site& site, std::string_view mode) {
+  site.state("coordinate_transformation_mode", mode, "half_pixel");
+}
 
 void add_nearest_resize(const Site& site) {
   Choices& choices = site.choices;
@@ -54,8 +63,12 @@ void add_nearest_resize(const Site& site) {
   emit_resize(site, resizing, {});
   site.state("mode", "nearest", "nearest");
   const bool is_usual = choices.one_in(3);  // as PyTorch exports it
-  state_transformation(site, is_usual ? "asymmetric" : choices.one_of({"half_pixel", "half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"}));
-  site.state("nearest_mode", is_usual ? "floor" : choices.one_of({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}), "round_prefer_floor");
+  state_transformation(site, is_usual ? "asymmetric"
+                                      : choices.one_of({"half_pixel", "half_pixel", "pytorch_half_pixel",
+                                                        "align_corners", "asymmetric"}));
+  site.state("nearest_mode",
+             is_usual ? "floor" : choices.one_of({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+             "round_prefer_floor");
 }
 
 // Keeps the ratio of the two axes of an image, and makes the larger or the smaller of them 4 long.
@@ -67,7 +80,8 @@ void add_proportional_resize(const Site& site) {
   // A size of n and a half could be rounded either way.
   if (8 * height.min % (2 * fitted) == fitted || 8 * width.min % (2 * fitted) == fitted) return;
   const auto scaled = [&](int size) { return Extent::fixed((8 * size + fitted) / (2 * fitted)); };
-  const Operand y = site.rounded({site.x.dims[0], site.x.dims[1], scaled(height.min), scaled(width.min)}, site.x.magnitude);
+  const Operand y =
+      site.rounded({site.x.dims[0], site.x.dims[1], scaled(height.min), scaled(width.min)}, site.x.magnitude);
   if (elements_min(y.dims) == 0 || !site.builder.fits(y)) return;
   emit_resize(site, {y, {}, {4, 4}}, {});
   site.builder.set("axes", Integers{2, 3});
@@ -81,11 +95,14 @@ void add_interpolation(const Site& site) {
   const std::size_t rank = site.x.rank();
   const bool is_cubic = rank != 5 && is_float(site.x.dtype) && choices.one_in(3);
   const std::size_t first_resized = rank == 2 ? 0 : 2;
-  const std::string_view transformation = choices.one_of({"half_pixel", "half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_crop_and_resize", site.opset() >= 19 ? "half_pixel_symmetric" : "half_pixel"});
+  const std::string_view transformation =
+      choices.one_of({"half_pixel", "half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric",
+                      "tf_crop_and_resize", site.opset() >= 19 ? "half_pixel_symmetric" : "half_pixel"});
   const bool crops = transformation == "tf_crop_and_resize";
   const bool has_fixed_batch = rank == 2 || site.x.dims[0].is_fixed();
   if (rank == 3 || (crops && !has_fixed_batch)) return;
-  Resizing resizing = draw_resizing(site, first_resized, !crops && (!has_fixed_batch || !site.x.dims[1].is_fixed() || choices.one_in(2)));
+  Resizing resizing = draw_resizing(site, first_resized,
+                                    !crops && (!has_fixed_batch || !site.x.dims[1].is_fixed() || choices.one_in(2)));
   resizing.y = site.rounded(resizing.y.dims, (is_cubic ? 3 : 1) * site.x.magnitude + 1);
   if (!builder.fits(resizing.y)) return;
 
@@ -95,7 +112,9 @@ void add_interpolation(const Site& site) {
   std::vector<double> region;
   for (std::size_t i = 0; crops && i < 2 * rank; ++i) {
     const bool is_end = i >= rank;
-    region.push_back(i % rank < first_resized ? double(is_end) : is_end ? choices.one_of({0.75, 1.0}) : choices.one_of({0.0, 0.25}));
+    region.push_back(i % rank < first_resized ? double(is_end)
+                     : is_end                 ? choices.one_of({0.75, 1.0})
+                                              : choices.one_of({0.0, 0.25}));
   }
   emit_resize(site, resizing, region);
   builder.set("mode", std::string(is_cubic ? "cubic" : "linear"));
@@ -116,7 +135,8 @@ void add_upsample(const Site& site) {
 
 void add_grid_sample(const Site& site) {
   Choices& choices = site.choices;
-  const Extents grid{site.x.dims[0], Extent::fixed(choices.between(1, 3)), Extent::fixed(choices.between(1, 3)), Extent::fixed(2)};
+  const Extents grid{site.x.dims[0], Extent::fixed(choices.between(1, 3)), Extent::fixed(choices.between(1, 3)),
+                     Extent::fixed(2)};
   const Operand y = site.rounded({grid[0], site.x.dims[1], grid[1], grid[2]}, 3 * site.x.magnitude);
   // These bounds keep the points off the edges between pixels, where the nearest one is a matter of rounding.
   if (!site.builder.fits(y) || !site.emit({site.x.id, site.ranged(y.dtype, grid, -1.2109375, 1.2890625)}, y)) return;
@@ -132,7 +152,8 @@ void add_grid_sample(const Site& site) {
 std::span<const Recipe> resize_recipes() {
   using enum Family;
   constexpr Want picture{.types = singles | bytes, .rank_from = 1, .rank_to = 4, .nonempty = true};
-  constexpr Want sampled{.types = singles, .rank_from = 4, .rank_to = 4, .nonempty = true, .channels = true, .feedable = true};
+  constexpr Want sampled{
+      .types = singles, .rank_from = 4, .rank_to = 4, .nonempty = true, .channels = true, .feedable = true};
   static constexpr Recipe recipes[] = {
       {"Resize", layout, 1, add_nearest_resize, picture},
       {"Resize", reduction, 3, add_nearest_resize, of_types(picture, singles)},

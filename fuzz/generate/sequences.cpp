@@ -24,14 +24,15 @@ void add_recurrent_layer(const Site& site) {
   if (time.max > 16 || site.x.magnitude > 128 || !builder.fits(all)) return;
 
   const auto initial = [&] { return choices.one_in(2) ? site.ranged(state.dtype, state.dims, -1, 1) : ValueId(); };
-  const ValueIds inputs{site.x.id,
-                        site.weights({directions, gates, site.x.dims[2].min}),
-                        site.weights({directions, gates, hidden}),
-                        site.optional_weights({directions, 2 * gates}),
-                        builder.has(DType::int32) && choices.one_in(4) ? site.ranged(DType::int32, {batch}, 1, time.min) : ValueId(),
-                        initial(),
-                        is_lstm ? initial() : ValueId(),
-                        is_lstm && choices.one_in(4) ? site.weights({directions, 3 * hidden}) : ValueId()};
+  const ValueIds inputs{
+      site.x.id,
+      site.weights({directions, gates, site.x.dims[2].min}),
+      site.weights({directions, gates, hidden}),
+      site.optional_weights({directions, 2 * gates}),
+      builder.has(DType::int32) && choices.one_in(4) ? site.ranged(DType::int32, {batch}, 1, time.min) : ValueId(),
+      initial(),
+      is_lstm ? initial() : ValueId(),
+      is_lstm && choices.one_in(4) ? site.weights({directions, 3 * hidden}) : ValueId()};
   site.emit(inputs, all);
   for (int left = choices.between(0, is_lstm ? 2 : 1); left > 0; --left) builder.add_output(state);
   builder.set("hidden_size", std::int64_t{hidden});
@@ -77,7 +78,9 @@ void add_attention(const Site& site) {
   const auto operand = [&](const Extents& dims) { return builder.input_within(x.dtype, dims, -2, 2).id; };
   const auto cache = [&] { return past > 0 ? operand(cache_of(Extent::fixed(past))) : ValueId(); };
   const bool is_masked = present.dims[2].can_feed() && choices.one_in(2);
-  site.emit({x.id, operand(keys), operand(keys), is_masked ? operand({time, present.dims[2]}) : ValueId(), cache(), cache()}, y);
+  site.emit(
+      {x.id, operand(keys), operand(keys), is_masked ? operand({time, present.dims[2]}) : ValueId(), cache(), cache()},
+      y);
   for (int left = past > 0 ? 2 : 0; left > 0; --left) builder.add_output(present);
   if (!is_split) builder.set("q_num_heads", std::int64_t{heads});
   if (!is_split) builder.set("kv_num_heads", std::int64_t{shared_heads});
@@ -110,7 +113,8 @@ void add_rotary_embedding(const Site& site) {
   const Extents table = has_positions ? Extents{Extent::fixed(positions), half} : Extents{x.dims[0], x.dims[2], half};
   if (x.dims[2].max > positions) return;
   site.emit({x.id, site.ranged(x.dtype, table, -1, 1), site.ranged(x.dtype, table, -1, 1),
-             has_positions ? site.ranged(DType::int64, {x.dims[0], x.dims[2]}, 0, positions - 1) : ValueId()}, y);
+             has_positions ? site.ranged(DType::int64, {x.dims[0], x.dims[2]}, 0, positions - 1) : ValueId()},
+            y);
   site.state("rotary_embedding_dim", rotated == width ? 0 : rotated, 0);
   site.vary("interleaved", {0, 1});
 }
@@ -119,17 +123,29 @@ void add_rotary_embedding(const Site& site) {
 
 std::span<const Recipe> sequence_recipes() {
   using enum Family;
-  constexpr Want steps{.types = singles, .rank_from = 3, .rank_to = 3, .nonempty = true, .features = true, .feedable = true};
-  constexpr Want heads{.types = singles, .rank_from = 4, .rank_to = 4, .nonempty = true, .channels = true, .features = true, .feedable = true};
+  constexpr Want steps{
+      .types = singles, .rank_from = 3, .rank_to = 3, .nonempty = true, .features = true, .feedable = true};
+  constexpr Want heads{.types = singles,
+                       .rank_from = 4,
+                       .rank_to = 4,
+                       .nonempty = true,
+                       .channels = true,
+                       .features = true,
+                       .feedable = true};
   static constexpr Recipe recipes[] = {
       {"LSTM", long_tail, 2, add_recurrent_layer, steps},
       {"GRU", long_tail, 2, add_recurrent_layer, steps},
       {"RNN", long_tail, 1, add_recurrent_layer, steps},
-      {"ReverseSequence", long_tail, 1, add_reverse_sequence, {.types = numbers | bytes | bools, .rank_from = 2, .nonempty = true, .feedable = true}},
+      {"ReverseSequence",
+       long_tail,
+       1,
+       add_reverse_sequence,
+       {.types = numbers | bytes | bools, .rank_from = 2, .nonempty = true, .feedable = true}},
       {"Attention", long_tail, 2, add_attention, heads, 23},
       {"Attention", long_tail, 1, add_attention, steps, 23},
       {"RotaryEmbedding", long_tail, 2, add_rotary_embedding, heads, 23},
-      {"com.microsoft.MultiHeadAttention", long_tail, 1, add_multi_head_attention, of_types(steps, only(DType::float32))},
+      {"com.microsoft.MultiHeadAttention", long_tail, 1, add_multi_head_attention,
+       of_types(steps, only(DType::float32))},
   };
   return recipes;
 }

@@ -22,7 +22,8 @@ class Sizes {
   Extents draw(std::size_t rank, bool nonempty);
   // Likewise, for a batch of images or of sequences.
   Extents draw_batch(std::size_t rank);
-  // Lengthens one axis until there are at least so many elements. It spares the channels and features that `want` names.
+  // Lengthens one axis until there are at least so many elements. It spares the channels and features that `want`
+  // names.
   void enlarge(Extents& dims, const Want& want, int elements);
   // A dimension of an input that in each run is either 1 or the size of `other`, which can be fed.
   Extent one_or(const Extent& other);

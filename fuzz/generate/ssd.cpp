@@ -87,9 +87,8 @@ void emit_decoder(const Site& site, const Operand& boxes, ValueId variances) {
   const bool rows_first = site.choices.one_in(4);
   // Boxes of a number that no input can match are decoded against themselves.
   Operand offsets = boxes.with({rows_first ? rows : Extent::fixed(1), rows_first ? Extent::fixed(1) : rows, corners});
-  offsets = can_feed(rows)
-                ? builder.input(DType::float32, offsets.dims)
-                : builder.emit("Unsqueeze", {boxes.id, builder.indices({rows_first ? 1 : 0})}, offsets);
+  offsets = rows.can_feed() ? builder.input(DType::float32, offsets.dims)
+                            : builder.emit("Unsqueeze", {boxes.id, builder.indices({rows_first ? 1 : 0})}, offsets);
   builder.emit("ssd.BoxCoder", {boxes.id, variances, offsets.id}, {DType::float32, offsets.dims, 4096});
   builder.set("code_type", std::string("decode_center_size"));
   if (rows_first) builder.set("axis", std::int64_t{1});

@@ -42,11 +42,13 @@ Tensor filled_tensor(DType dtype, const Shape& shape, std::uint64_t seed, Fill f
     unit = (fill == Fill::positive && !is_signed_integer(dtype) ? 2 : 1) * (bits_of(dtype) == 16 ? 251 : 1);
   }
   if (dtype == DType::float32) {
-    draw_numbers(tensor.size(), choices, fill, modulus, [&, elements = tensor.writable<float>()](std::size_t i, int number) {
-      elements[i] = static_cast<float>(number * unit);
-    });
+    draw_numbers(tensor.size(), choices, fill, modulus,
+                 [&, elements = tensor.writable<float>()](std::size_t i, int number) {
+                   elements[i] = static_cast<float>(number * unit);
+                 });
   } else {
-    draw_numbers(tensor.size(), choices, fill, modulus, [&](std::size_t i, int number) { tensor.set_number(i, number * unit); });
+    draw_numbers(tensor.size(), choices, fill, modulus,
+                 [&](std::size_t i, int number) { tensor.set_number(i, number * unit); });
   }
   return tensor;
 }

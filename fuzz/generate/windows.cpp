@@ -18,7 +18,9 @@ struct Slide {
   int after = 0;
 
   int extent() const { return (kernel - 1) * dilation + 1; }
-  int places(int size, bool rounds_up) const { return (size + before + after - extent() + (rounds_up ? stride - 1 : 0)) / stride + 1; }
+  int places(int size, bool rounds_up) const {
+    return (size + before + after - extent() + (rounds_up ? stride - 1 : 0)) / stride + 1;
+  }
 };
 
 // It fits the shortest axis, and no window lies in the padding alone. Kernels disagree on SAME padding that is dilated
@@ -68,7 +70,8 @@ Window draw_window(const Site& site, bool may_dilate, bool may_round_up) {
     if (window.rounds_up && !can_round_up(slide, dim)) slide.stride = 1;
     append(window, slide);
     dim = site.builder.sizes.map(dim, [&](int size) {
-      return window.auto_pad.starts_with("SAME") ? (size + slide.stride - 1) / slide.stride : slide.places(size, window.rounds_up);
+      return window.auto_pad.starts_with("SAME") ? (size + slide.stride - 1) / slide.stride
+                                                 : slide.places(size, window.rounds_up);
     });
   }
   return window;
@@ -90,7 +93,9 @@ void add_conv(const Site& site) {
 void add_conv_transpose(const Site& site) {
   Choices& choices = site.choices;
   const int channels = site.x.dims[1].min;
-  Convolution conv{{.auto_pad = draw_auto_pad(choices), .dims = site.x.dims}, draw_groups(choices, channels), {channels, choices.between(1, 2)}};
+  Convolution conv{{.auto_pad = draw_auto_pad(choices), .dims = site.x.dims},
+                   draw_groups(choices, channels),
+                   {channels, choices.between(1, 2)}};
   conv.window.dims[1] = Extent::fixed(static_cast<int>(conv.weights[1]) * conv.groups);
   const bool is_same = conv.window.auto_pad.starts_with("SAME");
   Integers extra;
@@ -103,7 +108,8 @@ void add_conv_transpose(const Site& site) {
     }
     const int added = is_same ? 0 : choices.between(0, slide.stride - 1);
     dim = site.builder.sizes.map(dim, [&](int size) {
-      return is_same ? size * slide.stride : (size - 1) * slide.stride + slide.extent() + added - slide.before - slide.after;
+      return is_same ? size * slide.stride
+                     : (size - 1) * slide.stride + slide.extent() + added - slide.before - slide.after;
     });
     append(conv.window, slide);
     conv.weights.push_back(slide.kernel);
@@ -116,7 +122,8 @@ void add_conv_transpose(const Site& site) {
   site.state("output_padding", extra, 0);
   const std::optional<Shape> shape = fixed_shape(y.dims);
   const bool is_plain = conv.window.auto_pad == "NOTSET" && std::ranges::max(conv.window.pads) == 0;
-  if (shape && is_plain && choices.one_in(2)) site.builder.set("output_shape", Integers(shape->begin() + 2, shape->end()));
+  if (shape && is_plain && choices.one_in(2))
+    site.builder.set("output_shape", Integers(shape->begin() + 2, shape->end()));
 }
 
 void add_max_pool(const Site& site) {
@@ -139,7 +146,8 @@ void add_indexed_max_pool(const Site& site) {
 
 void add_summing_pool(const Site& site) {
   const bool is_mean = site.op == "AveragePool";
-  const Window window = is_mean || site.opset() >= 18 ? draw_pool_window(site, site.opset() >= 19) : draw_window(site, false, false);
+  const Window window =
+      is_mean || site.opset() >= 18 ? draw_pool_window(site, site.opset() >= 19) : draw_window(site, false, false);
   const double magnitude = is_mean ? site.x.magnitude : 125 * site.x.magnitude;
   if ((!is_mean && magnitude > 4096) || !site.emit({site.x.id}, site.rounded(window.dims, magnitude))) return;
   window.state(site);
@@ -165,8 +173,11 @@ void add_max_unpool(const Site& site) {
   if (!site.builder.fits(y)) return;
   Tensor places(DType::int64, *shape);
   for (std::int64_t i = 0; i < std::ssize(places); ++i)
-    places.set_integer(i, i / width * 4 * width + i % width * 2 + site.builder.choices.one_of<std::int64_t>({0, 1, 2 * width}));
-  site.emit({site.x.id, site.builder.literal(places), site.choices.one_in(3) ? site.builder.indices({unpooled.begin(), unpooled.end()}) : ValueId()}, y);
+    places.set_integer(
+        i, i / width * 4 * width + i % width * 2 + site.builder.choices.one_of<std::int64_t>({0, 1, 2 * width}));
+  site.emit({site.x.id, site.builder.literal(places),
+             site.choices.one_in(3) ? site.builder.indices({unpooled.begin(), unpooled.end()}) : ValueId()},
+            y);
   site.builder.set("kernel_shape", Integers{2, 2});
   site.builder.set("strides", Integers{2, 2});
 }
@@ -176,7 +187,8 @@ void add_max_unpool(const Site& site) {
 void Window::state(const Site& site) const {
   if (!site.op.contains("Conv") || !site.choices.one_in(4)) site.builder.set("kernel_shape", kernel);
   site.state("strides", strides, 1);
-  if (std::ranges::max(dilations) > 1 || site.op.contains("Conv") || site.op == "MaxPool") site.state("dilations", dilations, 1);
+  if (std::ranges::max(dilations) > 1 || site.op.contains("Conv") || site.op == "MaxPool")
+    site.state("dilations", dilations, 1);
   auto_pad == "NOTSET" ? site.state("pads", pads, 0) : site.builder.set("auto_pad", std::string(auto_pad));
   if (rounds_up) site.builder.set("ceil_mode", std::int64_t{1});
 }
@@ -213,7 +225,7 @@ std::span<const Recipe> window_recipes() {
       {"ConvTranspose", long_tail, 1, add_conv_transpose, flat_images},
       {"MaxPool", long_tail, 1, add_indexed_max_pool, {.types = floats}},
       {"LpPool", long_tail, 1, add_summing_pool, images},
-      {"GlobalLpPool", long_tail, 1, add_global_pool, images},
+      {"GlobalLpPool", long_tail, 1, add_global_pool, images, 11, 21},
       {"MaxUnpool", long_tail, 1, add_max_unpool, flat_images},
       {"com.microsoft.FusedConv", long_tail, 1, add_conv, of_types(flat_images, only(DType::float32))},
   };

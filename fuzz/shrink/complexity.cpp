@@ -28,6 +28,8 @@ struct Complexity {
   std::uint64_t list_entries = 0;
   std::uint64_t fault_details = 0;
   std::uint64_t op_ranks = 0;
+  std::uint64_t odd_floats = 0;  // values of another float type than float32
+  std::uint64_t attributes = 0;
   std::uint64_t dynamic_dims = 0;
   std::uint64_t sizes = 0;  // of tensors, bounds and buffers
   std::uint64_t odd_names = 0;
@@ -74,6 +76,7 @@ void count_nodes(const Model& model, Complexity& counts) {
     counts.special_ops += rank ? 0 : 1;
     counts.op_ranks += rank.value_or(0);
     counts.odd_names += node.name.empty() ? 0 : 1;
+    counts.attributes += node.attributes.size();
     counts.operands += node.inputs.size() + node.outputs.size();
     for (const ValueId output : node.outputs) {
       if (output) depth[output] = counts.nodes;
@@ -89,6 +92,8 @@ void count_values(const Model& model, Complexity& counts) {
   for (const ValueId id : model.values.ids()) {
     const Value& value = model.values[id];
     counts.odd_names += value.name == names[id] ? 0 : 1;
+    const DType dtype = value.initializer ? value.initializer.dtype() : value.dtype;
+    counts.odd_floats += is_float(dtype) && dtype != DType::float32 ? 1 : 0;
     if (!value.initializer) continue;
     counts.sources += 2;
     count_tensor(value.initializer, counts);

@@ -31,6 +31,10 @@ Edits reduce_to_skeleton(const Annotated& annotated);
 Edits simplify_operators(const Annotated& annotated);
 Edits claim_by_operator(const Annotated& annotated);
 
+// detail_edits.cpp
+Edits simplify_types(const Annotated& annotated);
+Edits drop_node_details(const Annotated& annotated);
+
 // control_flow_edits.cpp
 Edits simplify_control_flow(const Annotated& annotated);
 

@@ -45,7 +45,7 @@ const Traits& native_traits() {
                              .earlier_sessions = true,
                              .step_rules = yes,
                              .half_devices = yes,
-.contrib_operators = true};
+                             .contrib_operators = true};
   return traits;
 }
 

@@ -171,8 +171,8 @@ TEST(Kernels, KeepToTheSizeLimit) {
 }
 
 TEST(Kernels, LeaveOtherTypesToForeignOnes) {
-  EXPECT_THAT(error_of(computed("double a = {1}", "y = Add(a, a)")), HasSubstr("unsupported"));
-  EXPECT_EQ(error_of(computed("double[1] a = {1}", "y = Concat<axis = 0>(a, a)")), "none");
+  EXPECT_THAT(error_of(computed("uint64 a = {1}", "y = Add(a, a)")), HasSubstr("unsupported"));
+  EXPECT_EQ(error_of(computed("uint64[1] a = {1}", "y = Concat<axis = 0>(a, a)")), "none");
 }
 
 TEST(Kernels, CheckTheirOperands) {

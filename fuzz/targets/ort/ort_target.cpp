@@ -201,7 +201,7 @@ Traits ort_traits() {
           .earlier_sessions = true,
           .step_rules = yes,
           .half_devices = yes,
-.contrib_operators = true};
+          .contrib_operators = true};
 }
 
 Result<std::unique_ptr<Target>> make_ort_target(const TargetOptions& options) {
