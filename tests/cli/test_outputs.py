@@ -21,6 +21,13 @@ def save_model(path, op="Relu", weights=4, **options):
     onnx.save(model, path, **options)
 
 
+def write_large_scenario(path, op="Relu"):
+    """Its model is inside it, and so large that a saved copy keeps it in a file of its own."""
+    weights = ", ".join(["1"] * 30000)
+    model = f"g (float[1] x) => (float[30000] y) <float[30000] w = {{{weights}}}> {{ a = Add(x, w)  y = {op}(a) }}"
+    Path(path).write_text(f"fakenpu: 1\nmodel: |\n  {HEADER}  {model}\ndevices: []\n")
+
+
 def files(folder="."):
     return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
@@ -67,7 +74,7 @@ def test_an_output_never_replaces_what_it_did_not_write(fakenpu, scenario, words
         "replay a.yaml --junit report --html page --dot graph",
         "explain m.onnx --html page --dot graph --save-folded f.onnx --save-scenario s.yaml",
         "explain m.onnx --save-folded f.onnxtxt",
-        "explain large.onnx --save-scenario sub/s.yaml",
+        "explain large.yaml --save-scenario sub/s.yaml",
         "explain m.onnx --html /dev/null --dot /dev/null --save-scenario /dev/stdout",
         "compare a.yaml --html page",
     ],
@@ -77,7 +84,7 @@ def test_a_command_replaces_its_own_output(fakenpu, scenario, words):
     names = []
     for op in "Relu", "Relu", "Tanh":
         save_model("m.onnx", op)
-        save_model("large.onnx", op, weights=30000)
+        write_large_scenario("large.yaml", op)
         fakenpu.run(*words.split(), status=0)
         names.append(set(files()))
     assert names[0] == names[1] == names[2]
@@ -86,8 +93,8 @@ def test_a_command_replaces_its_own_output(fakenpu, scenario, words):
 
 
 def test_a_saved_file_is_kept_once_it_is_edited_or_is_an_input(fakenpu):
-    save_model("m.onnx", weights=30000)
-    fakenpu.run("explain", "m.onnx", "--save-scenario", "s.yaml", "--save-folded", "f.onnx", status=0)
+    write_large_scenario("m.yaml")
+    fakenpu.run("explain", "m.yaml", "--save-scenario", "s.yaml", "--save-folded", "f.onnx", status=0)
     onnx.checker.check_model("f.onnx", full_check=True)
     Path("uses.yaml").write_text("fakenpu: 1\nmodel: {file: f.onnx}\n")
     for words in "uses.yaml --save-folded f.onnx", "s.model.onnx --save-scenario s.yaml":
@@ -95,16 +102,25 @@ def test_a_saved_file_is_kept_once_it_is_edited_or_is_an_input(fakenpu):
     for edited, more in ("s.yaml", b"# mine\n"), ("s.model.onnx", b"\x32\x00"):
         original = Path(edited).read_bytes()
         Path(edited).write_bytes(original + more)
-        assert "changed since" in fakenpu.run("explain", "m.onnx", "--save-scenario", "s.yaml", status=2).stderr
+        assert "changed since" in fakenpu.run("explain", "m.yaml", "--save-scenario", "s.yaml", status=2).stderr
         Path(edited).write_bytes(original)
 
 
 def test_a_side_file_never_replaces_a_model(fakenpu):
-    save_model("m.onnx", weights=30000)
+    write_large_scenario("m.yaml")
     save_model("s.model.onnx")
     before = files()
-    assert "s.model.onnx" in fakenpu.run("explain", "m.onnx", "--save-scenario", "s.yaml", status=2).stderr
+    assert "s.model.onnx" in fakenpu.run("explain", "m.yaml", "--save-scenario", "s.yaml", status=2).stderr
     assert files() == before
+
+
+def test_a_saved_scenario_refers_to_the_model_and_sees_later_edits(fakenpu):
+    save_model("models/m.onnx", weights=30000)
+    fakenpu.run("explain", "models/m.onnx", "--save-scenario", "tests/s.yaml", status=0)
+    assert list(files("tests")) == ["tests/s.yaml"]
+    fakenpu.run("replay", "tests/s.yaml", status=0)
+    save_model("models/m.onnx", "Erf", weights=30000)
+    fakenpu.run("replay", "tests/s.yaml", status=1)
 
 
 @pytest.mark.parametrize("target", ["native", "ort"])
