@@ -6,6 +6,8 @@
 #include <climits>
 #include <filesystem>
 #include <functional>
+#include <set>
+#include <span>
 #include <vector>
 
 #include "drivers_fake/archive.h"
@@ -75,6 +77,13 @@ bool ContextNodes::is_own(const OrtNode* node) const {
 }
 
 OrtNode* ContextNodes::save(Offer step, const OrtGraph* group, const OrtNode* fused_node) const {
+  // The node has only the outputs that are read, since ONNX Runtime saves no type for any other.
+  std::vector<ValueId>& results = step.steps[0].outputs;
+  std::set<std::string_view> read;
+  for (const OrtValueInfo* output : host_.list(fused_node, host_.api.Node_GetNumOutputs, host_.api.Node_GetOutputs))
+    read.insert(host_.get<const char*>(host_.api.GetValueInfoName, output));
+  std::ranges::stable_partition(results,
+                                [&](ValueId value) { return read.contains(step.program.model.values[value].name); });
   std::string context;
   Archive(context).pass(step);
 
@@ -95,13 +104,13 @@ OrtNode* ContextNodes::save(Offer step, const OrtGraph* group, const OrtNode* fu
   add_text("hardware_architecture", architecture_of(profile_));
   add_text("partition_name", digest_of(context));
 
-  const auto names = [&](const std::vector<ValueId>& values) {
+  const auto names = [&](std::span<const ValueId> values) {
     std::vector<const char*> list;
     for (const ValueId value : values) list.push_back(step.program.model.values[value].name.c_str());
     return list;
   };
   const std::vector<const char*> inputs = names(step.steps[0].inputs);
-  const std::vector<const char*> outputs = names(step.steps[0].outputs);
+  const std::vector<const char*> outputs = names(std::span(results).first(read.size()));
   const char* name = host_.get<const char*>(host_.api.Node_GetName, fused_node);
   std::vector<OrtOpAttr*> attributes;  // the node takes them over
   for (OrtHandle<OrtOpAttr>& attribute : owned) attributes.push_back(attribute.release());
@@ -125,14 +134,16 @@ Offer ContextNodes::load(const OrtGraph* group, const OrtNode* node) const {
   Offer step;
   Archive(std::string_view(context)).pass(step);
   // The optimiser may have given the node other values than it was saved with.
-  const auto take_names = [&](const std::vector<ValueId>& values, std::span<const OrtValueInfo* const> present) {
+  const auto take_names = [&](std::span<const ValueId> values, std::span<const OrtValueInfo* const> present) {
     if (values.size() != present.size() || std::ranges::contains(present, nullptr))
       refuse("its node has other inputs or outputs than it was compiled with");
     for (std::size_t i = 0; i < values.size(); ++i)
       step.program.model.values[values[i]].name = host_.get<const char*>(host_.api.GetValueInfoName, present[i]);
   };
   take_names(step.steps[0].inputs, host_.list(node, host_.api.Node_GetNumInputs, host_.api.Node_GetInputs));
-  take_names(step.steps[0].outputs, host_.list(node, host_.api.Node_GetNumOutputs, host_.api.Node_GetOutputs));
+  const auto outputs = host_.list(node, host_.api.Node_GetNumOutputs, host_.api.Node_GetOutputs);
+  const std::span<const ValueId> results = step.steps[0].outputs;
+  take_names(results.first(std::min(results.size(), outputs.size())), outputs);
   return step;
 }
 
@@ -170,7 +181,10 @@ void ContextNodes::refuse(const std::string& cause) const {
   throw CallbackFailure(ORT_INVALID_GRAPH, "invalid_model: " + message);
 }
 
-std::optional<std::string> obstacle_to_saving(const Program& program, const Step& step) {
+std::optional<std::string> obstacle_to_saving(const Program& program, const Step& step,
+                                              std::span<const ValueId> unread) {
+  if (std::ranges::all_of(step.outputs, [&](ValueId output) { return std::ranges::contains(unread, output); }))
+    return "a step whose results nothing reads cannot be saved as an EPContext node";
   if (step.inputs.empty()) return "a step that reads only constants cannot be saved as an EPContext node";
   for (const std::vector<ValueId>* side : {&step.inputs, &step.outputs}) {
     for (const ValueId value : *side) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -42,8 +43,9 @@ class ContextNodes {
   std::string compatibility_;
 };
 
-// Why no EPContext node can stand for the step, if none can.
-std::optional<std::string> obstacle_to_saving(const Program& program, const Step& step);
+// Why no EPContext node can stand for the step, if none can. `unread` has the results of dead nodes.
+std::optional<std::string> obstacle_to_saving(const Program& program, const Step& step,
+                                              std::span<const ValueId> unread);
 
 // By the version alone, since ONNX Runtime asks this outside any session, and so of no profile.
 OrtCompiledModelCompatibility compatibility_of(std::string_view note);

@@ -69,6 +69,7 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   auto offer = std::make_shared<Offer>();
   if (dead_ || (graph.is_body && profile().control_flow != ControlFlow::bodies)) return offer;
 
+  const std::size_t output_count = graph.model.main().outputs.size();
   FAKENPU_LET(program, lower_in_place(graph, settings_.bounds, operators_));
   offer->program = std::move(program);
   Claims claims = ask_devices(offer->program, drivers_.drivers(), Options());
@@ -76,9 +77,10 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   dead_ = status == DriverStatus::dead || status == DriverStatus::reset;
   restrict_claims(graph, offer->program.model, settings_.host_cpu, claims);
   FAKENPU_LET(plan, plan_steps(graph, offer->program, claims));
+  const auto unread = std::span(offer->program.model.main().outputs).subspan(output_count);
   for (Step& step : plan.steps) {
     if (step.device != fake) continue;
-    if (auto obstacle = settings_.context.saves ? obstacle_to_saving(offer->program, step) : std::nullopt) {
+    if (auto obstacle = settings_.context.saves ? obstacle_to_saving(offer->program, step, unread) : std::nullopt) {
       claims.withdraw(fake, step.nodes, {"plugin", *std::move(obstacle)});
     } else {
       offer->steps.push_back(std::move(step));

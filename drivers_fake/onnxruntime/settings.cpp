@@ -44,8 +44,7 @@ Result<> check_keys(const Entries& options, std::string_view provider, std::span
     if (key.contains('.') || std::ranges::contains(known, key)) continue;
     return fail(Status::invalid_input,
                 "unknown option \"{}\"{}; {} takes profile, bounds, heuristic, fault_scope and trace, and those that "
-                "its profile "
-                "lists under ignored_options",
+                "its profile lists under ignored_options",
                 key, did_you_mean(key, known), provider);
   }
   return {};

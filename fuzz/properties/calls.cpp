@@ -95,6 +95,21 @@ Judgement claims_are_grouped(const Evidence& evidence, const LogEntry& query) {
                 grouped);
 }
 
+// Only the second query shows a device that its nodes are now channels last.
+Judgement layouts_are_heeded(const Evidence& evidence) {
+  if (!evidence.traits.changes_layout || evidence.observation.prepare_error) return std::nullopt;
+  const LogIndex::Entries entries = evidence.log->of_prepare();
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const LogEntry& first = entries[i];
+    if (first.kind != EntryKind::query || first.after_layout || first.groups.empty()) continue;
+    const Profile& device = evidence.scenario.devices[first.device.index()];
+    const bool is_asked_again = i + 1 < entries.size() && entries[i + 1].after_layout;
+    if (device.layout == Layout::nhwc && !is_asked_again)
+      return broken("no second query", "\"{}\" wants channels last, but was asked only once", device.name);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Judgement calls_avoid_unusable_devices(const Evidence& evidence) {
@@ -125,7 +140,7 @@ Judgement groups_are_taken(const Evidence& evidence) {
 Judgement driver_contract(const Evidence& evidence) {
   const LogIndex& log = *evidence.log;
   const auto breach = std::ranges::find(log.entries, EntryKind::breach, &LogEntry::kind);
-  if (breach == log.entries.end()) return std::nullopt;
+  if (breach == log.entries.end()) return layouts_are_heeded(evidence);
   return broken(kind_of(breach->cause), "{} (device \"{}\")", breach->cause, log.device(breach->device).name);
 }
 

@@ -34,6 +34,11 @@ bool is_outside(const std::optional<std::vector<DType>>& allowed, std::optional<
   return allowed && dtype && !std::ranges::contains(*allowed, *dtype);
 }
 
+// Once the graph has been made channels last for it, a device must keep its nodes, whatever steps they now form.
+bool is_held_to_its_claims(const Evidence& evidence, const Profile& device) {
+  return device.layout == Layout::nhwc && (evidence.observation.changed_layout || evidence.observation.prepare_error);
+}
+
 // The key of a rule that the step breaks on this device, or nothing.
 std::string_view rule_against(const Evidence& evidence, const Profile& device, const LoggedStep& step) {
   if (std::ssize(step.nodes) < device.min_partition_nodes) return "min_partition_nodes";
@@ -60,7 +65,8 @@ Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   const Profile& device = *profile_of(evidence, id);
   const Model& model = model_as_run(evidence);
   // Another runtime shows a device one graph at a time, in which the steps of earlier devices are single nodes.
-  const bool sees_all = evidence.planning != nullptr || (id.index() == 0 && !evidence.is_rewritten());
+  const bool is_first = log.is_hosted ? !log.entries.empty() && log.entries[0].device == id : id.index() == 0;
+  const bool sees_all = evidence.planning != nullptr || (is_first && !evidence.is_rewritten());
   if (device.stops_at.empty() || !sees_all) return std::nullopt;
   std::set<ValueId> beyond;
   for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : model.main().nodes) {
@@ -81,7 +87,7 @@ Judgement keeps_few_steps(const Evidence& evidence, DeviceId id) {
   std::size_t most = 0;
   std::map<GraphId, std::set<StepId>> compiled;
   for (const LogEntry& call : log.entries) {
-    if (call.device != id) continue;
+    if (call.device != id || (call.after_layout && is_held_to_its_claims(evidence, device))) continue;
     most = std::max(most, call.groups.size());
     const StepId step = log.step_of(call);
     if (!step || log.is_hosted || (evidence.planning == nullptr && evidence.scenario.model.graphs.size() > 1)) continue;
@@ -190,7 +196,8 @@ Judgement step_rules_hold(const Evidence& evidence) {
     const Profile* device = call.kind == EntryKind::compile ? profile_of(evidence, call.device) : nullptr;
     const StepId step = log.step_of(call);
     if (device == nullptr || !step) continue;
-    std::string_view rule = device->has_step_rules() ? rule_against(evidence, *device, log.steps[step]) : "";
+    const bool has_rules = device->has_step_rules() && !is_held_to_its_claims(evidence, *device);
+    std::string_view rule = has_rules ? rule_against(evidence, *device, log.steps[step]) : "";
     if (has_foreign_type(evidence, *device, log.steps[step])) rule = "dtypes";
     if (!rule.empty())
       return broken(rule, "{} is on \"{}\", against its rule {}", log.describe_step(step), device->name, rule);

@@ -12,6 +12,7 @@ model: |
     folded = Add(big, one)
   }
 devices: [{name: npu, ops: [Add], precision: float16}]
+options: {optimize: true}  # ONNX Runtime folds only then
 runs:
   - inputs: {x: {shape: [1], values: [2048]}}
     expect:

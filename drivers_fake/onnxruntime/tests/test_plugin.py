@@ -72,7 +72,8 @@ def test_shows_up_as_an_npu():
         ({"profile": "nnapi", "trace": "no/such/folder/trace"}, "cannot write the trace"),
     ],
 )
-def test_a_bad_option_fails_session_creation_with_the_reason(options, reason):
+def test_a_bad_option_fails_session_creation_with_the_reason(options, reason, monkeypatch):
+    monkeypatch.delenv("FAKENPU_PROFILE", raising=False)
     with pytest.raises(Exception, match=reason):
         create(parse(CHAIN), FakeNPU=options)
 
@@ -155,11 +156,13 @@ def test_random_networks_give_the_cpus_results(seed):
     rng = np.random.default_rng(seed)
     model = random_network(rng)
     refused = rng.choice(["Relu", "MaxPool", "BatchNormalization", "Gemm"])
-    profile = (
-        f"{{name: npu, ops: '*', except: [{refused}], shapes: bounded, device_memory: {json.dumps(seed % 3 == 0)}}}"
-    )
-    session = create(model, seed % 2 == 0, FakeNPU={"profile": profile, "bounds": "t0[1..2,3,16,16]"})
+    profile = {"name": "npu", "ops": "*", "except": [refused], "shapes": "bounded", "device_memory": seed % 3 == 0}
+    profile["layout"] = "nhwc" if seed >= 6 else "nchw"
+    session = create(model, seed % 2 == 0, FakeNPU={"profile": json.dumps(profile), "bounds": "t0[1..2,3,16,16]"})
     assert placement(session, "op_type")["Conv"] == "FakeNPU"
+    domain = "com.ms.internal.nhwc" if seed >= 6 else ""
+    nodes = [node for part in session.get_provider_graph_assignment_info() for node in part.get_nodes()]
+    assert {node.domain for node in nodes if node.op_type == "Conv"} == {domain}
     inputs = {"t0": rng.standard_normal((2, 3, 16, 16), np.float32)}
     np.testing.assert_allclose(session.run(None, inputs), create(model).run(None, inputs), rtol=1e-4, atol=1e-4)
 

@@ -40,6 +40,40 @@
     - {property: same-results, message: output}
     - {property: expected-status, message: fails without cause}
 
+- id: compiled-default-frozen
+  since: "1.24"
+  trigger: overridden_after_reload
+  needs_device: true
+  common: true
+  signs:
+    - {property: expected-status, message: Invalid input name}
+    - {property: expected-status, message: Failed to find input name}
+
+- id: compiled-body-constants-doubled
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: reloaded_body
+  needs_device: true
+  signs:
+    - {property: expected-status, message: [the compiled model does not load, initializer name is not unique]}
+
+- id: compiled-captures-lost
+  since: "1.24"
+  trigger: reloaded_capture
+  needs_device: true
+  common: true
+  signs:
+    - {property: expected-status, message: [prepare, must be topologically sorted]}
+    - {property: expected-status, message: [the compiled model does not load, (EPContext) output arg]}
+
+- id: compiled-names-stale
+  since: "1.24"
+  trigger: reloaded_after_later_layout
+  needs_device: true
+  signs:
+    - {property: expected-status, message: must be either specified in graph inputs or graph initializers}
+    - {property: expected-status, message: [the compiled model does not load, This is an invalid model]}
+
 - id: size-of-shape-misinferred
   since: "1.24"
   trigger: size_of_shape
@@ -111,6 +145,12 @@
   switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
   signs: *wrong_tensor
 
+- id: pad-axes-made-channels-last
+  since: "1.24"
+  trigger: pad_with_axes_and_layout
+  needs_device: true
+  signs: *wrong_tensor
+
 - id: zero-padding-fused
   since: "1.24"
   trigger: padded_max_pool
@@ -126,6 +166,7 @@
 
 - id: signed-dequantize-propagated
   since: "1.24"
+  fixed_in: "1.31"
   trigger: dequantize_without_zero_point
   switch_off: [QDQPropagationTransformer, TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
   signs: *wrong_tensor

@@ -74,6 +74,7 @@ class OrtTarget final : public Target, public ListsFaults {
     // One that lists no device cannot be asked, and so is suspected of having some.
     fault_list_.users_device =
         Profile{.device_memory = provider.device == nullptr || harness_.device_memory(provider.device) != nullptr};
+    fault_list_.users_device->layout = Layout::nhwc;  // no provider can be asked that
     if (!seen.prepare_error) return {};
     return fail(Status::invalid_input, "{}: the provider does not start: {}", given_as, seen.prepare_error->message);
   }

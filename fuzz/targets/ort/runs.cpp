@@ -28,7 +28,10 @@ Result<std::vector<Tensor>> SessionRunner::run(const Run& request) {
   for (const ValueId output : scenario_.model.main().outputs) {
     const std::size_t at = is_bound ? std::ranges::find(outputs_, output) - outputs_.begin() : outputs.size();
     FAKENPU_LET(tensor, read(at < results.size() ? results[at].get() : nullptr));
-    outputs.push_back(std::move(tensor));
+    // ONNX Runtime gives an empty optional and an output that was never written alike.
+    const bool is_missing =
+        tensor.dtype() == DType::optional && scenario_.model.values[output].dtype != DType::optional;
+    outputs.push_back(is_missing ? Tensor() : std::move(tensor));
   }
   return outputs;
 }

@@ -31,6 +31,19 @@ ValueId insert_node(Scenario& scenario, GraphId graph, std::size_t position, std
   return output;
 }
 
+// Passes the first input of `reader` through a new node, which it returns.
+NodeId insert_before(Scenario& scenario, NodeId reader, const std::string& op) {
+  Model& model = scenario.model;
+  for (const GraphId graph : model.graphs.ids()) {
+    const std::vector<NodeId>& order = model.graphs[graph].nodes;
+    const auto position = static_cast<std::size_t>(std::ranges::find(order, reader) - order.begin());
+    if (position == order.size()) continue;
+    const ValueId passed = insert_node(scenario, graph, position, op, model.nodes[reader].inputs[0]);
+    model.nodes[reader].inputs[0] = passed;
+  }
+  return NodeId(model.nodes.size() - 1);
+}
+
 // One run's way through the control flow of a model.
 class Path {
  public:
@@ -177,18 +190,34 @@ std::vector<Scenario> without_overridden_defaults(const Scenario& scenario, cons
   return edited;
 }
 
+std::vector<Scenario> without_reload(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  edited[0].reload = Reload::never;
+  return edited;
+}
+
 std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operators& /*operators*/) {
   std::vector<Scenario> edited{scenario};
+  for (const NodeId size : sizes_of_shapes(scenario.model)) insert_before(edited[0], size, "Abs");
+  return edited;
+}
+
+std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
   Model& model = edited[0].model;
-  for (const NodeId size : sizes_of_shapes(model)) {
-    for (const GraphId graph : model.graphs.ids()) {
-      const std::vector<NodeId>& order = model.graphs[graph].nodes;
-      const auto position = static_cast<std::size_t>(std::ranges::find(order, size) - order.begin());
-      if (position == order.size()) continue;
-      const ValueId opaque = insert_node(edited[0], graph, position, "Abs", model.nodes[size].inputs[0]);
-      model.nodes[size].inputs[0] = opaque;
-    }
+  // As the default of an input it is no constant, so the optimiser cannot remove the Expand.
+  Tensor one(DType::int64, {1});
+  one.writable<std::int64_t>()[0] = 1;
+  const ValueId shape = add_with_unique_name(
+      model, {.name = "one", .dtype = DType::int64, .dims = std::vector<DeclaredDim>{{1}}, .initializer = one});
+  model.main().inputs.push_back(shape);
+  model.main().initializers.push_back(shape);
+  for (const NodeId pad : nested_nodes(scenario.model)) {
+    if (!is_pad_with_axes(model.nodes[pad])) continue;
+    const NodeId shield = insert_before(edited[0], pad, "Expand");
+    model.nodes[shield].inputs.push_back(shape);
   }
+  link_captures(model);
   return edited;
 }
 

@@ -15,8 +15,14 @@ std::vector<Scenario> with_one_device_memory(const Scenario& scenario, const Ope
 // An input that some run gives loses its default, and the other runs give the default's value.
 std::vector<Scenario> without_overridden_defaults(const Scenario& scenario, const Operators& operators);
 
+// The runs go to the session that compiles.
+std::vector<Scenario> without_reload(const Scenario& scenario, const Operators& operators);
+
 // Puts an Abs before each Size of a list of integers that comes from a Shape. Inference does not follow it.
 std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operators& operators);
+
+// Puts an Expand that changes nothing before each Pad with `axes`. No Transpose is moved through it.
+std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& operators);
 
 // A Loop's body returns an Identity of its iteration number.
 std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, const Operators& operators);

@@ -1,6 +1,7 @@
 #include "fuzz/targets/ort/triggers.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "fuzz/targets/ort/setup.h"
 #include "fuzz/targets/ort/trigger_edits.h"
@@ -119,16 +120,40 @@ bool reaches_shared_value(const Model& model, ValueId input, bool through_nodes)
   return std::ranges::any_of(readers, [](int count) { return count >= 2; });
 }
 
+bool is_overridden(const Scenario& scenario, ValueId input) {
+  const Value& value = scenario.model.values[input];
+  const auto gives_it = [&](const Run& run) { return std::ranges::contains(run.inputs, value.name, &Input::name); };
+  return value.initializer && std::ranges::any_of(scenario.runs, gives_it);
+}
+
 bool overrides_shared_initializer(const Scenario& scenario) {
-  if (device_memories(scenario) == 0) return false;
-  const Model& model = scenario.model;
-  return std::ranges::any_of(model.main().inputs, [&](ValueId input) {
-    const auto gives_it = [&](const Run& run) {
-      return std::ranges::contains(run.inputs, model.values[input].name, &Input::name);
-    };
-    return model.values[input].initializer && std::ranges::any_of(scenario.runs, gives_it) &&
-           reaches_shared_value(model, input, scenario.optimize);
-  });
+  return device_memories(scenario) > 0 && std::ranges::any_of(scenario.model.main().inputs, [&](ValueId input) {
+           return is_overridden(scenario, input) && reaches_shared_value(scenario.model, input, scenario.optimize);
+         });
+}
+
+bool overrides_after_reload(const Scenario& scenario) {
+  return scenario.reload != Reload::never && std::ranges::any_of(scenario.model.main().inputs, [&](ValueId input) {
+           return is_overridden(scenario, input);
+         });
+}
+
+bool reloads_body(const Scenario& scenario) {
+  return scenario.reload != Reload::never && has_control_flow(scenario.model);
+}
+
+bool reloads_capturing_node(const Scenario& scenario) {
+  return scenario.reload != Reload::never && has_capturing_node(scenario.model);
+}
+
+bool reloads_after_later_layout(const Scenario& scenario) {
+  return scenario.reload != Reload::never &&
+         std::ranges::contains(devices_in_order(scenario) | std::views::drop(1), Layout::nhwc, &Profile::layout);
+}
+
+bool has_pad_with_axes_and_layout(const Scenario& scenario) {
+  return std::ranges::contains(devices_in_order(scenario), Layout::nhwc, &Profile::layout) &&
+         std::ranges::any_of(scenario.model.nodes, is_pad_with_axes);
 }
 
 bool has_empty_constant_operand(const Model& model) {
@@ -180,8 +205,8 @@ bool has_omitted_output(const Model& model) {
 
 bool has_transposed_pad_with_axes(const Model& model) {
   const ValueFlags transposed = behind(model, {"Transpose", "If"});  // an inlined branch may end in a Transpose
-  return std::ranges::any_of(
-      model.nodes, [&](const Node& node) { return node.is("Pad") && node.input(3) && transposed[node.inputs[0]]; });
+  return std::ranges::any_of(model.nodes,
+                             [&](const Node& node) { return is_pad_with_axes(node) && transposed[node.inputs[0]]; });
 }
 
 bool has_behind(const Model& model, std::string_view op, std::string_view earlier_op) {
@@ -230,6 +255,11 @@ constexpr Trigger triggers[] = {
     {"control_flow", in_model<has_control_flow>, without_control_flow, keep_devices_to_one_graph},
     {"captured_value", in_model<has_capturing_node>, without_control_flow, leave_capturing_nodes},
     {"overridden_initializer", overrides_shared_initializer, without_overridden_defaults},
+    {"overridden_after_reload", overrides_after_reload, without_overridden_defaults},
+    {"reloaded_body", reloads_body, without_reload},
+    {"reloaded_capture", reloads_capturing_node, without_reload},
+    {"reloaded_after_later_layout", reloads_after_later_layout, without_reload},
+    {"pad_with_axes_and_layout", has_pad_with_axes_and_layout, with_shielded_pads},
     {"size_of_shape", [](const Scenario& scenario) { return !sizes_of_shapes(scenario.model).empty(); },
      with_opaque_shapes},
     {"returned_iteration_number",
@@ -253,6 +283,8 @@ constexpr Trigger triggers[] = {
 }  // namespace
 
 std::span<const Trigger> ort_triggers() { return triggers; }
+
+bool is_pad_with_axes(const Node& node) { return node.is("Pad") && node.input(3); }
 
 std::vector<NodeId> sizes_of_shapes(const Model& model) {
   const ValueFlags from_shape = behind(model, {"Shape"});

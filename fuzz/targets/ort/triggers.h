@@ -10,6 +10,8 @@ namespace fakenpu {
 // Those that known_faults.yaml names.
 std::span<const Trigger> ort_triggers();
 
+bool is_pad_with_axes(const Node& node);
+
 // Each Size of a Shape, or of a list that is computed from one.
 std::vector<NodeId> sizes_of_shapes(const Model& model);
 

@@ -1,6 +1,7 @@
 #include <glob.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
@@ -218,6 +219,53 @@ TEST_P(OrtTargetTest, JudgesAUsersProvider) {
   EXPECT_EQ(judge(chain, "devices: []"), "");
   options.provider_options = {{"fault", "misspelt"}};
   EXPECT_THAT(make_ort_target(options).error().message, HasSubstr("no such fault"));
+}
+
+// ONNX Runtime, with a fault planted in the log of its fakes.
+class EditedLog final : public Target {
+ public:
+  EditedLog(std::unique_ptr<Target> real, void (*edit)(LogEntry&)) : real_(std::move(real)), edit_(edit) {}
+
+  std::string name() const override { return real_->name(); }
+  const Traits& traits() const override { return real_->traits(); }
+  Observation observe(const Scenario& scenario) override {
+    Observation seen = real_->observe(scenario);
+    std::ranges::for_each(seen.log.value().entries, edit_);
+    return seen;
+  }
+
+ private:
+  std::unique_ptr<Target> real_;
+  void (*edit_)(LogEntry&);
+};
+
+TEST_P(OrtTargetTest, ALayoutThatIsIgnoredAndAReloadThatLoadsNothingAreFindings) {
+  const auto rules = [&](const std::string& file, void (*edit)(LogEntry&)) {
+    EditedLog edited(target(), edit);
+    std::vector<std::string> broken;
+    for (const Finding& finding : check(load_scenario("scenarios/" + file).value(), edited, *operators).findings)
+      broken.push_back(finding.rule);
+    return broken;
+  };
+  const auto asked_once = [](LogEntry& entry) { entry.after_layout = false; };
+  const auto compiled = [](LogEntry& entry) {
+    if (entry.kind == EntryKind::load) entry.kind = EntryKind::compile;
+  };
+  const auto lost = [](LogEntry& entry) {
+    if (entry.kind == EntryKind::load) entry.step = 99;
+  };
+  EXPECT_THAT(rules("channels_last/convolutions_are_converted.yaml", asked_once), Contains("no second query"));
+  EXPECT_THAT(rules("compiled_models/embedded.yaml", asked_once), IsEmpty());
+  EXPECT_THAT(rules("compiled_models/embedded.yaml", compiled), Contains(testing::StartsWith("compiled ")));
+  EXPECT_THAT(rules("compiled_models/embedded.yaml", lost), Contains("lost on reload"));
+}
+
+TEST_P(OrtTargetTest, FindsAProviderThatOffersOnlyAVirtualDevice) {
+  options.provider_library = FAULTY_PROVIDER;
+  options.provider_options = {{"fault", "inexact"}};
+  ::setenv("FAULTY_PROVIDER_VIRTUAL", "1", 1);
+  EXPECT_THAT(judge(chain, "devices: []"), HasSubstr("same-results"));
+  ::unsetenv("FAULTY_PROVIDER_VIRTUAL");
 }
 
 TEST(OrtKnownFaults, AreListedOnlyForTheirVersions) {
