@@ -61,6 +61,7 @@ SavedFinding save_finding(const Scenario& scenario, const Finding& finding, cons
     return {.text = "It could not be saved. This is its scenario file:\n---\n" + *yaml + "...\n"};
   }
   std::string text = model_preview(scenario.model);
+  if (!scenario.partitioner.empty()) text += "partitioner " + scenario.partitioner + "\n";
   if (scenario.finding) {
     for (const std::string& group : scenario.finding->grouping) text += "group " + group + "\n";
   }

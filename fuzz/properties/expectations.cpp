@@ -236,6 +236,11 @@ void judge_expectations(const Evidence& evidence, const CheckOptions& options, V
       verdict.skipped = "the provider took no node, so it was not tested";
     }
   }
+  // Nor has it tested a runtime that was handed claims, if its placement is not checked and no device got a node.
+  if (!observation.refused_by.empty() && options.from_file && options.outputs_only && expects_offload(expect) &&
+      !observation.steps.empty() && std::ranges::none_of(observation.steps, is_on_device) && !verdict.skipped) {
+    verdict.skipped = fmt::format("the file expects work on a device, but {} gave it none", evidence.target.name());
+  }
   verdict.findings.append_range(misses.findings);
 }
 

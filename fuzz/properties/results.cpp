@@ -43,7 +43,7 @@ class RunOutputs {
                     model_.main().outputs.size());
     }
     for (std::size_t output = 0; output < result_.outputs.size(); ++output) {
-      if (auto finding = judge_output(output)) return finding;
+      if (auto finding = judge_output(output)) return with_control(output, *std::move(finding));
     }
     if (maybe_rounded_.empty() || !has_call([](const LogEntry& call) { return call.kind == EntryKind::execute; }))
       return std::nullopt;
@@ -79,6 +79,14 @@ class RunOutputs {
     if (is_wrong(comparison)) return wrong_output(output, comparison);
     if (!tolerance) maybe_rounded_.push_back(output);
     return std::nullopt;
+  }
+
+  // Devices that are only claims compute with the runtime's own kernels, so a control run tells those from the cuts.
+  Finding with_control(std::size_t output, Finding finding) const {
+    if (evidence_.observation.refused_by.empty() || !result_.outputs[output]) return finding;
+    const Tensor* alone = output_of(evidence_.control(evidence_.scenario.optimize), output);
+    if (alone != nullptr && *alone == result_.outputs[output]) finding.message += " (the same without devices)";
+    return finding;
   }
 
   // Tighter bounds, which leave out the nodes that round alike on every device.

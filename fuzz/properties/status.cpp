@@ -23,6 +23,10 @@ Finding blame_failure(const Evidence& evidence, Attempt run, const Error& error)
   const std::string what = name_of_attempt(run);
   const Target& target = evidence.target;
   if (evidence.traits.has_cpu_gaps) {
+    // A control run that was not reported properly shows no gap.
+    for (const Finding& finding : evidence.control(false).findings) {
+      if (finding.property == "valid-observation") return finding;
+    }
     if (const auto alone = error_in(evidence.control(false), run))
       return broken(beyond_target_rule, "{} fails on the CPU of {} alone: {}", what, target.name(), alone->message);
   }

@@ -7,7 +7,7 @@ import os
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 
@@ -59,6 +59,8 @@ def serve(
     # From here on, whatever a library prints goes to standard error, and cannot pass for a reply.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    sys.stdout = sys.stderr  # or a crash would lose what is buffered
+    replies.write("\n")  # ends any line that a library began as it loaded
 
     def reply(message: dict[str, Any]) -> None:
         print(json.dumps(message), file=replies, flush=True)
@@ -84,7 +86,7 @@ def _observe(request: Request, prepare: Callable, run: Callable, steps: Callable
     if "error" in prepared:
         return reply
     for one in request.runs:
-        outputs, result = _attempt("device_failed", trace, run, session, one.inputs)
+        outputs, result = _attempt("device_failed", trace, _outputs_of, run, session, one.inputs)
         if "error" not in result:
             result["outputs"] = [tensor_to_json(output) for output in outputs]
         reply["runs"].append(result)
@@ -93,6 +95,14 @@ def _observe(request: Request, prepare: Callable, run: Callable, steps: Callable
     del session
     reply["release"] = {"log": _take(trace)}
     return reply
+
+
+def _outputs_of(run: Callable, session: Any, inputs: dict[str, Tensor]) -> list[Any]:
+    outputs = run(session, inputs)
+    # Iterating over one array would give its rows, and over a dict its keys.
+    if hasattr(outputs, "shape") or isinstance(outputs, Mapping) or not isinstance(outputs, Iterable):
+        sys.exit(f"`run` must return a list of the model's outputs, not a {type(outputs).__name__}")
+    return list(outputs)
 
 
 def _attempt(status: str, trace: IO[bytes], function: Callable, *arguments: Any) -> tuple[Any, dict[str, Any]]:
@@ -105,10 +115,18 @@ def _attempt(status: str, trace: IO[bytes], function: Callable, *arguments: Any)
     except Failure as failure:
         phase["error"] = {"status": failure.status, "message": str(failure), "rule": failure.rule}
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        message = f"{error} ({os.path.basename(place.filename)}, line {place.lineno})"
-        phase["error"] = {"status": status, "message": message, "rule": f"{type(error).__name__} in {place.name}"}
+        phase["error"] = {"status": status, "message": str(error), "rule": _rule_of(error)}
     return value, {**phase, "log": _take(trace)}
+
+
+def _rule_of(error: Exception) -> str:
+    """Its type and where it was raised: "KeyError in split (passes.py:12)"."""
+    frames = traceback.extract_tb(error.__traceback__)
+    function = next(frame.name for frame in reversed(frames) if not frame.name.startswith("<"))
+    # The names and lines of generated code differ from case to case.
+    last = frames[-1]
+    place = "" if last.filename.startswith("<") else f" ({os.path.basename(last.filename)}:{last.lineno})"
+    return f"{type(error).__name__} in {function}{place}"
 
 
 def _take(trace: IO[bytes]) -> str:

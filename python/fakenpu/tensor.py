@@ -63,6 +63,8 @@ def tensor_to_json(tensor: Any) -> dict[str, Any] | None:
     """Takes a Tensor, a NumPy array, or None for an output that was never written."""
     if tensor is None:
         return None
+    if not isinstance(tensor, Tensor) and not hasattr(tensor, "tobytes"):
+        raise TypeError(f"an output must be a Tensor of fakenpu's or a NumPy array, not {type(tensor)}")
     data = tensor.data if isinstance(tensor, Tensor) else tensor.tobytes()
     shape = [int(size) for size in tensor.shape]
     return {"dtype": str(tensor.dtype), "shape": shape, "data": base64.b64encode(data).decode()}

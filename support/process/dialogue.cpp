@@ -36,9 +36,9 @@ std::string ask_shell(const std::string& script, const std::string& argument) {
 
 }  // namespace
 
-Answer Dialogue::ask(std::string_view request, std::size_t bytes_max, std::optional<double> seconds) {
+Answer Dialogue::ask(std::string_view request, std::size_t bytes_max, std::optional<double> seconds, Banner banner) {
   if (!has_started()) program_ = std::make_unique<Subprocess>(command_);
-  Answer answer{program_->exchange(request, bytes_max, seconds)};
+  Answer answer{program_->exchange(request, bytes_max, seconds, banner)};
   switch (answer.outcome) {
     case Outcome::answered:
       break;

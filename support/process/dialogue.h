@@ -12,8 +12,8 @@
 namespace fakenpu::process {
 
 struct Answer : Exchange {
-  std::string
-      trouble;  // unless it has answered: what the program did instead, as in "died of SIGSEGV without an answer"
+  // Unless it has answered: what the program did instead, as in "died of SIGSEGV without an answer".
+  std::string trouble;
 };
 
 // A user's program that answers each line with a line. The shell starts it at the first question in each process, and
@@ -24,7 +24,8 @@ class Dialogue {
 
   bool has_started() const { return program_ && !program_->is_inherited(); }
   // In a worker, leave `seconds` out: the worker's watchdog tells a slow program from a hung one.
-  Answer ask(std::string_view request, std::size_t bytes_max, std::optional<double> seconds = {});
+  Answer ask(std::string_view request, std::size_t bytes_max, std::optional<double> seconds = {},
+             Banner banner = Banner::none);
   // Stops the program that `ask` started. Returns the message, followed by the end of the program's standard error.
   std::string abandon(std::string message);
 

@@ -134,7 +134,8 @@ void Subprocess::read_errors() {
   if (errors_.size() > error_bytes_kept) errors_.erase(0, errors_.size() - error_bytes_kept);
 }
 
-Exchange Subprocess::exchange(std::string_view request, std::size_t bytes_max, std::optional<double> seconds) {
+Exchange Subprocess::exchange(std::string_view request, std::size_t bytes_max, std::optional<double> seconds,
+                              Banner banner) {
   const double deadline = seconds_now() + seconds.value_or(1e12);
   std::string text;
   std::size_t start = std::string::npos;  // of the line
@@ -156,6 +157,10 @@ Exchange Subprocess::exchange(std::string_view request, std::size_t bytes_max, s
     if (streams[0].revents == 0 || !read_some(output_.read_end, text)) continue;
     if (start == std::string::npos) start = text.find_first_not_of(blank, seen);
     if (end == std::string::npos) end = text.find('\n', std::max(start, seen));
+    while (banner == Banner::skipped && end != std::string::npos && text[start] != '{') {
+      start = text.find_first_not_of(blank, end);
+      end = text.find('\n', start);
+    }
   }
   const bool is_alone = text.find_first_not_of(blank, end) == std::string::npos;
   return {is_alone ? Outcome::answered : Outcome::extra_output, text.substr(start, end - start)};

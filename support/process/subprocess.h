@@ -17,6 +17,9 @@ enum class Outcome : std::uint8_t {
   extra_output,  // more came after the line
 };
 
+// Lines before the answer that open no JSON object, such as those that libraries print as they load.
+enum class Banner : std::uint8_t { none, skipped };
+
 struct Exchange {
   Outcome outcome = Outcome::answered;
   std::string text;  // the line without its break, or what there is of it
@@ -36,7 +39,8 @@ class Subprocess {
   bool is_inherited() const;
 
   // Writes the request and reads one line that is not blank, whichever way round the command does its part.
-  Exchange exchange(std::string_view request, std::size_t bytes_max, std::optional<double> seconds);
+  Exchange exchange(std::string_view request, std::size_t bytes_max, std::optional<double> seconds,
+                    Banner banner = Banner::none);
 
   // Closes its input, gives it a moment to finish, and kills what is left.
   void stop();

@@ -88,7 +88,11 @@ def test_an_adapter_needs_no_python(fakenpu, scenario):
     "command, cause",
     [
         ("echo no such module >&2; exit 3", "exited with status 3 without an answer\nits standard error:\nno such mod"),
-        ("echo Welcome; sleep 9", "it is not JSON: Welcome"),
+        ("echo Welcome", "exited with status 0 without an answer, and printed: Welcome"),
+        ("echo {oops}; sleep 9", "it is not JSON: {oops}"),
+        (shell_adapter(":", HELLO | {"traits": {"operators": ["Rellu"]}}), 'did you mean "Relu"'),
+        (shell_adapter(":", HELLO | {"traits": {"operators": []}}), "must not be empty"),
+        (shell_adapter(":", HELLO | {"traits": {"step_rules": True}}), 'needs "devices": "fakes"'),
         (shell_adapter(":", HELLO | {"protocol": 2}), '"protocol" is 2, but this fakenpu speaks version 1'),
         (shell_adapter(":", {"protocol": 1, "name": "mine"}), 'lacks "traits"'),
         (shell_adapter(":", HELLO | {"traits": {"bound": "by_runtime"}}), 'did you mean "bounds"'),
@@ -151,24 +155,135 @@ def test_it_starts_again_after_a_crash(fakenpu, scenario):
 
 
 def test_what_a_library_prints_is_no_reply(fakenpu, scenario):
-    adapter = python_adapter("import os\ndef prepare(request): print('a'); os.write(1, b'b\\n')")
-    fakenpu.run("replay", scenario(), "--target-cmd", adapter, status=0)
+    code = """
+        import os
+        os.write(1, b"Welcome\\nloading...")
+        def prepare(request): print("{}"); os.write(1, b"{}\\n")
+    """
+    fakenpu.run("replay", scenario(), "--target-cmd", python_adapter(code), status=0)
 
 
 @pytest.mark.parametrize(
-    "code, change, reason",
+    "returned, cause",
     [
-        ("def prepare(request): raise Skip('it is Friday')", {}, "it is Friday"),
-        (
-            "def prepare(request): pass",
-            {"old": "Relu]", "new": "Relu], faults: [{at: execute, kind: error}]"},
-            "faults",
-        ),
-        ("def prepare(request): pass", {"old": "devices:", "new": "options: {host_cpu: false}\ndevices:"}, "CPU off"),
+        ("inputs['x']", "must return a list of the model's outputs, not a Tensor"),
+        ("inputs", "not a dict"),
+        ("[[1.0, 2.0]]", "an output must be a Tensor"),
+        ("(1 / 0 for _ in inputs)", "division by zero [rule: ZeroDivisionError in"),
     ],
 )
-def test_what_it_cannot_express_is_no_pass(fakenpu, scenario, code, change, reason):
-    assert reason in fakenpu.run("replay", scenario(**change), "--target-cmd", python_adapter(code), status=2).stdout
+def test_a_slip_in_what_run_returns_is_named(fakenpu, scenario, returned, cause):
+    adapter = python_adapter(f"def prepare(request): pass\ndef run(session, inputs): return {returned}")
+    assert cause in findings_of(fakenpu, scenario(), adapter)[0]["message"]
+
+
+@pytest.mark.parametrize("is_wrong, same", [("True", True), ("not control", False)])
+def test_a_control_run_tells_a_wrong_kernel_from_a_wrong_cut(fakenpu, scenario, is_wrong, same):
+    code = f"""
+        def prepare(request): return request.control
+        def run(control, inputs): return [Tensor.of("float32", [1, 2], [-3 + ({is_wrong}), 0])]
+    """
+    finding = findings_of(fakenpu, scenario(), python_adapter(code))[0]
+    assert finding["property"] == "same-results"
+    assert ("the same without devices" in finding["message"]) == same
+
+
+def test_a_bad_reply_to_a_control_run_is_no_gap(fakenpu, scenario):
+    failure = say({"prepare": {"error": {"status": "unsupported", "message": "no"}}})
+    answer = f"""case $line in *'"control":true'*) echo oops;; *) {failure};; esac"""
+    adapter = shell_adapter(answer, HELLO | {"traits": {"has_cpu_gaps": True}})
+    assert findings_of(fakenpu, scenario(), adapter)[0]["property"] == "valid-observation"
+
+
+def test_a_runtime_that_offloads_nothing_does_not_pass(fakenpu, scenario):
+    Path("lazy.py").write_text(Path(shlex.split(TOY)[1]).read_text().replace("str(part.nodes[0].device)", '"cpu"'))
+    flags = ["--target-cmd", shlex.join([sys.executable, "lazy.py"])]
+    assert "expects work on a device" in fakenpu.run("replay", scenario(), *flags, status=2).stdout
+    assert "nothing was offloaded" in fakenpu.run("fuzz", *flags, "--cases", 20, "--jobs", 1, status=2).stderr
+
+
+CHAIN = """\
+fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g (float[2] x) => (float[2] y, float[2] z) { a = Relu(x) y = Neg(x) z = Relu(a) }
+devices:
+  - {name: npu, ops: [Relu], RULE}
+"""
+
+
+def test_claims_leave_out_what_a_rule_about_steps_gives_up(fakenpu):
+    Path("case.yaml").write_text(CHAIN.replace("RULE", "min_partition_nodes: 3"))
+    assert [
+        step["device"] for step in fakenpu.json("explain", "case.yaml", "--target-cmd", TOY, status=0)["steps"]
+    ] == ["cpu"]
+
+
+# One step could hold both Relu nodes, but the toy joins only neighbours.
+@pytest.mark.parametrize(
+    "rule, status",
+    [
+        ("max_partitions: 1", 2),
+        ("max_partitions: 2", 0),
+        ("min_partition_nodes: 2", 2),
+        ("not_alone: [Relu]", 2),
+        ("not_alone: [Neg]", 0),
+        ("constant_partitions: false", 0),
+        ("boundary_dtypes: [float32]", 0),
+    ],
+)
+def test_steps_against_a_rule_are_no_pass(fakenpu, rule, status):
+    Path("case.yaml").write_text(CHAIN.replace("RULE", rule))
+    printed = fakenpu.run("replay", "case.yaml", "--target-cmd", TOY, status=status).stdout
+    assert ("rules about whole steps" in printed) == (status == 2)
+
+
+@pytest.mark.parametrize("rule, source", [("constant_partitions: false", "c"), ("boundary_dtypes: [float32]", "x")])
+def test_a_boundary_against_a_rule_is_no_pass(fakenpu, rule, source):
+    rest = f"(float[2] z) <float[2] c = {{1, 2}}> {{ a = Cast<to = 7>({source}) b = Cast<to = 1>(a) z = Add(b, x) }}"
+    Path("case.yaml").write_text(re.sub(r"\(float\[2\] y.*", rest, CHAIN).replace("[Relu], RULE", f'"*", {rule}'))
+    code = """
+        def prepare(request): pass
+        def steps(session): return [Step("npu", ["a"]), Step("npu", ["b", "z"])]
+    """
+    assert (
+        "rules about whole steps"
+        in fakenpu.run("replay", "case.yaml", "--target-cmd", python_adapter(code), status=2).stdout
+    )
+
+
+def test_a_skip_is_no_pass(fakenpu, scenario):
+    adapter = python_adapter("def prepare(request): raise Skip('it is Friday')")
+    assert "it is Friday" in fakenpu.run("replay", scenario(), "--target-cmd", adapter, status=2).stdout
+
+
+def with_option(option):
+    return "devices:", f"options: {{{option}}}\ndevices:"
+
+
+@pytest.mark.parametrize(
+    "devices, change, reason",
+    [
+        ("claims", ("Relu]", "Relu], faults: [{at: execute, kind: error}]"), "to inject faults into"),
+        ("claims", ("Relu]", "Relu], faults: [{at: execute, kind: reset}]"), "to inject faults into"),
+        ("claims", ("Relu]", "Relu], precision: float16"), "precision: float16"),
+        ("fakes", ("Relu]", "Relu], precision: float16"), "precision: float16"),
+        ("fakes", ("Relu]", "Relu], max_partitions: 1"), "rules about whole steps"),
+        ("claims", with_option("host_cpu: false"), "CPU off"),
+        ("claims", with_option("reload: embedded"), "`reload`"),
+        ("claims", with_option("io_binding: host"), "`io_binding`"),
+        ("claims", with_option("earlier_sessions: 1"), "earlier sessions"),
+        ("claims", ("runs:", "runs:\n  - {}"), "concurrent runs"),
+        ("claims", ("y = Neg(a)", "s = Cast<to = 8>(a) y = Cast<to = 1>(s)"), "strings or containers"),
+        ("claims", ("y = Neg(a)", "s = SequenceConstruct(a) y = ConcatFromSequence<axis = 0>(s)"), "containers"),
+    ],
+)
+def test_what_it_cannot_express_is_no_pass(fakenpu, scenario, devices, change, reason):
+    path = scenario("case.yaml", *change)
+    if "concurrent" in reason:
+        path.write_text(path.read_text() + "    concurrent: true\n")
+    adapter = shell_adapter(say(REPLY), HELLO | {"traits": {"devices": devices}})
+    assert reason in fakenpu.run("replay", path, "--target-cmd", adapter, status=2).stdout
 
 
 @pytest.mark.parametrize("fails, status", [("True", 2), ("not request.control", 1)])

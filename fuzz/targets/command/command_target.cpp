@@ -9,6 +9,7 @@
 #include "fuzz/targets/command/handshake.h"
 #include "fuzz/targets/command/reply.h"
 #include "fuzz/targets/command/request.h"
+#include "fuzz/targets/command/step_rules.h"
 #include "sim/base/fail.h"
 #include "support/process/dialogue.h"
 
@@ -16,6 +17,14 @@ namespace fakenpu {
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
+
+bool has_host_only_value(const AdapterRequest& request) {
+  const auto is_declared_so = [](const Value& value) {
+    return is_host_only(value.dtype) || is_host_only(value.initializer.dtype());
+  };
+  return std::ranges::any_of(request.model.values, is_declared_so) ||
+         std::ranges::any_of(request.program.facts, is_host_only, &Facts::dtype);
+}
 
 class CommandTarget final : public Target, public ListsFaults {
  public:
@@ -43,9 +52,11 @@ class CommandTarget final : public Target, public ListsFaults {
   Observation observe(const Scenario& scenario) override { return observe_with(scenario, {}); }
 
   Observation observe_with(const Scenario& scenario, const Experiment& experiment) override {
-    if (const auto obstacle = obstacle_to(scenario, experiment)) return {.skipped = obstacle};
+    if (const auto lack = experiment.without_devices ? std::nullopt : lack_for_devices(scenario))
+      return {.skipped = name() + " has " + *lack};
     const Result<AdapterRequest> request = make_request(scenario, experiment, handshake_, operators_);
     if (!request) return {.prepare_error = request.error()};
+    if (has_host_only_value(*request)) return {.skipped = "an adapter gets no strings or containers"};
     if (!program_.has_started()) {
       if (const auto again = greet(); !again) return failed("no-crash", "restart", again.error().message);
     }
@@ -57,13 +68,21 @@ class CommandTarget final : public Target, public ListsFaults {
     Result<Observation> seen = read_observation(answer.text, scenario, *request, traits());
     if (!seen) return give_up("valid-observation", "reply", bad_reply("reply", seen.error(), answer));
     if (answer.outcome == extra_output) return give_up("valid-observation", "reply", answer.trouble);
+    if (!takes_claims() || seen->skipped || seen->prepare_error) return std::move(*seen);
+    if (const auto device = device_against_its_rules(seen->steps, scenario, *request)) {
+      return {.skipped =
+                  fmt::format("{} has no rules about whole steps, and does not show steps that meet those of \"{}\"",
+                              name(), *device)};
+    }
     return std::move(*seen);
   }
 
  private:
   Result<Handshake> greet() {
-    const process::Answer answer = program_.ask(greeting(), 4 * mebibyte);
+    const process::Answer answer = program_.ask(greeting(), 4 * mebibyte, {}, process::Banner::skipped);
     std::string trouble = answer.trouble;
+    if (answer.outcome == process::Outcome::ended && !answer.text.empty())
+      trouble += ", and printed: " + process::excerpt(answer.text);
     if (answer.outcome == process::Outcome::answered || answer.outcome == process::Outcome::extra_output) {
       Result<Handshake> handshake = read_handshake(answer.text);
       if (handshake && trouble.empty()) return handshake;
@@ -72,15 +91,14 @@ class CommandTarget final : public Target, public ListsFaults {
     return fail(Status::invalid_input, "{}", program_.abandon("the adapter did not start: it " + trouble));
   }
 
-  std::optional<std::string> obstacle_to(const Scenario& scenario, const Experiment& experiment) const {
-    const auto is_beyond = [](const Value& value) {
-      return is_host_only(value.dtype) || is_host_only(value.initializer.dtype());
-    };
-    if (std::ranges::any_of(scenario.model.values, is_beyond)) return "an adapter gets no strings or containers";
-    const auto has_faults = [](const Profile& device) { return !device.faults.empty(); };
-    if (traits().fake_devices == Support::unstated && !experiment.without_devices &&
-        std::ranges::any_of(scenario.devices, has_faults)) {
-      return name() + " has no fake devices to inject faults into";
+  bool takes_claims() const { return traits().fake_devices == Support::unstated; }
+
+  // Claims tell a runtime only where nodes may go. Precision has no say in that, so a plan alone can do without it.
+  std::optional<std::string> lack_for_devices(const Scenario& scenario) const {
+    if (!takes_claims()) return std::nullopt;
+    for (const Profile& device : scenario.devices) {
+      if (!device.faults.empty()) return "no fake devices to inject faults into";
+      if (device.precision == DType::float16 && !scenario.runs.empty()) return "no devices with `precision: float16`";
     }
     return std::nullopt;
   }

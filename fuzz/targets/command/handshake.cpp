@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "fuzz/targets/command/message.h"
+#include "sim/ops/traits.h"
 
 namespace fakenpu {
 namespace {
@@ -19,8 +22,8 @@ constexpr std::pair<std::string_view, Support Traits::*> adapter_features[] = {
     {"caller_buffers", &Traits::caller_buffers}, {"checks_inputs", &Traits::checks_inputs},
 };
 
-// Real devices' profiles have these rules, and a runtime that ignores them can still be tested on the others.
-constexpr std::pair<std::string_view, Support Traits::*> adapter_refinements[] = {
+// Likewise for an adapter with fakes. Only their log can show these, so no other adapter can have them.
+constexpr std::pair<std::string_view, Support Traits::*> features_of_fakes[] = {
     {"step_rules", &Traits::step_rules}, {"half_devices", &Traits::half_devices}};
 
 constexpr std::pair<std::string_view, bool Traits::*> adapter_switches[] = {
@@ -36,6 +39,21 @@ Enum one_of_three(const MessagePart& part, const std::array<std::string_view, 3>
   return static_cast<Enum>(part.choice(words));
 }
 
+// In `Traits`, an empty list stands for all.
+std::vector<MessagePart> at_least_one(const MessagePart& list) {
+  std::vector<MessagePart> items = list.items();
+  if (items.empty()) list.refuse("must not be empty; leave it out to have all");
+  return items;
+}
+
+// A misspelt one would go untested.
+std::vector<std::string> read_operators(const MessagePart& stated) {
+  for (const MessagePart& op : at_least_one(stated)) {
+    if (!op.text().contains('.')) op.choice(known_operators());
+  }
+  return stated.texts();
+}
+
 Traits read_traits(const MessagePart& stated) {
   std::vector<std::string_view> known;
   const auto find = [&](std::string_view key) { return stated.find(std::string(known.emplace_back(key))); };
@@ -44,16 +62,13 @@ Traits read_traits(const MessagePart& stated) {
     const auto value = find(key);
     traits.*member = value && value->boolean() ? Support::yes : Support::no;
   }
-  for (const auto& [key, member] : adapter_refinements) {
-    if (const auto value = find(key)) traits.*member = value->boolean() ? Support::yes : Support::no;
-  }
   for (const auto& [key, member] : adapter_switches) {
     if (const auto value = find(key)) traits.*member = value->boolean();
   }
-  if (const auto value = find("operators")) traits.operators = value->texts();
+  if (const auto value = find("operators")) traits.operators = read_operators(*value);
   if (const auto value = find("partitioners")) traits.partitioners = value->texts();
   if (const auto value = find("dtypes")) {
-    for (const MessagePart& item : value->items()) traits.dtypes.push_back(item.choice<DType>());
+    for (const MessagePart& item : at_least_one(*value)) traits.dtypes.push_back(item.choice<DType>());
   }
   const auto rounding = find("rounding");
   traits.rounding = rounding ? one_of_three<Rounding>(*rounding, {"exact", "float32", "float16"}) : Rounding::float32;
@@ -61,6 +76,13 @@ Traits read_traits(const MessagePart& stated) {
     traits.bounds = one_of_three<BoundsCheck>(*value, {"unstated", "by_runtime", "by_devices"});
   if (const auto value = find("devices"))
     traits.fake_devices = one_of_three<Support>(*value, {"claims", "own", "fakes"});
+  const bool has_fakes = traits.fake_devices == Support::yes;
+  for (const auto& [key, member] : features_of_fakes) {
+    const auto value = find(key);
+    const bool has_it = value && value->boolean();
+    if (has_it && !has_fakes) value->refuse(R"(needs "devices": "fakes")");
+    if (has_fakes) traits.*member = has_it ? Support::yes : Support::no;
+  }
 
   // A misspelt trait would leave its feature untested, with no sign of it.
   for (const std::string& key : stated.keys()) {

@@ -101,7 +101,8 @@ Result<Observation> read_observation(std::string_view line, const Scenario& scen
     Observation seen{.prepare_error = read_error(reply.at("prepare"))};
     const std::vector<MessagePart> runs = reply.find("runs") ? reply.at("runs").items() : std::vector<MessagePart>();
     for (const MessagePart& run : runs) seen.runs.push_back(read_run(run));
-    if (const auto steps = reply.find("steps")) seen.steps = read_steps(*steps, scenario, request, traits);
+    if (const auto steps = reply.find("steps"); steps && !request.is_control)
+      seen.steps = read_steps(*steps, scenario, request, traits);
     if (traits.fake_devices == Support::yes) seen.log = read_log(reply, runs, request);
     if (traits.fake_devices == Support::unstated) seen.refused_by = request.refused_by;
     return seen;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <tuple>
 #include <unordered_set>
 
 #include "drivers_fake/fake_driver.h"
@@ -14,6 +15,8 @@
 #include "sim/graph/walk.h"
 #include "sim/onnx/write/writer.h"
 #include "sim/partition/claims.h"
+#include "sim/partition/heuristics/builtin.h"
+#include "sim/partition/planner.h"
 #include "sim/passes/bounds.h"
 #include "support/text/base64.h"
 
@@ -70,6 +73,18 @@ Result<Program> lower_for_claims(const Scenario& scenario, const Operators& oper
   if (Result<Program> program = lower(model, scenario.options.bounds, false, operators)) return program;
   // What is invalid may be a dead node, or a branch that folding rules out.
   return lower(scenario.model, scenario.options.bounds, scenario.options.fold, operators);
+}
+
+// As a real provider does, a device leaves out the nodes that would form a step against its rules.
+Claims claims_of(std::span<const Profile> profiles, const Program& program, const Options& options,
+                 const Operators& operators) {
+  Journal journal;
+  FakeDevices fakes(profiles, operators, options, journal);
+  Claims claims = ask_devices(program, fakes.drivers(), options);
+  // If no plan is possible, it is for the runtime to say so.
+  if (std::ranges::any_of(profiles, &Profile::has_step_rules))
+    std::ignore = make_plan(program, claims, fakes.drivers(), group_in_fewest_steps);
+  return claims;
 }
 
 template <class Items, class Convert>
@@ -207,11 +222,13 @@ Result<AdapterRequest> make_request(const Scenario& scenario, const Experiment& 
   const bool has_devices = !experiment.without_devices && adapter.traits.fake_devices != Support::no;
   const std::span<const Profile> profiles =
       std::span(scenario.devices).first(has_devices ? scenario.devices.size() : 0);
-  FAKENPU_LET(program, lower_for_claims(scenario, operators));
-  Journal journal;
-  const Claims claims = ask_devices(program, FakeDevices(profiles, operators, options, journal).drivers(), options);
+  FAKENPU_LET(lowered, lower_for_claims(scenario, operators));
+  AdapterRequest request{.model = with_unique_names(scenario.model),
+                         .program = std::move(lowered),
+                         .is_control = experiment.without_devices};
+  const Program& program = request.program;
+  const Claims claims = claims_of(profiles, program, options, operators);
 
-  AdapterRequest request{.model = with_unique_names(scenario.model)};
   IdVector<NodeId, std::vector<std::string>> claimed_by(program.model.nodes.size());
   request.refused_by.resize(program.model.nodes.size());
   json devices = json::array();

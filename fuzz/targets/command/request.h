@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fuzz/targets/command/handshake.h"
+#include "sim/passes/program.h"
 
 namespace fakenpu {
 
@@ -12,6 +13,8 @@ namespace fakenpu {
 struct AdapterRequest {
   std::string line;  // with its line break
   Model model;       // the scenario's, with a name of its own for each node and value
+  Program program;   // about which the devices were asked
+  bool is_control = false;
   std::map<std::string, DeviceId> devices;
   IdVector<NodeId, std::vector<std::string>> refused_by;  // as in Observation
 };

@@ -6,6 +6,7 @@ import torch
 
 from fakenpu.adapter import Request, Skip, Step, Tensor, serve
 from fakenpu.torch_fx.graph import steps_of, to_module, to_torch
+from fakenpu.torch_fx.known_faults import KNOWN_FAULTS
 from fakenpu.torch_fx.operators import DTYPES, OPERATORS, OPSET_MIN
 from fakenpu.torch_fx.partitioners import PARTITIONERS
 
@@ -15,7 +16,8 @@ class Session:
         if request.opsets.get("", OPSET_MIN) < OPSET_MIN:
             raise Skip(f"the adapter for PyTorch needs opset {OPSET_MIN} or later")
         self.model = request.graph
-        self.module, self.devices = to_module(self.model), {}
+        self.module = to_module(self.model)
+        self.devices: dict[str, str] = {}
         if not request.control:
             self.module, self.devices = PARTITIONERS[request.partitioner](self.module, request)
 
@@ -35,4 +37,4 @@ traits = {
     "partitioners": list(PARTITIONERS),
     "has_cpu_gaps": True,
 }
-serve("torch-fx", torch.__version__, Session, Session.run, Session.steps, traits=traits)
+serve("torch-fx", torch.__version__, Session, Session.run, Session.steps, traits=traits, known_faults=KNOWN_FAULTS)

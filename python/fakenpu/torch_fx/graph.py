@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import fx
 
-from fakenpu.adapter import Graph, Node, Step, Tensor
+from fakenpu.adapter import Graph, Node, Skip, Step, Tensor
 from fakenpu.torch_fx.operators import OPERATORS, TUPLE_OPERATORS
 
 # The key in an fx node's `meta` for the model's node that it computes, or takes an output of.
@@ -20,16 +20,26 @@ def to_torch(tensor: Tensor) -> torch.Tensor:
 
 
 def to_module(model: Graph) -> fx.GraphModule:
-    """Each node becomes one call, and each constant a buffer. The module returns a tuple."""
+    """Each node becomes one call. The module returns a tuple.
+
+    As in a traced model, there are calls of functions, methods and shared layers, and weights lie in a submodule.
+    """
     root, graph = torch.nn.Module(), fx.Graph()
+    weights = root.weights = torch.nn.Module()
 
     def buffer(tensor: Tensor) -> fx.Node:
         name = f"constant_{len(graph.nodes)}"
-        root.register_buffer(name, to_torch(tensor))
-        return graph.get_attr(name)
+        weights.register_buffer(name, to_torch(tensor))
+        return graph.get_attr(f"weights.{name}")
 
-    def call(node: Node, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> fx.Node:
-        made = graph.call_function(function, tuple(arguments), keywords)
+    def call(node: Node, callee: Any, arguments: list[Any], keywords: dict[str, Any]) -> fx.Node:
+        if isinstance(callee, torch.nn.Module):
+            root.add_module(node.op.lower(), callee)
+            made = graph.call_module(node.op.lower(), tuple(arguments), keywords)
+        elif isinstance(callee, str):
+            made = graph.call_method(callee, tuple(arguments), keywords)
+        else:
+            made = graph.call_function(callee, tuple(arguments), keywords)
         made.meta[SOURCE] = node
         return made
 
@@ -39,6 +49,8 @@ def to_module(model: Graph) -> fx.GraphModule:
         keywords = {
             key: buffer(value) if isinstance(value, Tensor) else value for key, value in node.attributes.items()
         }
+        if node.op not in TUPLE_OPERATORS and any(node.outputs[1:]):
+            raise Skip(f"the adapter for PyTorch gives only the first output of {node.op}")
         if node.op == "Split":
             keywords["num_outputs"] = len(node.outputs)
         made = call(node, OPERATORS[node.op], [values[name] if name else None for name in node.inputs], keywords)
@@ -49,24 +61,29 @@ def to_module(model: Graph) -> fx.GraphModule:
     return fx.GraphModule(root, graph)
 
 
+def partition_called(node: fx.Node) -> fx.GraphModule | None:
+    callee = node.graph.owning_module.get_submodule(node.target) if node.op == "call_module" else None
+    return callee if isinstance(callee, fx.GraphModule) else None
+
+
 def device_of(node: fx.Node) -> str | None:
-    """None for a node that computes nothing of the model."""
-    return node.meta[SOURCE].device if node.op == "call_function" and SOURCE in node.meta else None
+    """None for a node that computes nothing of the model. The call of a partition may have the `meta` of its output."""
+    is_own = node.op.startswith("call_") and SOURCE in node.meta and partition_called(node) is None
+    return node.meta[SOURCE].device if is_own else None
 
 
 def steps_of(module: fx.GraphModule, devices: dict[str, str]) -> list[Step]:
     """`devices` has that of each submodule. Calls outside them run on the CPU."""
 
-    def names_in(owner: fx.GraphModule, node: fx.Node) -> list[str]:
-        if node.op == "call_module":
-            inner = owner.get_submodule(node.target)
-            return [name for one in inner.graph.nodes for name in names_in(inner, one)]
+    def names_in(node: fx.Node) -> list[str]:
+        if (partition := partition_called(node)) is not None:
+            return [name for inner in partition.graph.nodes for name in names_in(inner)]
         return [node.meta[SOURCE].name] if device_of(node) and node.target is not operator.getitem else []
 
     steps: list[Step] = []
     for node in module.graph.nodes:
-        names = names_in(module, node)
-        device = devices[node.target] if node.op == "call_module" else "cpu"
+        names = names_in(node)
+        device = "cpu" if partition_called(node) is None else devices[node.target]
         if names and steps and device == steps[-1].device == "cpu":
             steps[-1].nodes += names
         elif names:

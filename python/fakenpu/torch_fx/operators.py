@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from fakenpu.adapter import Skip
+from fakenpu.torch_fx import layers
 
 # By ONNX's number for each.
 DTYPES = {1: torch.float32, 2: torch.uint8, 3: torch.int8, 6: torch.int32, 7: torch.int64, 9: torch.bool}
@@ -171,15 +172,18 @@ def dequantize(x: Tensor, scale: Tensor, zero: Tensor | None = None, *, axis: in
     return steps.to(scale.dtype) * along(scale, x, axis, block_size)
 
 
-OPERATORS: dict[str, Callable[..., Any]] = {
-    "Abs": torch.abs,
+# A function, a layer, or the name of a method of tensors.
+OPERATORS: dict[str, Callable[..., Any] | str] = {
+    "Abs": "abs",
     "Add": torch.add,
     "And": torch.logical_and,
+    "BatchNormalization": layers.batch_normalization,
     "Cast": cast,
     "Clip": clip,
     "Concat": concat,
     "Constant": constant,
     "ConstantOfShape": constant_of_shape,
+    "Conv": layers.conv,
     "DequantizeLinear": dequantize,
     "Div": div,
     "Equal": torch.eq,
@@ -187,20 +191,23 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Flatten": flatten,
     "Floor": torch.floor,
     "Gather": gather,
+    "Gemm": layers.gemm,
+    "GlobalAveragePool": layers.global_average_pool,
     "Greater": torch.gt,
     "Identity": identity,
     "Less": torch.lt,
     "MatMul": torch.matmul,
     "Max": greatest,
+    "MaxPool": layers.max_pool,
     "Min": least,
-    "Mul": torch.mul,
+    "Mul": "mul",
     "Neg": torch.neg,
     "NonZero": non_zero,
     "Not": torch.logical_not,
     "Or": torch.logical_or,
     "QuantizeLinear": quantize,
     "ReduceSum": reduce_sum,
-    "Relu": torch.relu,
+    "Relu": torch.nn.ReLU(),
     "Reshape": reshape,
     "Shape": shape_of,
     "Sigmoid": torch.sigmoid,
@@ -209,7 +216,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Split": split,
     "Squeeze": squeeze,
     "Sub": torch.sub,
-    "Tanh": torch.tanh,
+    "Tanh": torch.nn.Tanh(),
     "TopK": top_k,
     "Transpose": transpose,
     "Unsqueeze": unsqueeze,

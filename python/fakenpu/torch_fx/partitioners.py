@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import io
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +17,7 @@ from torch.fx.passes.split_utils import split_by_tags
 from torch.fx.passes.splitter_base import _SplitterBase, _SplitterSettingBase
 
 from fakenpu.adapter import Request, Skip
+from fakenpu.torch_fx import known_faults
 from fakenpu.torch_fx.graph import device_of, to_torch
 
 Partitioned = tuple[fx.GraphModule, dict[str, str]]
@@ -30,12 +32,14 @@ def devices_at_work(request: Request) -> list[str]:
     return [device.name for device in request.devices if device.name in chosen]
 
 
-def by_capability(module: fx.GraphModule, request: Request, skip_horizontal_fusion: bool = False) -> Partitioned:
+def by_capability(module: fx.GraphModule, request: Request, **options: bool) -> Partitioned:
     """As with ExecuTorch's backends, the devices take turns, and each sees the earlier ones' partitions as nodes."""
+    if known_faults.VERTICAL_CYCLE in request.avoid:
+        options.pop("skip_horizontal_fusion", None)
     devices: dict[str, str] = {}
     for i, device in enumerate(devices_at_work(request)):
         partitioner = CapabilityBasedPartitioner(
-            module, support_of(device), allows_single_node_partition=True, skip_horizontal_fusion=skip_horizontal_fusion
+            module, support_of(device), allows_single_node_partition=True, **options
         )
         module = partitioner.partition_and_fuse(prefix=f"device_{i}_")
         devices |= {name: device for name, _ in module.named_children() if name not in devices}
@@ -83,6 +87,11 @@ def assign(module: fx.GraphModule) -> tuple[dict[fx.Node, int], list[str]]:
 
 def by_split_module(module: fx.GraphModule, request: Request, keep_original_order: bool = False) -> Partitioned:
     partitions, devices = assign(module)
+    if known_faults.MISORDERED in request.avoid:
+        known_faults.sort_by_partition(module.graph, partitions)
+    if known_faults.LOST_CONSTANT in request.avoid:
+        partitions |= dict.fromkeys(known_faults.copy_constant_outputs(module.graph), len(devices))
+        devices.append("cpu")
     split = split_module(module, module, partitions.__getitem__, keep_original_order=keep_original_order)
     return split, {f"submod_{i}": device for i, device in enumerate(devices)}
 
@@ -103,3 +112,5 @@ PARTITIONERS: dict[str, Callable[[fx.GraphModule, Request], Partitioned]] = {
     "split-module-ordered": partial(by_split_module, keep_original_order=True),
     "split-by-tags": by_tags,
 }
+if "skip_horizontal_fusion" not in inspect.signature(CapabilityBasedPartitioner).parameters:
+    del PARTITIONERS["capability-vertical"]
