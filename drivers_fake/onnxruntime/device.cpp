@@ -66,6 +66,7 @@ Device::Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> r
 
 Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   const std::scoped_lock lock(mutex_);
+  take_injected_faults();
   auto offer = std::make_shared<Offer>();
   if (dead_ || (graph.is_body && profile().control_flow != ControlFlow::bodies)) return offer;
 
@@ -118,6 +119,7 @@ Result<Plan> Device::plan_steps(const ImportedGraph& graph, const Program& progr
 
 CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& step) {
   const std::scoped_lock lock(mutex_);
+  take_injected_faults();
   const int number = offer->saved_as ? *offer->saved_as : steps_compiled_++;
   check_alive(number);
   const Program& program = offer->program;
@@ -141,6 +143,7 @@ CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& ste
 
 std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tensor* const> inputs) {
   const std::scoped_lock lock(mutex_);
+  take_injected_faults();
   check_alive(compiled.number);
   const Program& program = compiled.offer->program;
   const Step& step = *compiled.step;
@@ -169,6 +172,8 @@ void Device::give_up(const StepFailure& failure, std::optional<int> step) {
       {.kind = EntryKind::failure, .step = step, .status = failure.error.status, .cause = failure.error.message});
   throw callback_failure(failure.error, failure.is_the_devices);
 }
+
+void Device::take_injected_faults() { settings_.profile.faults.append_range(or_throw(settings_.injected.take_new())); }
 
 void Device::check_alive(int step) {
   if (dead_) give_up({{Status::device_failed, fmt::format("device \"{}\" is dead", profile().name)}}, step);

@@ -51,6 +51,7 @@ class Device {
   Result<Plan> plan_steps(const ImportedGraph& graph, const Program& program, Claims& claims);
   void log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims, bool is_second);
   void check_alive(int step);
+  void take_injected_faults();
   void write_log(const Trace& trace, const Model& model);
 
   Settings settings_;

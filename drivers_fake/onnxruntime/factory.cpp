@@ -1,6 +1,7 @@
 // The plugin's entry points. Each registration of the library is one factory with one device.
 #include <atomic>
 #include <mutex>
+#include <vector>
 
 #include "drivers_fake/onnxruntime/provider.h"
 
@@ -100,6 +101,15 @@ class Factory final : public OrtEpFactory {
   bool announces_device_memory_ = false;
 };
 
+// ONNX Runtime lets a library be unregistered while sessions and tensors still use its factory. A Python program
+// cannot tell when the last of them goes, so a factory, which is small, is never freed.
+void retire(OrtEpFactory* factory) {
+  static std::mutex mutex;
+  static auto& retired = *new std::vector<OrtEpFactory*>;  // where a leak checker finds them
+  const std::scoped_lock lock(mutex);
+  retired.push_back(factory);
+}
+
 }  // namespace
 }  // namespace fakenpu
 
@@ -120,6 +130,6 @@ extern "C" [[gnu::visibility("default")]] OrtStatus* CreateEpFactories(const cha
 }
 
 extern "C" [[gnu::visibility("default")]] OrtStatus* ReleaseEpFactory(OrtEpFactory* factory) noexcept {
-  delete static_cast<fakenpu::Factory*>(factory);
+  fakenpu::retire(factory);
   return nullptr;
 }

@@ -37,7 +37,7 @@ Entries options_of(std::string_view provider, const Entries& config) {
 }
 
 Result<> check_keys(const Entries& options, std::string_view provider, std::span<const std::string> ignored) {
-  std::vector<std::string_view> known{"profile", "bounds", "heuristic", "fault_scope", "trace"};
+  std::vector<std::string_view> known{"profile", "bounds", "heuristic", "fault_scope", "inject", "trace"};
   known.append_range(ignored);
   for (const auto& [key, value] : options) {
     // A key with a dot may be that of a provider whose name continues ours.
@@ -70,7 +70,8 @@ Result<Settings> read_settings(const Host& host, const OrtSessionOptions* sessio
                   .host_cpu = config["session.disable_cpu_ep_fallback"] != "1",
                   .context = {.saves = config["ep.context_enable"] == "1",
                               .embeds = config["ep.context_embed_mode"] == "1",
-                              .model_path = std::string(config["ep.context_file_path"])}};
+                              .model_path = std::string(config["ep.context_file_path"])},
+                  .injected = InjectedFaults(std::string(options["inject"]))};
 }
 
 }  // namespace fakenpu

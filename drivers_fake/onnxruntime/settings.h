@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "drivers_fake/hosted/injected_faults.h"
 #include "drivers_fake/onnxruntime/host.h"
 #include "drivers_fake/profile/profile.h"
 #include "sim/partition/heuristics/heuristic.h"
@@ -26,6 +27,7 @@ struct Settings {
   std::string fault_scope;  // sessions with the same one share what outlasts a session
   bool host_cpu = true;     // false with session.disable_cpu_ep_fallback
   ContextSettings context;
+  InjectedFaults injected;
 };
 
 Result<Settings> read_settings(const Host& host, const OrtSessionOptions* options, std::string_view provider);

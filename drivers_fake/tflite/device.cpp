@@ -32,6 +32,7 @@ Device::Device(Settings settings)
       trace_({.provider = profile().name, .device = profile().name}),
       fake_(profile(), *this, journal_, [this](const LogEntry& entry, const Model& model) { write(entry, model); }) {
   if (const Result<> opened = trace_.open(settings_.trace_path); !opened) throw_error(opened.error());
+  if (!settings_.fault_scope.empty()) journal_.history = DeviceHistory::of_process(settings_.fault_scope);
 }
 
 Device::~Device() {
@@ -43,7 +44,7 @@ Device::~Device() {
 }
 
 std::shared_ptr<Offer> Device::make_offer(abi::Context& context) {
-  const std::scoped_lock lock(mutex_);
+  const std::unique_lock lock = begin_call();
   auto offer = std::make_shared<Offer>(import_subgraph(context, needs_fixed_shapes()));
   const Subgraph& subgraph = offer->subgraph;
   const Model& model = subgraph.program.model;
@@ -82,14 +83,14 @@ void Device::restrict_claims(abi::Context& context, const Subgraph& subgraph, Cl
 }
 
 HostedFake::Compiled Device::compile(const Offer& offer, const Step& step) {
-  const std::scoped_lock lock(mutex_);
+  const std::unique_lock lock = begin_call();
   return or_throw(fake_.compile(offer.subgraph.program, step));
 }
 
 std::vector<Tensor> Device::execute(Offer& offer, const Step& step, HostedFake::Compiled& compiled,
                                     StepKernels& kernels, std::span<const Facts> boundary,
                                     std::span<const Tensor* const> inputs) {
-  const std::scoped_lock lock(mutex_);
+  const std::unique_lock lock = begin_call();
   // Steps share the program's facts, but a value that one step cannot size may be fixed when the next is prepared.
   auto facts = boundary.begin();
   for (const auto* values : {&step.inputs, &step.outputs}) {
@@ -97,6 +98,12 @@ std::vector<Tensor> Device::execute(Offer& offer, const Step& step, HostedFake::
   }
   executing_ = &kernels;
   return or_throw(fake_.execute(offer.subgraph.program, step, compiled, inputs));
+}
+
+std::unique_lock<std::mutex> Device::begin_call() {
+  std::unique_lock lock(mutex_);
+  if (const Result<> taken = take_injected_faults(settings_); !taken) throw_error(taken.error());
+  return lock;
 }
 
 Result<> Device::compute(const ComputeCall& call) const {

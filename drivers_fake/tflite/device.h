@@ -47,6 +47,8 @@ class Device final : Operators {
   Result<> infer(const InferCall& /*call*/) const override { return {}; }
   Result<> compute(const ComputeCall& call) const override;
 
+  // Waits for its turn, and picks up the faults that were injected meanwhile.
+  std::unique_lock<std::mutex> begin_call();
   void restrict_claims(abi::Context& context, const Subgraph& subgraph, Claims& claims);
   void write(LogEntry entry, const Model& model = {}) const;
 

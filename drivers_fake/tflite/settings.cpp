@@ -81,6 +81,16 @@ void use_tflite_names(std::vector<std::string>& ops) {
   for (const std::string& op : std::exchange(ops, {})) ops.append_range(operators_named(op));
 }
 
+void add_faults(const std::vector<Fault>& faults, Settings& settings) {
+  for (const Fault& fault : faults) {
+    for (const std::string& op : fault.op.empty() ? std::vector{fault.op} : operators_named(fault.op)) {
+      settings.device.faults.emplace_back(fault).op = op;
+      settings.fault_origins.push_back(settings.faults_given);
+    }
+    ++settings.faults_given;
+  }
+}
+
 Settings split_profile(Profile profile) {
   Settings settings;
   Profile& rules = settings.operator_rules;
@@ -93,13 +103,8 @@ Settings split_profile(Profile profile) {
   use_tflite_names(profile.stops_at);
   use_tflite_names(profile.not_alone);
   const std::vector<Fault> faults = std::exchange(profile.faults, {});
-  for (std::size_t i = 0; i < faults.size(); ++i) {
-    for (const std::string& op : faults[i].op.empty() ? std::vector{faults[i].op} : operators_named(faults[i].op)) {
-      profile.faults.emplace_back(faults[i]).op = op;
-      settings.fault_origins.push_back(i);
-    }
-  }
   settings.device = std::move(profile);
+  add_faults(faults, settings);
   return settings;
 }
 
@@ -108,16 +113,26 @@ Settings split_profile(Profile profile) {
 Result<Settings> read_settings(std::map<std::string, std::string> options) {
   const Model vocabulary = model_of_every_operator();
   FAKENPU_LET(profile, read_profile_option(options["profile"], &vocabulary));
-  constexpr auto known = std::to_array<std::string_view>({"profile", "trace"});
+  constexpr auto known = std::to_array<std::string_view>({"profile", "trace", "inject", "fault_scope"});
   for (const std::string& key : std::views::keys(options)) {
     if (std::ranges::contains(known, key) || std::ranges::contains(profile.ignored_options, key)) continue;
-    return fail(Status::invalid_input, "unknown option \"{}\"{}; the delegate takes profile and trace", key,
+    return fail(Status::invalid_input,
+                "unknown option \"{}\"{}; the delegate takes profile, trace, inject and fault_scope", key,
                 did_you_mean(key, known));
   }
   FAKENPU_TRY(check_profile(profile));
   Settings settings = split_profile(std::move(profile));
   settings.trace_path = options["trace"];
+  settings.fault_scope = options["fault_scope"];
+  settings.injected = InjectedFaults(options["inject"]);
   return settings;
+}
+
+Result<> take_injected_faults(Settings& settings) {
+  static const Model vocabulary = model_of_every_operator();
+  FAKENPU_LET(faults, settings.injected.take_new(&vocabulary));
+  add_faults(faults, settings);
+  return {};
 }
 
 }  // namespace fakenpu::tflite
