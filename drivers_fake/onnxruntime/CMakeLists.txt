@@ -5,4 +5,3 @@ target_link_libraries(fakenpu_ort PRIVATE fakenpu_hosted fakenpu_fake fakenpu_ex
 
 set(plugin "FAKENPU_PLUGIN=$<TARGET_FILE:fakenpu_ort>")
 fakenpu_pytest(ort/plugin tests ENVIRONMENT "${plugin}" "NM=${CMAKE_NM}" "READELF=${CMAKE_READELF}")
-fakenpu_pytest(ort/examples "${PROJECT_SOURCE_DIR}/examples/onnxruntime" ENVIRONMENT "${plugin}")

@@ -1,46 +1,24 @@
 """Fails when the application cannot cope with an NPU that fails."""
 
-import numpy as np
-import onnxruntime as ort
 import pytest
+from classifier import Classifier
 from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
 
 
-class Application:
-    """In place of your own code: it prefers the NPU, and moves to the CPU for good once that fails."""
+@pytest.mark.parametrize("kind", ["error", "timeout", "dead"])
+def test_it_survives_a_failure_between_two_calls(fake_npu, export, images, kind):
+    npu = fake_npu("qnn-htp", provider="QNNExecutionProvider")
+    classifier = Classifier(export())
+    on_the_npu = [classifier.classify(image) for image in images]
 
-    def __init__(self, model, options):
-        self.model = model
-        self.on_npu = True
-        try:
-            self.session = ort.InferenceSession(model, options, enable_fallback=0)
-        except EPFail:
-            self.move_to_cpu()
-
-    def move_to_cpu(self):
-        self.session = ort.InferenceSession(self.model, providers=["CPUExecutionProvider"])
-        self.on_npu = False
-
-    def classify(self, image):
-        try:
-            return self.session.run(None, {"image": image})[0]
-        except EPFail:
-            self.move_to_cpu()
-            return self.session.run(None, {"image": image})[0]
+    npu.inject(kind)
+    assert [classifier.classify(image) for image in images] == on_the_npu
+    # ONNX Runtime's Python package has moved the session to the CPU, for good.
+    assert npu.executions == len(images)
+    assert set(npu.placement.values()) == {"cpu"}
 
 
-@pytest.mark.parametrize(
-    "fault",
-    ["{at: compile, kind: error}", "{at: execute, kind: dead, call: 3}", "{at: execute, kind: timeout}"],
-)
-def test_the_application_survives(model, npu, fault):
-    options = ort.SessionOptions()
-    profile = f"{{name: npu, ops: '*', faults: [{fault}]}}"
-    options.add_provider_for_devices(npu, {"profile": profile, "bounds": "image[1..4,3,8,8]"})
-    application = Application(model, options)
-
-    on_cpu = ort.InferenceSession(model, providers=["CPUExecutionProvider"])
-    for image in np.random.default_rng(1).standard_normal((4, 1, 3, 8, 8), np.float32):
-        expected = on_cpu.run(None, {"image": image})[0]
-        np.testing.assert_allclose(application.classify(image), expected, rtol=1e-4, atol=1e-5)
-    assert not application.on_npu
+@pytest.mark.xfail(raises=EPFail, strict=True, reason="a fault of the application: it should start on the CPU")
+def test_it_survives_a_failure_to_compile(fake_npu, export, images):
+    fake_npu("qnn-htp", provider="QNNExecutionProvider").inject("error", at="compile")
+    Classifier(export()).classify(images[0])

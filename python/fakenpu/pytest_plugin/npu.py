@@ -1,0 +1,105 @@
+"""The object that a test gets from `fake_npu`."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fakenpu.pytest_plugin.profiles import Profile, to_yaml
+from fakenpu.pytest_plugin.trace import Refusal, Session
+
+# The fakes of the test that is running, in the order in which it asked for them.
+installed: list[FakeNpu] = []
+
+
+class FakeNpu:
+    """One fake device. Its properties cover all sessions of the test, and `sessions` has them one by one."""
+
+    def __init__(
+        self, profile: Profile, provider: str | None, delegate: str | None, bounds: str | None, folder: Path
+    ) -> None:
+        self.profile = profile
+        self.provider = provider
+        self.delegate = delegate
+        self.bounds = bounds
+        self._folder = folder
+        self._numbers = itertools.count()
+        self._sessions: list[Session] = []
+        self._injected: list[tuple[dict[str, Any], int]] = []  # with how many like it have fired once it has
+
+    @property
+    def sessions(self) -> list[Session]:
+        # A policy may pass the fake over, and then no trace appears.
+        return [session for session in self._sessions if session.fallback or session.trace.exists()]
+
+    @property
+    def executions(self) -> int:
+        """How many times the device executed a step and reported success."""
+        return sum(session.executions for session in self.sessions)
+
+    @property
+    def failures(self) -> list[str]:
+        """The errors that the device gave its runtime."""
+        return [failure for session in self.sessions for failure in session.failures]
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        """The nodes that the fake was offered and that do not run on it, also after a failure or a fallback."""
+        return [refusal for session in self.sessions for refusal in session.refusals]
+
+    @property
+    def placement(self) -> dict[str, str]:
+        """For each node that the fake was offered: "npu" if it runs there in every session, and "cpu" otherwise."""
+        places = [item for session in self.sessions for item in session.placement.items()]
+        return dict(places) | {node: place for node, place in places if place == "cpu"}
+
+    def inject(self, kind: str = "error", *, at: str = "execute", once: bool = True, **details: Any) -> None:
+        """Makes the next call of this phase misbehave, or with `once=False` every later one.
+
+        It reaches the sessions that exist and those to come. The keys are those of a fault in a profile.
+        """
+        __tracebackhide__ = True
+        fault = {"at": at, "kind": kind, "once": once, **details}
+        Profile({"ops": "*", "faults": [fault]}, self._folder / "fault.yaml")
+        alike = [needed for other, needed in self._injected if (other["at"], other["kind"]) == (at, kind)]
+        self._injected.append((fault, max([self._times_fired(fault), *alike]) + 1))
+        with open(self._folder / "faults", "a", encoding="utf-8") as file:
+            file.write(to_yaml(fault) + "\n")
+
+    @property
+    def unfired_faults(self) -> list[str]:
+        """The injected faults that no call has met yet."""
+        return [to_yaml(fault) for fault, needed in self._injected if self._times_fired(fault) < needed]
+
+    def summary(self) -> str:
+        """What the report of a failed test shows."""
+        if not self.sessions:
+            roles = [f"the provider {self.provider}"] if self.provider else []
+            roles.append(f"the TFLite delegate {self.delegate}" if self.delegate else "any TFLite delegate")
+            return f"{self.profile.name}: nothing in this process asked for it; it stands in for {' and '.join(roles)}"
+        lines = [repr(self), *(f"  failed: {failure}" for failure in dict.fromkeys(self.failures))]
+        refusals = list(dict.fromkeys(self.refusals))
+        lines += [f"  not on it: {refusal}" for refusal in refusals[:20]]
+        return "\n".join(lines + [f"  and {len(refusals) - 20} more"] * (len(refusals) > 20))
+
+    def __repr__(self) -> str:
+        counts = f"sessions={len(self.sessions)} executions={self.executions} refusals={len(self.refusals)}"
+        return f"<FakeNpu {self.profile.name} {counts}>"
+
+    def open_session(self, options: Mapping[Any, Any], *, offers_repeat: bool) -> tuple[Session, dict[str, str]]:
+        """Notes a session that the application asks for with `options`. The plugin gets those returned instead."""
+        trace = self._folder / f"{next(self._numbers)}.jsonl"
+        session = Session({str(key): str(value) for key, value in options.items()}, trace, offers_repeat)
+        self._sessions.append(session)
+        return session, {
+            "profile": self.profile.option,
+            "trace": str(trace),
+            "inject": str(self._folder / "faults"),
+            "fault_scope": str(self._folder),
+        }
+
+    def _times_fired(self, fault: dict[str, Any]) -> int:
+        events = (event for session in self.sessions for event in session.events)
+        return sum((event["event"], event.get("fault")) == (fault["at"], fault["kind"]) for event in events)

@@ -1,0 +1,166 @@
+"""Makes an InferenceSession on the fakes that it asks for, and makes it again when they change."""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import dataclass, field
+from typing import Any
+
+import pytest
+
+from fakenpu.pytest_plugin.imports import wraps
+from fakenpu.pytest_plugin.npu import FakeNpu, installed
+from fakenpu.pytest_plugin.ort_options import (
+    ProviderChoice,
+    config_prefix,
+    copy_without_providers,
+    set_up_of,
+    set_ups,
+)
+from fakenpu.pytest_plugin.trace import Session
+
+
+@dataclass
+class _State:
+    """What an InferenceSession keeps as `_fakenpu`."""
+
+    request: tuple[Any, ...] = ()  # the application's providers, their options, and the optimisers to leave out
+    fakes: dict[FakeNpu, Session] = field(default_factory=dict)
+    options: Any = None  # the copy that it was made with, into which ONNX Runtime keeps pointers
+    error: str | None = None  # of the last attempt to make it
+    fell_back: bool = False  # by Python's own fallback, which then switches itself off
+    native_attributes: set[str] = field(default_factory=lambda: {"_sess", "_sess_options"})
+    is_released: bool = False
+
+
+_sessions: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+
+def release_sessions_for(npu: FakeNpu) -> None:
+    """Those that ask for this fake are made again at their next use, on whatever is installed then."""
+    for session in list(_sessions.values()):
+        state = session._fakenpu
+        if state.request and _fakes_asked_for(session._sess_options_initial, state.request[0], [npu]):
+            for name in state.native_attributes:
+                vars(session).pop(name, None)
+            session._enable_fallback |= state.fell_back
+            state.fakes, state.fell_back, state.is_released = {}, False, True
+
+
+def wrap_sessions(ort: Any) -> None:
+    @wraps(ort.InferenceSession, "_create_inference_session")
+    def _(original: Any, self: Any, providers: Any, provider_options: Any, *rest: Any, **keywords: Any) -> None:
+        state = vars(self).setdefault("_fakenpu", _State())
+        _sessions[id(self)] = self
+        if providers is not None and providers is vars(self).get("_fallback_providers"):
+            state.fell_back = True
+        else:
+            state.request = (providers, provider_options, *rest)
+        options, attributes = self._sess_options, set(vars(self))
+        earlier, error = state.fakes, state.error
+        state.fakes, state.error, state.is_released = {}, None, False
+        try:
+            if _fakes_asked_for(options, providers, installed):
+                state.options, state.fakes = _options_with_fakes(ort, options, providers, provider_options)
+                self._sess_options, providers, provider_options = state.options, None, None
+            original(self, providers, provider_options, *rest, **keywords)
+            set_ups[self._sess_options] = set_up_of(options).copy_for_reuse()
+        except Exception as failure:
+            self._sess_options, state.error = options, str(failure)
+            _check_fakes_started(state.fakes, failure)
+            raise
+        finally:
+            state.native_attributes |= set(vars(self)) - attributes
+            for npu in earlier.keys() - state.fakes.keys():
+                earlier[npu].fallback = error or "the session was given other providers"
+
+    def make_again(self: Any, name: str) -> Any:
+        state = vars(self).get("_fakenpu")
+        if state is None or not state.is_released or name not in state.native_attributes:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        _make_again(self, state)
+        return getattr(self, name)
+
+    ort.InferenceSession.__getattr__ = make_again
+
+    @wraps(ort.IOBinding, "__init__")
+    def _(original: Any, self: Any, session: Any) -> None:
+        original(self, session)
+        self._fakenpu = session._sess  # the binding points into it, also after the session has released it
+
+    @wraps(ort.ModelCompiler, "__init__")
+    def _(original: Any, self: Any, sess_options: Any, *arguments: Any, **keywords: Any) -> None:
+        if _fakes_asked_for(sess_options, None, installed):
+            sess_options = self._fakenpu = _options_with_fakes(ort, sess_options, None, None)[0]
+        original(self, sess_options, *arguments, **keywords)
+
+
+def _make_again(session: Any, state: _State) -> None:
+    """As the constructor does, with its fallback."""
+    session._sess_options = session._sess_options_initial
+    try:
+        try:
+            session._create_inference_session(*state.request)
+        except (ValueError, RuntimeError):
+            if not session._enable_fallback:
+                raise
+            session._create_inference_session(session._fallback_providers, None)
+            session.disable_fallback()
+    except BaseException:
+        state.is_released = True
+        raise
+
+
+def _fakes_asked_for(options: Any, providers: Any, fakes: list[FakeNpu]) -> list[FakeNpu]:
+    """In ONNX Runtime the argument overrides the options' providers, and those override a policy."""
+    fakes = [npu for npu in fakes if npu.provider]
+    if not fakes:
+        return []
+    set_up = set_up_of(options)
+    if providers:
+        names = [provider[0] if isinstance(provider, tuple) else provider for provider in providers]
+    else:
+        names = [choice.name for choice in set_up.providers]
+    return [npu for npu in fakes if npu.provider in names or (not names and set_up.has_policy)]
+
+
+def _options_with_fakes(
+    ort: Any, options: Any, providers: Any, provider_options: Any
+) -> tuple[Any, dict[FakeNpu, Session]]:
+    """Python cannot name a plugin in `providers`, so all providers go into a copy of the options."""
+    fakes = {npu.provider: npu for npu in _fakes_asked_for(options, providers, installed) if npu.provider}
+    available = ort.get_available_providers()
+    choices = set_up_of(options).providers
+    if providers:
+        normalise = ort.capi.onnxruntime_inference_collection.check_and_normalize_provider_args
+        choices = list(map(ProviderChoice, *normalise(providers, provider_options, available)))
+
+    copy = copy_without_providers(ort, options, fakes)
+    sessions = {}
+    for name, npu in fakes.items():
+        if npu.profile.onnx_error:
+            pytest.fail(f"fake_npu: {npu.profile.onnx_error}", pytrace=False)
+        given = set_up_of(options).config_of(name)
+        given.update(item for choice in choices if choice.name == name for item in choice.options.items())
+        sessions[npu], settings = npu.open_session(given, offers_repeat=True)
+        for key, value in {**settings, "bounds": npu.bounds or ""}.items():
+            copy.add_session_config_entry(config_prefix(name) + key, value)
+
+    for choice in choices:
+        if choice.name in fakes:
+            copy.add_provider_for_devices.__wrapped__(copy, _devices_of(ort, choice.name), {})
+        elif choice.devices:
+            copy.add_provider_for_devices(choice.devices, choice.options)
+        elif choice.name in available:
+            copy.add_provider(choice.name, choice.options)
+    return copy, sessions
+
+
+def _devices_of(ort: Any, provider: str) -> list[Any]:
+    return [device for device in ort.get_ep_devices() if device.ep_name == provider]
+
+
+def _check_fakes_started(fakes: dict[FakeNpu, Session], failure: Exception) -> None:
+    """A plugin that refuses the test's settings opens no trace. Python would hide that by falling back to the CPU."""
+    if "invalid_input:" in str(failure) and any(not session.trace.exists() for session in fakes.values()):
+        pytest.fail(f"fake_npu: {failure}", pytrace=False)

@@ -1,0 +1,119 @@
+"""Collects scenario files as tests, each of which runs `fakenpu replay`."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from fakenpu import program_path
+
+_PLACES = pytest.StashKey[list[Path]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("fakenpu")
+    folders = "Run each .yaml and .yml file here and below with `fakenpu replay`"
+    flags = "More flags for `fakenpu replay`, such as '--target ort'"
+    group.addoption("--fakenpu-scenarios", action="append", default=[], metavar="PATH", help=folders)
+    group.addoption("--fakenpu-args", metavar="FLAGS", help=flags)
+    parser.addini("fakenpu_scenarios", folders, type="paths")
+    parser.addini("fakenpu_args", flags, type="args")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "fakenpu_scenario: a scenario file that fakenpu replays")
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    start = config.invocation_params.dir
+    given = [(start / path).resolve() for path in config.getoption("fakenpu_scenarios")]
+    configured = [path.resolve() for path in config.getini("fakenpu_scenarios")]
+    config.stash[_PLACES] = given + configured
+    # Paths on the command line choose among the configured scenarios, as they do among other tests.
+    runs_all = config.args_source != pytest.Config.ArgsSource.ARGS and start == config.rootpath
+    for place in given + configured:
+        if not any(_is_scenario_in(file, place) for file in [place, *place.rglob("*")]):
+            raise pytest.UsageError(f"{place} holds no scenario: expected a .yaml or .yml file, or a folder of them")
+        if place in given or runs_all:
+            _add_to_collection(place, config)
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    # pytest would pass over a folder named like `build`, also one with scenarios that were asked for.
+    if not config.stash[_PLACES] or not any(map(collection_path.match, config.getini("norecursedirs"))):
+        return None
+    folder = collection_path.resolve()
+    holds_scenarios = any(
+        place.is_relative_to(folder) or folder.is_relative_to(place) for place in config.stash[_PLACES]
+    )
+    return False if holds_scenarios else None
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> ScenarioFile | None:
+    if not _is_scenario_in(file_path, file_path):
+        return None
+    paths = (file_path, file_path.resolve())
+    is_asked_for = any(_is_scenario_in(path, place) for path in paths for place in parent.config.stash[_PLACES])
+    # Other plugins collect YAML too, so a file that is only named must say that it is ours.
+    if is_asked_for or (parent.session.isinitpath(file_path) and _has_format_key(file_path)):
+        return ScenarioFile.from_parent(parent, path=file_path)
+    return None
+
+
+def _add_to_collection(place: Path, config: pytest.Config) -> None:
+    start = config.invocation_params.dir
+    if not any(place.is_relative_to((start / argument).resolve()) for argument in config.args):
+        config.args.append(str(place))
+
+
+def _is_scenario_in(file: Path, place: Path) -> bool:
+    if file.suffix.lower() not in (".yaml", ".yml") or not file.is_relative_to(place) or not file.is_file():
+        return False
+    return not any(part.startswith(".") for part in file.relative_to(place).parts)
+
+
+def _has_format_key(file: Path) -> bool:
+    # Without its zeros, UTF-16 reads as ASCII.
+    return re.search(rb"""fakenpu["']?\s*:""", file.read_bytes().replace(b"\0", b"")) is not None
+
+
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[Replay]:
+        item = Replay.from_parent(self, name="replay")
+        item.add_marker("fakenpu_scenario")
+        yield item
+
+
+class Replay(pytest.Item):
+    def runtest(self) -> None:
+        given = self.config.getoption("fakenpu_args")
+        flags = self.config.getini("fakenpu_args") if given is None else shlex.split(given)
+        # Paths in the flags count from where they were written.
+        folder = self.config.rootpath if given is None else self.config.invocation_params.dir
+        command = [program_path(), "replay", str(self.path), "--json", *flags]
+        result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        text = result.stderr.decode(errors="replace")
+        self.add_report_section("call", "stderr", text if result.returncode == 0 else "")
+        scenarios = _scenarios_in(result.stdout)
+        if len(scenarios) == 1 and scenarios[0]["skipped"]:
+            pytest.skip(scenarios[0]["skipped"])
+        if result.returncode != 0 or not scenarios:
+            pytest.fail(text or f"{shlex.join(command)} ended with {result.returncode}", pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"scenario {self.path.name}"
+
+
+def _scenarios_in(output: bytes) -> list[dict[str, Any]]:
+    try:
+        return json.loads(output).get("scenarios", [])
+    except ValueError:
+        return []

@@ -1,0 +1,330 @@
+"""The `fake_npu` fixture, with each way in which an application may ask ONNX Runtime for its NPU."""
+
+import gc
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+import pytest
+from onnxruntime import InferenceSession, get_available_providers
+from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
+
+QNN, CPU = "QNNExecutionProvider", "CPUExecutionProvider"
+VENDOR = {"backend_path": "libQnnHtp.so", "profile": "theirs"}
+ALL = {"ops": "*"}
+X = {"x": np.array([1, -2, 3], np.float32)}
+Y = [2, 0, 6]
+ON_NPU = {"a": "npu", "b": "npu", "y": "npu"}
+
+
+def parse(graph, opsets=""):
+    return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : 21{opsets}]> g {graph}').SerializeToString()
+
+
+CHAIN = parse("(float[N] x) => (float[N] y) { a = Neg(x)  b = Abs(a)  y = Add(b, x) }")
+
+
+def run(session):
+    return session.run(None, X)[0].tolist()
+
+
+def by_name(model=CHAIN, options=None, **keywords):
+    return InferenceSession(model, options, providers=[(QNN, VENDOR), CPU], **keywords)
+
+
+def by_parallel_lists():
+    return InferenceSession(CHAIN, providers=[QNN, CPU], provider_options=[VENDOR, {}])
+
+
+def beside_a_provider_that_is_missing():
+    with pytest.warns(UserWarning, match="CoreML"):
+        return InferenceSession(CHAIN, providers=["CoreMLExecutionProvider", (QNN, VENDOR)])
+
+
+def by_set_providers():
+    session = InferenceSession(CHAIN, providers=[CPU])
+    session.set_providers([QNN], [VENDOR])
+    return session
+
+
+def by_add_provider():
+    options = ort.SessionOptions()
+    options.add_provider(QNN, VENDOR)
+    assert options.has_providers()
+    return InferenceSession(CHAIN, options)
+
+
+def by_its_vendors_plugin():
+    ort.register_execution_provider_library(QNN, "/opt/vendor/libonnxruntime_providers_qnn.so")
+    options = ort.SessionOptions()
+    options.add_provider_for_devices([device for device in ort.get_ep_devices() if device.ep_name == QNN], VENDOR)
+    return InferenceSession(CHAIN, options)
+
+
+def with_vendor_entries():
+    options = ort.SessionOptions()
+    for key, value in VENDOR.items():
+        options.add_session_config_entry(f"ep.qnnexecutionprovider.{key}", value)
+    return options
+
+
+def by_policy(policy=ort.OrtExecutionProviderDevicePolicy.PREFER_NPU):
+    options = with_vendor_entries()
+    options.set_provider_selection_policy(policy)
+    return InferenceSession(CHAIN, options)
+
+
+def by_its_own_policy():
+    options = with_vendor_entries()
+    options.set_provider_selection_policy_delegate(
+        lambda devices, *_: [device for device in devices if device.device.type == ort.OrtHardwareDeviceType.NPU]
+    )
+    return InferenceSession(CHAIN, options)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "application",
+    [
+        by_name,
+        by_parallel_lists,
+        beside_a_provider_that_is_missing,
+        by_set_providers,
+        by_add_provider,
+        by_its_vendors_plugin,
+        by_policy,
+        by_its_own_policy,
+    ],
+)
+def test_an_application_gets_the_fake(fake_npu, application):
+    npu = fake_npu(ALL, provider=QNN)
+    session = application()
+    assert run(session) == run(session) == Y
+    assert session.get_providers() == [QNN, CPU]
+    assert (npu.executions, npu.placement, npu.refusals, npu.failures) == (2, ON_NPU, [], [])
+    assert [session.options for session in npu.sessions] == [VENDOR]
+
+
+def test_the_fake_comes_first_among_the_available_providers(fake_npu):
+    npu = fake_npu(ALL)
+    run(InferenceSession(CHAIN, providers=get_available_providers()))
+    assert npu.executions == 1
+
+
+def test_an_application_that_asks_for_the_cpu_gets_it(fake_npu):
+    npu = fake_npu(ALL, provider=QNN)
+    run(InferenceSession(CHAIN))
+    run(InferenceSession(CHAIN, providers=[CPU]))
+    run(by_policy(ort.OrtExecutionProviderDevicePolicy.PREFER_CPU))
+    assert (npu.executions, npu.sessions) == (0, [])
+    assert "nothing in this process asked for it" in npu.summary()
+
+
+def test_its_session_options_apply_and_stay_as_they_were(fake_npu):
+    npu = fake_npu({"ops": "*", "shapes": "static"}, provider=QNN)
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 3
+    options.add_free_dimension_override_by_name("N", 3)
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    used = by_name(options=options).get_session_options()
+    assert (used.intra_op_num_threads, used.get_session_config_entry("session.intra_op.allow_spinning")) == (3, "0")
+    run(by_name(options=used))
+    assert (npu.executions, npu.placement) == (1, ON_NPU)
+    assert InferenceSession(CHAIN, options).get_providers() == [CPU]
+
+
+def test_refusals_say_which_node_and_why(fake_npu):
+    npu = fake_npu({"ops": ["Neg", "Add"]}, provider=QNN)
+    assert run(by_name()) == Y
+    assert (npu.executions, npu.placement) == (2, {"a": "npu", "b": "cpu", "y": "npu"})
+    assert [(refusal.node, refusal.op, refusal.rule) for refusal in npu.refusals] == [("b", "Abs", "ops")]
+
+
+def test_a_function_that_was_inlined_is_no_refusal(fake_npu):
+    npu = fake_npu({"ops": ["Neg", "Abs"]}, provider=QNN)
+    function = '<domain: "my", opset_import: ["" : 21]> F (p) => (q) { n = Neg(p)  q = Abs(n) }'
+    run(by_name(parse("(float[3] x) => (float[3] y) { [call] y = my.F(x) } " + function, ', "my" : 1')))
+    assert npu.executions == 1 and not npu.refusals
+
+
+def test_refusals_inside_a_body(fake_npu):
+    npu = fake_npu({"ops": ["Neg"], "control_flow": "bodies"}, provider=QNN)
+    branches = "then_branch = t () => (float[3] n) { n = Neg(x) }, else_branch = e () => (float[3] m) { m = Abs(x) }"
+    by_name(parse(f"(float[3] x, bool c) => (float[3] y) {{ y = If(c) <{branches}> }}"))
+    assert npu.placement == {"n": "npu", "m": "cpu", "y": "cpu"}
+
+
+def test_two_fakes_share_a_model(fake_npu):
+    first, second = fake_npu({"ops": ["Neg"]}, provider="First"), fake_npu(ALL, provider="Second")
+    assert run(InferenceSession(CHAIN, providers=["First", "Second"])) == Y
+    assert (first.executions, second.executions, second.placement) == (1, 1, {"b": "npu", "y": "npu"})
+    with pytest.raises(ValueError, match="already has a fake for First"):
+        fake_npu(ALL, provider="First")
+
+
+def test_bounds(fake_npu):
+    npu = fake_npu("bounded", provider=QNN, bounds="x[1..3]")
+    session = by_name(parse("(float[N] x) => (float[N] y) { y = Add(x, x) }"))
+    run(session)
+    with pytest.raises(Exception, match="out_of_bounds"):
+        session.run(None, {"x": np.ones(4, np.float32)})
+    assert npu.executions == 1
+
+
+def test_a_model_compiled_ahead_of_time(fake_npu, tmp_path):
+    npu = fake_npu(ALL, provider=QNN)
+    options = ort.SessionOptions()
+    options.add_provider(QNN, VENDOR)
+    ort.ModelCompiler(options, CHAIN, embed_compiled_data_into_model=True).compile_to_file(tmp_path / "context.onnx")
+    assert run(by_name(tmp_path / "context.onnx")) == Y
+    assert (npu.executions, npu.refusals, npu.sessions[1].placement) == (1, [], ON_NPU)
+
+
+def test_a_fault_between_two_calls_strikes_once(fake_npu):
+    npu = fake_npu(ALL, provider=QNN)
+    session = by_name(enable_fallback=0)
+    for executions in (1, 2):
+        run(session)
+        npu.inject("timeout")
+        assert npu.unfired_faults
+        with pytest.raises(EPFail, match="timeout"):
+            run(session)
+        assert (npu.executions, len(npu.failures), npu.unfired_faults) == (executions, executions, [])
+        assert {refusal.rule for refusal in npu.refusals} == {"failure"}
+    assert run(session) == run(by_name(enable_fallback=0)) == Y
+    assert (npu.executions, npu.refusals) == (4, [])
+
+
+def test_a_lasting_fault_reaches_new_sessions(fake_npu):
+    npu = fake_npu(ALL, provider=QNN)
+    npu.inject("corrupt", once=False, op="Abs")
+    assert run(by_name()) != Y != run(by_name())
+
+
+@pytest.mark.parametrize("kind", ["error", "dead", "timeout", "bad_reply", "never_enough"])
+def test_pythons_own_fallback_shows(fake_npu, kind):
+    npu = fake_npu(ALL, provider=QNN)
+    session = by_name()
+    run(session)
+    npu.inject(kind, once=False)
+    assert run(session) == run(session) == Y
+    assert session.get_providers() == [CPU]
+    assert (npu.executions, set(npu.placement.values())) == (1, {"cpu"})
+    assert {refusal.rule for refusal in npu.refusals} == {"fallback"}
+
+
+def test_a_failed_query_shows_beside_a_session_that_worked(fake_npu):
+    npu = fake_npu(ALL, provider=QNN)
+    run(by_name())
+    npu.inject("error", at="query")
+    assert run(by_name()) == Y
+    assert (npu.executions, set(npu.placement.values()), len(npu.refusals)) == (1, {"cpu"}, 3)
+
+
+def test_a_failed_compile_shows(fake_npu):
+    npu = fake_npu({"ops": "*", "faults": [{"at": "compile", "kind": "error"}]}, provider=QNN)
+    with pytest.raises(EPFail):
+        by_name()
+    assert (npu.executions, set(npu.placement.values())) == (0, {"cpu"})
+
+
+def test_the_applications_own_move_to_the_cpu_shows(fake_npu):
+    npu = fake_npu(ALL, provider=QNN)
+    session = by_name()
+    run(session)
+    session.set_providers([CPU])
+    assert {refusal.rule for refusal in npu.refusals} == {"fallback"}
+
+
+def test_each_form_of_a_profile(fake_npu, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "ops: [Neg, Add]\n" + "# longer than an option may be\n" * 400
+    Path("mine.yaml").write_text(text)
+    constrained = {"ops": ["Neg", "Add", {"Abs": {"inputs": {0: {"dtypes": ("int32",)}}}}]}
+    forms = [text, "{ops: [Neg, Add]}", "mine.yaml", Path("mine.yaml"), {"profile": "mine.yaml"}, constrained]
+    fakes = [fake_npu(form, provider=f"Npu{i}") for i, form in enumerate(forms)]
+    monkeypatch.chdir("/")
+    for npu in fakes:
+        InferenceSession(CHAIN, providers=[npu.provider])
+        assert [refusal.node for refusal in npu.refusals] == ["b"]
+
+
+def test_a_bundled_profile_knows_its_provider(fake_npu):
+    assert [fake_npu(profile).provider for profile in ("nnapi", {"profile": "qnn-htp"}, ALL)] == [
+        "NnapiExecutionProvider",
+        QNN,
+        "FakeNPU",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("profile", "message"),
+    [("qnn-hpt", 'did you mean "qnn-htp"'), ({"ops": "*", "max_dims": 1}, "max_dims"), ("no/such.yaml", "such.yaml")],
+)
+def test_a_bad_profile_is_refused_at_once(fake_npu, profile, message):
+    with pytest.raises(ValueError, match=message):
+        fake_npu(profile)
+
+
+def test_a_bad_fault_is_refused_at_once(fake_npu):
+    with pytest.raises(ValueError, match="can only be at execute"):
+        fake_npu(ALL).inject("corrupt", at="compile")
+
+
+@pytest.mark.parametrize("application", [by_name, by_policy])
+@pytest.mark.parametrize("settings", [{"profile": ALL, "bounds": "x[1.."}, {"profile": {"ops": ["ADD"]}}])
+def test_bad_settings_do_not_become_a_fallback(fake_npu, settings, application):
+    fake_npu(**settings, provider=QNN)
+    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD"):
+        application()
+
+
+class TestASessionThatOutlivesTheTest:
+    """One session, made before any fake as at an import, goes through these tests in any order."""
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def session():
+        with pytest.warns(UserWarning, match=QNN):
+            return by_name()
+
+    @pytest.mark.parametrize("ops", ["*", ["Neg", "Add"], "*"])
+    def test_it_is_on_this_tests_fake(self, session, fake_npu, ops):
+        npu = fake_npu({"ops": ops}, provider=QNN)
+        assert run(session) == Y
+        assert (npu.executions, len(npu.refusals)) == ((1, 0) if ops == "*" else (2, 1))
+        npu.inject("dead")
+        assert run(session) == Y
+
+    @pytest.mark.filterwarnings("ignore:Specified provider")
+    def test_nothing_is_left_without_the_fixture(self, session):
+        assert run(session) == Y
+        assert session.get_providers() == [CPU]
+        assert QNN not in get_available_providers() + [device.ep_name for device in ort.get_ep_devices()]
+        assert by_policy().get_providers() == [CPU]
+
+
+@pytest.fixture
+def kept():
+    """Uses and frees what the test has put here, after the fake is gone."""
+    things = {}
+    yield things
+    assert QNN not in get_available_providers()
+    things["native"].run(["y"], X, None)
+    assert things["binding"].copy_outputs_to_cpu()[0].tolist() == Y
+    with pytest.raises(RuntimeError, match="is gone"):
+        ort.SessionOptions().add_provider_for_devices(things["devices"], {})
+    things.clear()
+    gc.collect()
+
+
+@pytest.mark.parametrize("device_memory", [False, True])
+def test_what_an_application_keeps_stays_safe(kept, fake_npu, device_memory):
+    fake_npu({"ops": "*", "device_memory": device_memory}, provider=QNN)
+    session = by_name()
+    binding = session.io_binding()
+    binding.bind_cpu_input("x", X["x"])
+    binding.bind_output("y")
+    session.run_with_iobinding(binding)
+    kept.update(binding=binding, native=by_name()._sess, devices=[d for d in ort.get_ep_devices() if d.ep_name == QNN])
