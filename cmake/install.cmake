@@ -60,7 +60,6 @@ set_target_properties(fakenpu fakenpu_ort fakenpu_tflite PROPERTIES BUILD_WITH_I
 set_target_properties(fakenpu_ort PROPERTIES EXPORT_NAME ort)
 set_target_properties(fakenpu_tflite PROPERTIES EXPORT_NAME tflite)
 install(TARGETS fakenpu fakenpu_ort fakenpu_tflite EXPORT fakenpu-program RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(EXPORT fakenpu-program NAMESPACE fakenpu:: DESTINATION ${package_folder})
 install(DIRECTORY drivers_fake/profiles DESTINATION share/fakenpu)
 install(DIRECTORY python/fakenpu DESTINATION share/fakenpu/python PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY schemas DESTINATION share/fakenpu FILES_MATCHING PATTERN "*.json" PATTERN __pycache__ EXCLUDE)
@@ -71,6 +70,12 @@ if(FAKENPU_INSTALL_DEPENDENCIES)
                 set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")
                 set(destination \"${private_folder}\")")
   install(SCRIPT cmake/package/install_dependencies.cmake)
+endif()
+
+# A wheel has no C++ API and no CMake package.
+if(SKBUILD)
+  include("${CMAKE_CURRENT_LIST_DIR}/wheel.cmake")
+  return()
 endif()
 
 # The C++ API.
@@ -85,6 +90,7 @@ install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
 install(SCRIPT cmake/package/install_headers.cmake)
 
 # The CMake package.
+install(EXPORT fakenpu-program NAMESPACE fakenpu:: DESTINATION ${package_folder})
 include(CMakePackageConfigHelpers)
 set(dependency_prefixes ${fmt_DIR} ${yaml-cpp_DIR} ${Protobuf_DIR} ${ONNX_DIR} ${GTest_DIR} ${rapidcheck_DIR})
 list(TRANSFORM dependency_prefixes REPLACE "^(.*)/(lib|lib64|share)/.*$" "\\1")

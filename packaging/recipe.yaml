@@ -7,7 +7,12 @@ source:
   path: ..
 
 build:
+  python:
+    version_independent: true
   script:
+    # The Python package alone. The wheel's command gives way to the program itself.
+    - $PYTHON -m pip install . --no-deps --no-build-isolation --config-settings wheel.cmake=false
+    - rm "$PREFIX/bin/fakenpu"
     - >-
       cmake -S . -B conda-build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$PREFIX"
       -DFAKENPU_BUILD_TESTS=OFF -DFAKENPU_INSTALL_DEPENDENCIES=OFF
@@ -21,6 +26,9 @@ requirements:
     - cmake 4.4.*
     - ninja 1.13.*
   host:
+    - python 3.11.*
+    - pip
+    - scikit-build-core 1.1.*
     - libonnx 1.22.0.*
     - libprotobuf 7.35.1.*
     - onnxruntime-cpp ==1.24.2 *cpu
@@ -32,10 +40,11 @@ requirements:
     - gtest 1.17.0.*
     - rapidcheck 2023.4.13.*
   run:
+    - python >=3.10
     - ${{ pin_compatible("libonnx", upper_bound="x.x.x") }}
     - onnxruntime-cpp >=1.24.2
   ignore_run_exports:
-    from_package: [gtest, rapidcheck, onnxruntime-cpp, yaml-cpp-static]
+    from_package: [python, gtest, rapidcheck, onnxruntime-cpp, yaml-cpp-static]
 
 tests:
   - files:
@@ -45,6 +54,7 @@ tests:
       - fakenpu replay scenarios
       - fakenpu replay scenarios --target ort
       - fakenpu fuzz --seed 1 --cases 1000
+      - python -m fakenpu --version
 
 about:
   summary: Tests NPU offload without an NPU

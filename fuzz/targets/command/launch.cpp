@@ -6,6 +6,7 @@
 #include <array>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 
 #include "fuzz/targets/installed.h"
@@ -19,7 +20,10 @@ Result<std::string> default_python(std::string_view environment) {
   FAKENPU_LET(folder, python_folder());
   // In a build tree the folder is a link, so its parent is the checkout.
   const std::string script = folder + "/../ci/environment";
-  if (::access(script.c_str(), X_OK) != 0) return "python3";
+  if (::access(script.c_str(), X_OK) != 0) {
+    const char* own = std::getenv("FAKENPU_PYTHON");  // the wheel's command names its interpreter
+    return own != nullptr ? own : "python3";
+  }
 
   // Its standard error is ours, so that the user sees why the first use takes long.
   const std::string command = fmt::format("cd -P {}/.. && ci/environment {}", shell_word(folder), environment);
