@@ -25,6 +25,7 @@ requirements:
     - sysroot_linux-64 2.34.*
     - cmake 4.4.*
     - ninja 1.13.*
+    - patchelf
   host:
     - python 3.11.*
     - pip

@@ -38,7 +38,7 @@ def test_scenarios_are_collected_only_when_asked(project):
     (project / "offload/build/broken.yaml").write_text("fakenpu: 1\nmodle: x")
     outcomes, output = run_pytest(project, "--fakenpu-scenarios=offload")
     assert outcomes == ["offload/build/broken.yaml FAILED", *REPLAYED, "test_own PASSED"]
-    assert 'unknown key "modle"' in output
+    assert 'unknown key "modle"' in output and "\nexpect" in output
 
 
 def test_scenarios_and_flags_from_the_configuration(project):

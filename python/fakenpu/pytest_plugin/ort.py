@@ -52,8 +52,12 @@ def standing_in(npu: FakeNpu) -> Iterator[None]:
 
 
 def _is_supported(ort: Any) -> bool:
-    # The first came with 1.24. The second is private, and sessions are made through it.
-    return hasattr(ort, "OrtEpAssignedNode") and hasattr(ort.InferenceSession, "_create_inference_session")
+    """Whether it is 1.24 or later, and has all that is wrapped. Any other is left alone, so that it keeps working."""
+    return (
+        all(hasattr(ort, name) for name in ("OrtEpAssignedNode", "ModelCompiler", "get_ep_devices"))
+        and hasattr(ort.InferenceSession, "_create_inference_session")
+        and ort.SessionOptions.__weakrefoffset__ != 0
+    )
 
 
 def _register(npu: FakeNpu) -> None:

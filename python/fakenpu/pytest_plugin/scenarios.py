@@ -100,20 +100,24 @@ class Replay(pytest.Item):
         folder = self.config.rootpath if given is None else self.config.invocation_params.dir
         command = [program_path(), "replay", str(self.path), "--json", *flags]
         result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
-        text = result.stderr.decode(errors="replace")
-        self.add_report_section("call", "stderr", text if result.returncode == 0 else "")
-        scenarios = _scenarios_in(result.stdout)
-        if len(scenarios) == 1 and scenarios[0]["skipped"]:
-            pytest.skip(scenarios[0]["skipped"])
-        if result.returncode != 0 or not scenarios:
-            pytest.fail(text or f"{shlex.join(command)} ended with {result.returncode}", pytrace=False)
+        self.add_report_section("call", "stderr", result.stderr.decode(errors="replace"))
+        verdict = _verdict_in(result.stdout)
+        if verdict.get("skipped"):
+            pytest.skip(verdict["skipped"])
+        if result.returncode != 0 or not verdict.get("passed"):
+            lines = [f"{finding['property']}: {finding['message']}" for finding in verdict.get("findings", [])]
+            lines += [verdict["error"]["message"]] if "error" in verdict else []
+            lines += [f"{shlex.join(['fakenpu', 'replay', str(self.path), *flags])} ended with {result.returncode}"]
+            pytest.fail("\n".join(lines), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"scenario {self.path.name}"
 
 
-def _scenarios_in(output: bytes) -> list[dict[str, Any]]:
+def _verdict_in(output: bytes) -> dict[str, Any]:
+    """That of the one file, or the whole report if it is about none."""
     try:
-        return json.loads(output).get("scenarios", [])
+        report = json.loads(output)
     except ValueError:
-        return []
+        return {}
+    return report["scenarios"][0] if len(report.get("scenarios", [])) == 1 else report
