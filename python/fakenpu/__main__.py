@@ -1,6 +1,7 @@
 """`python -m fakenpu`, and the wheel's command `fakenpu`: the process becomes the program."""
 
 import os
+import shutil
 import signal
 import sys
 
@@ -14,7 +15,9 @@ def main() -> None:
     # The bundled adapters then find the runtimes of this environment, also where it is not activated.
     os.environ.setdefault("FAKENPU_PYTHON", sys.executable)
     program = program_path()
-    os.execv(program, [program, *sys.argv[1:]])
+    # Reports print this name, in the commands that replay their findings.
+    name = "fakenpu" if shutil.which("fakenpu") == sys.argv[0] else program
+    os.execv(program, [name, *sys.argv[1:]])
 
 
 if __name__ == "__main__":

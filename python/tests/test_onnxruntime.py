@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 import pytest
+from fakenpu.pytest_plugin import Session
 from onnxruntime import InferenceSession, get_available_providers
 from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
 
@@ -153,6 +154,22 @@ def test_refusals_inside_a_body(fake_npu):
     branches = "then_branch = t () => (float[3] n) { n = Neg(x) }, else_branch = e () => (float[3] m) { m = Abs(x) }"
     by_name(parse(f"(float[3] x, bool c) => (float[3] y) {{ y = If(c) <{branches}> }}"))
     assert npu.placement == {"n": "npu", "m": "cpu", "y": "cpu"}
+
+
+def test_nodes_that_were_made_channels_last_are_no_refusals(fake_npu):
+    npu = fake_npu({"ops": "*", "layout": "nhwc", "control_flow": "none"}, provider=QNN)
+    branches = "then_branch = t () => (float[1,2,1,1] n) { n = Neg(p) }, "
+    branches += "else_branch = e () => (float[1,2,1,1] m) { m = Abs(p) }"
+    nodes = f"p = GlobalAveragePool(x)  y = If(c) <{branches}>"
+    by_name(parse(f"(float[1,2,3,3] x, bool c) => (float[1,2,1,1] y) {{ {nodes} }}"))
+    assert any(event.get("after_layout") for event in npu.sessions[0].events)
+    assert [refusal.op for refusal in npu.refusals] == ["If"]
+
+
+def test_a_claim_that_the_runtime_drops_is_a_refusal(tmp_path):
+    (tmp_path / "trace").write_text('{"event": "query", "reply": "ok", "nodes": ["a"], "ops": ["Neg"]}\n')
+    session = Session({}, tmp_path / "trace", offers_repeat=True)
+    assert (session.placement, [refusal.rule for refusal in session.refusals]) == ({"a": "cpu"}, ["dropped"])
 
 
 def test_two_fakes_share_a_model(fake_npu):
