@@ -95,6 +95,7 @@ int main(int count, char** arguments) {
     fmt::println(stderr, "usage: mutant_behaviour SEED CASES [SCENARIO...]");
     return 2;
   }
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // the reader stops at the first difference
   const std::unique_ptr<Operators> operators = make_all_operators();
   const std::unique_ptr<Target> target = make_native_target(*operators);
   for (int i = 3; i < count; ++i) {

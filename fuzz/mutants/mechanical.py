@@ -1,6 +1,7 @@
 """Draws mechanical mutants, compiles them all into one program, and fuzzes each. ci/mutants --mechanical runs this."""
 
 import argparse
+import contextlib
 import itertools
 import json
 import os
@@ -10,8 +11,10 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hunt import COPY, WORK, refresh_copy
 from sites import Site, all_sites
@@ -19,22 +22,28 @@ from sites import Site, all_sites
 BUILD = COPY / "build" / "release"
 REACHED = WORK / "reached"
 UNIT_TESTS = ["ops_test", "passes_test", "partition_test", "execute_test", "oracle_test"]
-CALIBRATION_CASES = 2000
-COMPARED_CASES = 10_000
+CALIBRATION_CASES = 1000
+MUTANTS_MAX = 4096
 WALL_SECONDS_MAX = 300
 
-# The first line keeps the compiler from warning about what the mutants do.
-SWITCH = """#pragma GCC system_header
+# Each process notes in one shared file which mutants it comes past. The pragma silences warnings about them.
+SWITCH = f"""#pragma GCC system_header
 #ifndef FAKENPU_MUTANT_SWITCH
 #define FAKENPU_MUTANT_SWITCH
-#include <cstdio>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <cstdlib>
 inline const int mutant_chosen = std::getenv("FAKENPU_MUTANT") ? std::atoi(std::getenv("FAKENPU_MUTANT")) : 0;
-[[gnu::cold]] inline bool mutant_reached() {
-  static std::FILE* const note = std::fopen(std::getenv("FAKENPU_MUTANT_REACHED"), "w");
-  return true;
-}
-inline bool mutant_is(int number) { return mutant_chosen == number && mutant_reached(); }
+inline char mutants_unwatched[{MUTANTS_MAX}];
+inline char* const mutants_reached = [] {{
+  const char* path = std::getenv("FAKENPU_MUTANTS_REACHED");
+  if (path == nullptr) return mutants_unwatched;
+  return static_cast<char*>(mmap(nullptr, {MUTANTS_MAX}, PROT_WRITE, MAP_SHARED, open(path, O_RDWR), 0));
+}}();
+inline bool mutant_is(int number) {{
+  mutants_reached[number] = 1;
+  return mutant_chosen == number;
+}}
 #endif
 #line 1
 """
@@ -87,6 +96,12 @@ def plant(mutants: list[Mutant], paths: set[Path]) -> None:
             (COPY / path).write_text(text)
 
 
+def suspects(mutants: list[Mutant], path: Path, line: int) -> list[Mutant]:
+    """Those on the line of an error, or else the nearest above it, such as the size of an array that the line uses."""
+    above = [mutant for mutant in mutants if mutant.site.path == path and mutant.site.line <= line]
+    return [mutant for mutant in above if line in mutant.lines()] or sorted(above, key=lambda m: m.site.line)[-1:]
+
+
 def build_with(mutants: list[Mutant]) -> list[Mutant]:
     """Gives those that compile."""
     shutil.copytree(COPY / "sim", WORK / "originals" / "sim", dirs_exist_ok=True)
@@ -97,65 +112,109 @@ def build_with(mutants: list[Mutant]) -> list[Mutant]:
         built = subprocess.run(command, capture_output=True, text=True, check=False)
         if built.returncode == 0:
             return mutants
-        named = set(re.findall(r"(sim/[\w/]+\.cpp):(\d+):\d+: +(?:error|required from here)", built.stderr))
-        broken = [m for m in mutants if any((str(m.site.path), str(line)) in named for line in m.lines())]
+        errors = re.findall(r"(sim/[\w/]+\.cpp):(\d+):\d+: +(?:error|required from here)", built.stderr)
+        broken = {mutant for path, line in errors for mutant in suspects(mutants, Path(path), int(line))}
         if not broken:
             raise RuntimeError(f"the build failed:\n{built.stderr[-3000:]}")
-        for mutant in broken:
+        for mutant in sorted(broken, key=lambda mutant: mutant.number):
             print(f"{mutant.number:4} does not compile  {mutant}", flush=True)
         mutants = [mutant for mutant in mutants if mutant not in broken]
 
 
-def run(number: int, *command: str | Path) -> subprocess.CompletedProcess[str]:
+def start(number: int, *command: str | Path) -> subprocess.Popen[str]:
     """With that mutant switched on, or none for 0. A program that does not end has failed."""
-    switch = {"FAKENPU_MUTANT": str(number), "FAKENPU_MUTANT_REACHED": str(REACHED)}
-    limited = ["timeout", str(WALL_SECONDS_MAX), *map(str, command)]
-    return subprocess.run(
-        limited, cwd=COPY, env=os.environ | switch, capture_output=True, text=True, errors="replace", check=False
+    REACHED.write_bytes(bytes(MUTANTS_MAX))
+    switch = {"FAKENPU_MUTANT": str(number), "FAKENPU_MUTANTS_REACHED": str(REACHED), "RC_PARAMS": "seed=1"}
+    return subprocess.Popen(
+        ["timeout", str(WALL_SECONDS_MAX), *map(str, command)],
+        cwd=COPY,
+        env=os.environ | switch,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        errors="replace",
     )
 
 
-def campaign(number: int, seed: int, cases: int) -> dict:
+def reached() -> set[int]:
+    """The mutants that the last program came past. No other can change what it does."""
+    return {number for number, mark in enumerate(REACHED.read_bytes()) if mark}
+
+
+def campaign(number: int, seed: int, cases: int) -> dict[str, Any]:
     flags = ["--seed", str(seed), "--cases", str(cases), "--jobs", "1", "--fail-fast", "--json"]
-    ran = run(number, BUILD / "bin" / "fakenpu", "fuzz", *flags, "--out", WORK / "findings" / str(number))
-    if not ran.stdout.startswith("{"):
-        raise RuntimeError(f"with mutant {number}, fuzz exited with status {ran.returncode}:\n{ran.stderr}")
-    return json.loads(ran.stdout)
+    with start(number, BUILD / "bin" / "fakenpu", "fuzz", *flags, "--out", WORK / "findings" / str(number)) as fuzz:
+        report, _ = fuzz.communicate()
+    if not report.startswith("{"):
+        raise RuntimeError(f"with mutant {number}, fuzz exited with status {fuzz.returncode}")
+    return dict(json.loads(report))
 
 
 def cases_within(seconds: float, seed: int) -> int:
     """A number of cases stands for CPU time, which a busy machine cannot shorten. None may fail without a mutant."""
     cases = CALIBRATION_CASES
-    for _ in range(2):
+    while True:
         report = campaign(0, seed, cases)
         if report["findings"]:
             raise RuntimeError(f"with no mutant, {report['findings'][0]['property']} already breaks: see {WORK}")
-        checked, cases = cases, int(cases * seconds / report["cpu_seconds"])
-    return min(checked, cases)
+        fitting = int(cases * seconds / report["cpu_seconds"])
+        if fitting <= 1.05 * cases:
+            return min(cases, fitting)
+        cases = int(1.05 * fitting)
 
 
-def behaviour(number: int, seed: int) -> list[str]:
+class Witness:
+    """A program whose output shows what the runtime does, whether or not a property objects."""
+
+    def __init__(self, *command: str | Path) -> None:
+        self.command = command
+        self.usual = list(self.lines(0))
+        self.reaches = reached()
+        if unsteady := self.difference(0):
+            raise RuntimeError(f"with no mutant, a second run already differs in {unsteady}")
+
+    def lines(self, number: int) -> Generator[str]:
+        with start(number, *self.command) as program:
+            try:
+                yield from program.stdout or ()
+                yield f"the exit status {program.wait()}"
+            finally:
+                program.terminate()
+
+    def difference(self, number: int) -> str | None:
+        with contextlib.closing(self.lines(number)) as lines:
+            for due, seen in itertools.zip_longest(self.usual, lines, fillvalue=""):
+                if due != seen:
+                    return due.rpartition(" ")[0] if due.startswith("the ") else Path(self.command[0]).name
+        return None
+
+
+def all_witnesses(seed: int, cases: int) -> list[Witness]:
     scenarios = sorted(path.relative_to(COPY) for path in (COPY / "scenarios").rglob("*.yaml"))
-    ran = run(number, BUILD / "bin" / "mutant_behaviour", str(seed), str(COMPARED_CASES), *scenarios)
-    return [*ran.stdout.splitlines(), f"the exit status {ran.returncode}"]
+    return [
+        Witness(BUILD / "bin" / "mutant_behaviour", str(seed), str(cases), *scenarios),
+        *(Witness(BUILD / "tests" / test, "--gtest_brief=1", "--gtest_print_time=0") for test in UNIT_TESTS),
+    ]
 
 
-def difference(number: int, seed: int, usual: list[str]) -> str | None:
-    for due, seen in itertools.zip_longest(usual, behaviour(number, seed), fillvalue=""):
-        if due != seen:
-            return due.rpartition(" ")[0]
-    return next((test for test in UNIT_TESTS if run(number, BUILD / "tests" / test).returncode != 0), None)
+class Trial:
+    def __init__(self, seed: int, seconds: float) -> None:
+        self.seed = seed
+        self.seconds = seconds
+        self.cases = cases_within(seconds, seed)
+        self.reaches = reached()
+        self.witnesses = all_witnesses(seed + 1, self.cases // 4)
 
-
-def judge(mutant: Mutant, seed: int, cases: int, seconds: float, usual: list[str]) -> tuple[str, str]:
-    REACHED.unlink(missing_ok=True)
-    findings = campaign(mutant.number, seed, cases)["findings"]
-    if findings and findings[0]["cpu_seconds"] <= seconds:
-        return "found", f"{findings[0]['property']} after {findings[0]['cpu_seconds']:.2f} s"
-    reach = "reached" if REACHED.exists() else "not reached"
-    if changed := "a late finding" if findings else difference(mutant.number, seed + 1, usual):
-        return "missed", f"{reach}, differs in {changed}"
-    return "undecided", f"{reach}, no difference seen"
+    def judge(self, number: int) -> tuple[str, str]:
+        findings = campaign(number, self.seed, self.cases)["findings"] if number in self.reaches else []
+        if findings:
+            time = findings[0]["cpu_seconds"]
+            return "found" if time <= self.seconds else "missed", f"{findings[0]['property']} after {time:.2f} s"
+        reach = "reached" if number in self.reaches else "not reached"
+        for witness in self.witnesses:
+            if number in witness.reaches and (changed := witness.difference(number)):
+                return "missed", f"{reach}, differs in {changed}"
+        return "undecided", f"{reach}, no difference seen"
 
 
 def main() -> int:
@@ -165,20 +224,19 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=100, help="the size of the sample (default: 100)")
     parser.add_argument("--seconds", type=float, default=10, help="CPU-seconds for each mutant (default: 10)")
     arguments = parser.parse_args()
+    if not 0 < arguments.count < MUTANTS_MAX:
+        parser.error(f"--count must be from 1 to {MUTANTS_MAX - 1}")
     outcomes: Counter[str] = Counter()
     try:
         refresh_copy()
         shutil.rmtree(WORK / "findings", ignore_errors=True)
         mutants = build_with(draw(arguments.seed, arguments.count))
-        cases = cases_within(arguments.seconds, arguments.seed)
-        print(f"{cases} cases take {arguments.seconds:g} CPU-seconds", flush=True)
-        usual = behaviour(0, arguments.seed + 1)
-        if unsteady := difference(0, arguments.seed + 1, usual):
-            raise RuntimeError(f"with no mutant, a second run already differs in {unsteady}")
+        trial = Trial(arguments.seed, arguments.seconds)
+        print(f"{trial.cases} cases take {arguments.seconds:g} CPU-seconds", flush=True)
         for mutant in mutants:
             if arguments.numbers and mutant.number not in arguments.numbers:
                 continue
-            outcome, detail = judge(mutant, arguments.seed, cases, arguments.seconds, usual)
+            outcome, detail = trial.judge(mutant.number)
             outcomes[outcome] += 1
             print(f"{mutant.number:4} {outcome:9} {mutant}\n{'':14} {detail}", flush=True)
     except (RuntimeError, ValueError) as error:
@@ -187,7 +245,7 @@ def main() -> int:
     changing = outcomes["found"] + outcomes["missed"]
     print(f"\nfound {outcomes['found']} of the {changing} that are known to change behaviour")
     print(f"undecided: {outcomes['undecided']}; read each to see whether it can")
-    return 0 if outcomes["found"] >= 0.9 * changing else 1
+    return 0 if outcomes["found"] >= 0.9 * changing > 0 else 1
 
 
 if __name__ == "__main__":

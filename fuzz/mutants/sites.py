@@ -93,6 +93,10 @@ class Source:
             i -= 1
         return False
 
+    def only_reserves(self, i: int) -> bool:
+        line_start = self.text.rfind("\n", 0, self.tokens[i].start) + 1
+        return re.compile(r" *[^ ]+\.reserve\(").match(self.text, line_start) is not None
+
     def comparisons(self, i: int) -> Iterator[Site]:
         if self.word(i) in FLIPS and self.is_binary(i):
             first, last = self.reach(i, -1, ENDS_AND), self.reach(i, 1, ENDS_AND)
@@ -135,7 +139,7 @@ class Source:
     def sites(self) -> Iterator[Site]:
         for i in range(1, len(self.tokens) - 1):
             for find in (self.comparisons, self.conditions, self.constants, self.statements):
-                yield from (site for site in find(i) if not self.is_at_compile_time(i))
+                yield from (site for site in find(i) if not self.is_at_compile_time(i) and not self.only_reserves(i))
 
 
 @dataclass(frozen=True)
@@ -183,7 +187,7 @@ def all_sites(root: Path) -> list[Site]:
         path.relative_to(root): path.read_text()
         for folder in ("partition", "execute", "passes", "driver", "ops")
         for path in sorted((root / "sim" / folder).rglob("*.cpp"))
-        if not path.stem.endswith("_test")
+        if not path.stem.endswith("_test") and path.stem != "result_cache"  # which only wraps kernels
     }
     kernels = kernel_code({path: text for path, text in texts.items() if path.is_relative_to("sim/ops")})
     return [

@@ -8,6 +8,7 @@ TEXT = """int f(const std::vector<int>& v, std::array<int, 2> pair) {
   int sum = 0;  // a < b
   if (v.size() < most && !v.empty()) sum += g("x > 1");
   if (const auto* found = find(v)) note(*found);
+  seen.reserve(8);
   return sum;
 }
 """

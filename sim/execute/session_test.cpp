@@ -205,5 +205,25 @@ TEST(Session, ConcurrentRunsShareWhatTheyLearn) {
   }
 }
 
+// Scenarios overlap runs by turns, which hides races from a thread sanitizer. Here they run freely.
+TEST(Session, ConcurrentRunsSurviveResets) {
+  Bench bench({});
+  for (int call = 5; call < 200; call += 20)
+    bench.profiles[0].faults.push_back({Phase::execute, FaultKind::reset, call});
+  std::atomic<int> wrong = 0;
+  {
+    std::vector<std::jthread> threads;
+    for (int thread = 0; thread < 8; ++thread) {
+      threads.emplace_back([&, thread] {
+        for (int i = 0; i < 40; ++i) wrong += is_right(bench.run(thread), thread) ? 0 : 1;
+      });
+    }
+  }
+  EXPECT_EQ(wrong, 0);
+  EXPECT_EQ(bench.logged(EntryKind::breach), 0);
+  // Both steps, the first on the host too, and the first again after each reset.
+  EXPECT_EQ(bench.logged(EntryKind::compile), 3 + std::ssize(bench.profiles[0].faults));
+}
+
 }  // namespace
 }  // namespace fakenpu
