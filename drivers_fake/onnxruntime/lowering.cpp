@@ -33,7 +33,7 @@ void expose_dead_nodes(Model& model) {
 
 // ONNX Runtime gives each group a DequantizeLinear of its own, unless that is switched off; we cannot make the copy.
 std::vector<std::vector<NodeId>> quantised_groups(const Model& model) {
-  if (std::ranges::none_of(model.nodes, [](const Node& node) { return node.op == "QuantizeLinear"; })) return {};
+  if (std::ranges::none_of(model.nodes, [](const Node& node) { return node.op == "DequantizeLinear"; })) return {};
   Model with_copies = model;
   std::vector<std::vector<NodeId>> groups = form_quantised_groups(with_copies);
   const auto result_of = [&](NodeId id) -> std::string_view {

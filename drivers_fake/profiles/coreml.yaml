@@ -3,6 +3,7 @@
 # Left out: the provider takes the parameters of BatchNormalization and Pad from inputs that have defaults too.
 #   Whatever Core ML itself refuses, and its own choice between the Neural Engine, the GPU and the CPU, which decides
 #   the precision.
+#   The provider's options change nothing: choose the profile of your ModelFormat.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: coreml
 description: Apple Core ML in the NeuralNetwork format, as ONNX Runtime's provider uses it

@@ -1,8 +1,8 @@
 # Source: onnxruntime/onnxruntime-qnn at cee6c0d. The operator builders under onnxruntime/core/providers/nnapi, and the
 #   selectors of quantised groups under onnxruntime/core/optimizer/qdq_transformer. The feature level is 30 or later.
 # Left out: the uint8 input of a Concat, MaxPool, Resize or Transpose must come from the same partition, where here it
-#   may come from any node that the device claims. The provider's flags, such as the one that allows float16. Whatever
-#   NNAPI itself refuses at compile.
+#   may come from any node that the device claims. The provider's flags, such as the one that allows float16. It asks
+#   for channels last: add `layout: nhwc` to have ONNX Runtime rewrite the graph. Whatever NNAPI refuses at compile.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: nnapi
 description: Android NNAPI, as ONNX Runtime's provider uses it
@@ -255,28 +255,39 @@ ops:
 # ONNX Runtime fuses these whether or not NNAPI has a quantised form of them. Where it has none, the group is refused.
 fuses:
   - Abs: &same_type {require: {input 0 must be quantised as the output is: in0.dtype == out0.dtype}}
-  - {AveragePool: *same_type, Clip: *same_type, DepthToSpace: *same_type, Elu: *same_type, Exp: *same_type,
-     Floor: *same_type, GlobalAveragePool: *same_type, GlobalMaxPool: *same_type, LeakyRelu: *same_type,
-     Log: *same_type, LRN: *same_type, Neg: *same_type, Pad: *same_type, ReduceMean: *same_type, Relu: *same_type,
-     Sigmoid: *same_type, Sin: *same_type, Slice: *same_type, Softmax: *same_type, Sqrt: *same_type, Tanh: *same_type}
+  - {Asin: *same_type, Atan: *same_type, AveragePool: *same_type, Ceil: *same_type, Clip: *same_type, Cos: *same_type,
+     CumSum: *same_type, DepthToSpace: *same_type, Elu: *same_type, Exp: *same_type, Floor: *same_type,
+     Gelu: *same_type, GlobalAveragePool: *same_type, GlobalMaxPool: *same_type, HardSigmoid: *same_type,
+     HardSwish: *same_type, LeakyRelu: *same_type, Log: *same_type, LogSoftmax: *same_type,
+     LpNormalization: *same_type, LRN: *same_type, Neg: *same_type, Pad: *same_type, Reciprocal: *same_type,
+     ReduceMax: *same_type, ReduceMean: *same_type, ReduceMin: *same_type, ReduceProd: *same_type,
+     ReduceSum: *same_type, Relu: *same_type, Round: *same_type, ScatterElements: *same_type, Sigmoid: *same_type,
+     Sign: *same_type, Sin: *same_type, Slice: *same_type, Softmax: *same_type, SpaceToDepth: *same_type,
+     Sqrt: *same_type, Tanh: *same_type, com.microsoft.Gelu: *same_type}
   - Add: &all_same_type {require: {every input must be quantised as the output is: inputs.dtype == out0.dtype}}
-  - {Concat: *all_same_type, Div: *all_same_type, Max: *all_same_type, Min: *all_same_type, Mul: *all_same_type,
-     Pow: *all_same_type, PRelu: *all_same_type, Sub: *all_same_type}
+  - {Concat: *all_same_type, Div: *all_same_type, Einsum: *all_same_type, GridSample: *all_same_type,
+     Max: *all_same_type, Min: *all_same_type, Mul: *all_same_type, Pow: *all_same_type, PRelu: *all_same_type,
+     RMSNormalization: *all_same_type, Sub: *all_same_type}
+  - {ArgMax, ArgMin}
+  - Equal: &comparison {require: {both inputs must be quantised to one type: in0.dtype == in1.dtype}}
+  - {Greater: *comparison, GreaterOrEqual: *comparison, Less: *comparison, LessOrEqual: *comparison}
+  - Where: {require: {both choices must be quantised as the output is: '[in1.dtype, in2.dtype] == out0.dtype'}}
   - Reshape: &same_scale
       require: &moves_elements
         input and output must be quantised alike: >-
           in0.dtype == out0.dtype and in0.per_tensor and out0.per_tensor and not has_activation
           and in0.zero_point.present and out0.zero_point.present
           and in0.scale.values == out0.scale.values and in0.zero_point.values == out0.zero_point.values
-  - {Flatten: *same_scale, Gather: *same_scale, Resize: *same_scale, Squeeze: *same_scale, Transpose: *same_scale,
-     Unsqueeze: *same_scale}
+  - {Expand: *same_scale, Flatten: *same_scale, Gather: *same_scale, GatherElements: *same_scale, Resize: *same_scale,
+     Squeeze: *same_scale, Tile: *same_scale, Transpose: *same_scale, Unsqueeze: *same_scale}
   - MaxPool: {min_opset: 12, require: {<<: *moves_elements, the opset must be at most 21: opset <= 21}}
   - Split: {require: {the outputs must be quantised as input 0 is: outputs.dtype == in0.dtype and not has_activation}}
   - Conv: &weighted
       require:
         every input must be quantised, and a bias to int32: inputs.scale.count == inputs.count and in2.dtype == int32
         input 0 must be quantised as the output is: in0.dtype == out0.dtype
-  - {Gemm: *weighted, MatMul: *weighted}
+  - {ConvTranspose: *weighted, Gemm: *weighted, InstanceNormalization: *weighted, LayerNormalization: *weighted,
+     MatMul: *weighted}
   - BatchNormalization:
       require:
         inputs 0 to 2 must be quantised, and input 0 as the output is: >-

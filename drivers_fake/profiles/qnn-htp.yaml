@@ -1,10 +1,11 @@
 # Source: onnxruntime/onnxruntime-qnn at cee6c0d. The operator builders and the selectors of quantised groups under
 #   onnxruntime/core/providers/qnn, for the HTP backend, with the provider's default options.
 # Left out: the provider asks Qualcomm's closed SDK to validate each node, and that may refuse more: types, ranks and
-#   sizes above all. So the fusions that only get round the SDK's limits, such as a Reshape, Transpose and Reshape
-#   through rank 6, change nothing here. It fuses any Relu or Clip into a quantised group, and not only a redundant
-#   one. Weights that are quantised by blocks must be stored so here; the provider also takes float weights behind a
-#   QuantizeLinear. The types of the scale and bias of a quantised BatchNormalization.
+#   sizes above all. Only the limits that the provider's tests show are here. So the fusions that only get round the
+#   SDK's limits, such as a Reshape, Transpose and Reshape through rank 6, change nothing. A quantised operator with a
+#   float output, or with a Relu or Clip that is not redundant, is placed rightly but computed in float16. Weights that
+#   are quantised by blocks must be stored so here; the provider also takes float weights behind a QuantizeLinear.
+#   It asks for channels last: add `layout: nhwc` to have ONNX Runtime rewrite the graph. Its options change nothing.
 # This models the provider's checks, not the silicon. The costs are illustrative.
 name: qnn-htp
 description: Qualcomm's Hexagon Tensor Processor, as ONNX Runtime's QNN provider uses it
@@ -55,10 +56,17 @@ ops:
   - com.microsoft.QuantizeLinear: *quantise
   - DequantizeLinear: &dequantise
       require:
-        on its own, it must have one constant scale and zero point, or give the scales of a matrix's blocks: >-
+        # Beyond quantised groups, the provider fuses the scales of a matrix's blocks, a Gemm with a float output, and
+        # an operator with any Relu or Clip before its QuantizeLinear.
+        on its own, it must have one constant scale and zero point: >-
           in0.per_tensor
-          or in0.constant and out0.readers.count > 0 and out0.readers.op in [Gemm, MatMul]
-          and out0.name in out0.readers.in1.scale.name
+          or in0.constant and out0.readers.count > 0 and (
+            out0.readers.op in [Gemm, MatMul] and out0.name in out0.readers.in1.scale.name
+            or out0.readers.inputs.producer == DequantizeLinear and (
+              out0.readers.op == Gemm
+              or out0.readers.op in [Conv, ConvTranspose, MatMul]
+              and out0.readers.out0.readers.count > 0 and out0.readers.out0.readers.op in [Clip, Relu]
+              and QuantizeLinear in out0.readers.out0.readers.out0.readers.op))
         the provider leaves it to the CPU to dequantise the outputs of the graph: not (host_cpu and out0.graph_output)
   - com.microsoft.DequantizeLinear: *dequantise
 
@@ -73,6 +81,7 @@ ops:
         the type must be float32, float16, int64, int32, uint32 or bool, or quantised to int8, uint8 or uint16: >-
           in0.dtype in [float32, float16, int64, int32, uint32, bool]
           or in0.scale.present and in0.dtype in [int8, uint8, uint16]
+        the result must have a rank of at most 5: out0.rank <= 5
   - Slice:
       constant: [1, 2, 3, 4]
       require:
@@ -136,7 +145,11 @@ ops:
         input, scale and bias must have the same type, unless they are quantised: >-
           in0.scale.present or in1.dtype == in0.dtype and in2.dtype == in0.dtype
       quantised:
-        - inputs: {0: {dtypes: [uint8, int8, uint16]}}
+        - require:
+            input, scale and bias must be all int8, or uint8 or uint16 with a like scale and a uint8 or int32 bias: >-
+              [in0.dtype, in1.dtype, in2.dtype] == int8
+              or in2.dtype in [uint8, int32]
+              and (in0.dtype == uint16 and in1.dtype in [uint8, int8, uint16, int16] or [in0.dtype, in1.dtype] == uint8)
   - InstanceNormalization: {rank: [3, 4], require: &epsilon {epsilon must be above 0: epsilon > 0}}
   - GroupNormalization:
       require:
@@ -157,7 +170,7 @@ ops:
         alpha and beta must be above 0: alpha > 0 and beta > 0
   - Softmax: &softmax {require: {the input must not be constant: not in0.constant}}
   - LogSoftmax: *softmax
-  - ArgMax: &arg {attributes: {select_last_index: [0]}}
+  - ArgMax: &arg {rank: [1, 2, 3, 4], attributes: {select_last_index: [0]}}
   - ArgMin: *arg
   - TopK: {min_opset: 10, constant: [1]}
   - CumSum: {constant: [1], attributes: {exclusive: [0], reverse: [0]}}
@@ -168,7 +181,7 @@ ops:
   - ReduceMax: *reduction
   - ReduceMean: *reduction
   - ReduceMin: *reduction
-  - ReduceSum: *reduction
+  - ReduceSum: {<<: *reduction, rank: [0, 1, 2, 3, 4, 5]}
 
   # Convolution, matrices and recurrence.
   - Conv:
@@ -221,12 +234,16 @@ fuses:
      Gelu: *same_type, GlobalAveragePool: *same_type, GlobalMaxPool: *same_type, HardSigmoid: *same_type,
      HardSwish: *same_type, LeakyRelu: *same_type, Log: *same_type, LogSoftmax: *same_type,
      LpNormalization: *same_type, LRN: *same_type, Neg: *same_type, Pad: *same_type, Reciprocal: *same_type,
-     ReduceMax: *same_type, ReduceMean: *same_type, ReduceMin: *same_type, ReduceSum: *same_type, Relu: *same_type,
-     Round: *same_type, Sigmoid: *same_type, Sign: *same_type, Sin: *same_type, Slice: *same_type, Softmax: *same_type,
-     SpaceToDepth: *same_type, Sqrt: *same_type, Tanh: *same_type, com.microsoft.Gelu: *same_type}
+     ReduceMax: *same_type, ReduceMean: *same_type, ReduceMin: *same_type, ReduceProd: *same_type,
+     ReduceSum: *same_type, Relu: *same_type, Round: *same_type, Sigmoid: *same_type, Sign: *same_type,
+     Sin: *same_type, Slice: *same_type, Softmax: *same_type, SpaceToDepth: *same_type, Sqrt: *same_type,
+     Tanh: *same_type, com.microsoft.Gelu: *same_type}
   - Add: &all_same_type {require: {every input must be quantised as the output is: inputs.dtype == out0.dtype}}
   - {Concat: *all_same_type, Div: *all_same_type, GridSample: *all_same_type, Max: *all_same_type, Min: *all_same_type,
      Mul: *all_same_type, Pow: *all_same_type, PRelu: *all_same_type, Sub: *all_same_type}
+  - {ArgMax, ArgMin}
+  - Equal: &comparison {require: {both inputs must be quantised to one type: in0.dtype == in1.dtype}}
+  - {Greater: *comparison, GreaterOrEqual: *comparison, Less: *comparison, LessOrEqual: *comparison}
   - Where: {require: {both choices must be quantised as the output is: '[in1.dtype, in2.dtype] == out0.dtype'}}
   - ScatterElements:
       require:

@@ -14,7 +14,8 @@ class DeviceDrawer {
     if (features.plain_dag || model_.nodes.empty()) return;
     const bool heeds_rules = features.traits.step_rules == Support::yes;
     step_rules_ = heeds_rules && choices.one_in(8);
-    group_rules_ = heeds_rules && std::ranges::contains(model_.nodes, "QuantizeLinear", &Node::op) && choices.one_in(3);
+    group_rules_ =
+        heeds_rules && std::ranges::contains(model_.nodes, "DequantizeLinear", &Node::op) && choices.one_in(3);
     // Nobody can say which nodes of a rewritten graph were rounded, so its values would be held only loosely.
     half_precision_ = features.traits.half_devices == Support::yes && !scenario.optimize && choices.one_in(10);
   }
@@ -155,7 +156,8 @@ class DeviceDrawer {
 
   // A device that computes in integers, or speaks only integers to the host, or fuses only some quantised groups.
   void draw_group_rules(Profile& device) {
-    const std::vector<DType> integers{DType::uint8, DType::int8, DType::int32};
+    std::vector<DType> integers{DType::uint8, DType::int8, DType::int32};
+    if (choices_.one_in(2)) integers.insert(integers.end(), {DType::int64, DType::boolean});
     if (choices_.one_in(3)) device.dtypes = integers;
     if (choices_.one_in(4)) device.boundary_dtypes = integers;
     if (choices_.one_in(3)) return;

@@ -5,6 +5,7 @@
 #include "fuzz/generate/around.h"
 #include "fuzz/generate/devices.h"
 #include "fuzz/generate/grower.h"
+#include "fuzz/generate/inner_outputs.h"
 #include "fuzz/generate/misfits.h"
 #include "fuzz/generate/sessions.h"
 
@@ -73,6 +74,7 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
                         .max_loop_iterations = given.max_loop_iterations,
                         .bounds = given.bounds};
     scenario.runs = draw_runs_around(choices, features, *options.around, options.input_rules.get(), operators);
+    if (features.traits.rounding == Rounding::float16) draw_inner_outputs(choices, operators, scenario);
   } else {
     draw_model(choices, features, options, scenario);
   }

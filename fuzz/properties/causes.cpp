@@ -58,7 +58,7 @@ bool Causes::has_unclaimed_node() const {
   const auto is_unclaimed = [&](std::span<const NodeId> nodes) { return !log->best_claimant(nodes); };
   if (evidence_.planning != nullptr) {
     const Program& program = evidence_.planning->program;
-    return std::ranges::any_of(program.quantised_groups, is_unclaimed) ||
+    return std::ranges::any_of(evidence_.planning->claims.whole_groups, is_unclaimed) ||
            std::ranges::any_of(nested_nodes(program.model), [&](NodeId node) {
              return !program.model.nodes[node].is_control_flow() && is_unclaimed({&node, 1});
            });

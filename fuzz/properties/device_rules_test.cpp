@@ -79,6 +79,8 @@ TEST(StepRules, MayNotBeIgnored) {
   expect_caught(
       "step_rules/small_step_is_given_up", "stops_at", [](Profile& device) { device.stops_at.clear(); },
       [](Profile& device) { device.stops_at = {"Neg"}; });
+  EXPECT_THAT(findings_in("quantised/coreml_takes_the_operator_alone", [](Profile& device) { device.fuses.reset(); }),
+              testing::ElementsAre("offloaded/whole group"));
   expect_caught(
       "quantised/integers_at_the_boundary", "dtypes", [](Profile& device) { device.dtypes.reset(); },
       [](Profile& device) { device.boundary_dtypes.reset(), device.dtypes = {DType::int8}; });

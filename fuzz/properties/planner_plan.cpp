@@ -188,8 +188,8 @@ class PlanChecker {
 
 Judgement quantised_groups_are_whole(const Model& original, const Planning& planning) {
   constexpr std::size_t nodes_max = 20'000;  // the search is quadratic
-  const auto is_quantiser = [](const Node& node) { return node.op == "QuantizeLinear"; };
-  if (original.nodes.size() > nodes_max || std::ranges::none_of(original.nodes, is_quantiser)) return std::nullopt;
+  const auto dequantises = [](const Node& node) { return node.op == "DequantizeLinear"; };
+  if (original.nodes.size() > nodes_max || std::ranges::none_of(original.nodes, dequantises)) return std::nullopt;
   const Model& model = planning.program.model;
   const IdVector<ValueId, NodeId> source = producers(original);
   const IdVector<ValueId, NodeId> producer = producers(model);
@@ -204,11 +204,11 @@ Judgement quantised_groups_are_whole(const Model& original, const Planning& plan
     for (const NodeId id : step.nodes) {
       if (id.index() >= original.nodes.size()) continue;
       const Node& node = original.nodes[id];
-      const auto [is_group, activation] = group_round(original, graph, source, node);
+      const auto [is_group, activation, is_quantised_next] = group_round(original, graph, source, node);
       if (!is_group || parted.contains(id)) continue;
 
       const auto leaves_step = [&](ValueId value) { return std::ranges::contains(step.outputs, value); };
-      bool whole = std::ranges::none_of(node.outputs, leaves_step);
+      bool whole = !is_quantised_next || std::ranges::none_of(node.outputs, leaves_step);
       if (activation != nullptr) whole &= !leaves_step(activation->outputs[0]);
       for (std::size_t i = 0; i < node.inputs.size(); ++i) {
         if (is_dequantised(original, graph, source, node.inputs[i]))

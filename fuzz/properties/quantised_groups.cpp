@@ -67,8 +67,11 @@ bool is_dequantised(const Model& model, const Graph& graph, const IdVector<Value
 GroupTail group_round(const Model& model, const Graph& graph, const IdVector<ValueId, NodeId>& source,
                       const Node& node) {
   if (node.op.ends_with("uantizeLinear") || !bodies(node).empty() || reads_only_shapes(node)) return {};
-  if (std::ranges::none_of(node.inputs, [&](ValueId value) { return is_dequantised(model, graph, source, value); }))
-    return {};
+  const auto is_converted = [&](ValueId value) { return is_dequantised(model, graph, source, value); };
+  if (std::ranges::none_of(node.inputs, is_converted)) return {};
+  const bool gives_no_floats = node.is("ArgMax") || node.is("ArgMin") || node.is("Equal") || node.is("Less") ||
+                               node.is("LessOrEqual") || node.is("Greater") || node.is("GreaterOrEqual");
+  if (gives_no_floats) return {.is_group = std::ranges::all_of(node.inputs, is_converted), .is_quantised_next = false};
   const Node* activation = redundant_activation(model, graph, node);
   return {activation != nullptr || is_only_quantised(model, graph, node), activation};
 }

@@ -9,6 +9,7 @@ namespace fakenpu {
 struct GroupTail {
   bool is_group = false;
   const Node* activation = nullptr;  // a Relu or Clip
+  bool is_quantised_next = true;     // or else the operator gives no floats, and ends the group
 };
 
 // Whether a DequantizeLinear of the same graph makes the value. `source` is `producers(model)`.

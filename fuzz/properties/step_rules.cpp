@@ -116,7 +116,11 @@ class WithdrawalAudit {
   Judgement run() {
     const Claims& claims = evidence_.planning->claims;
     for (const std::vector<NodeId>& group : program_.quantised_groups) {
-      if (std::ranges::contains(claims.whole_groups, group)) continue;
+      if (std::ranges::contains(claims.whole_groups, group)) {
+        if (!must_be_parted(group)) continue;
+        return broken("whole group", "the group of {} is kept whole, though its best device takes only a part",
+                      describe(model_, group[0]));
+      }
       bool is_wanted = false;
       for (const DeviceId device : left_.ids()) is_wanted |= wants_a_part(device, group);
       if (!is_wanted)
@@ -137,6 +141,20 @@ class WithdrawalAudit {
   bool wants_a_part(DeviceId device, std::span<const NodeId> group) const {
     const auto claimed = std::ranges::count_if(group, [&](NodeId node) { return left_[device].contains(node); });
     return profile_of(evidence_, device)->fuses && claimed > 0 && claimed < std::ssize(group);
+  }
+
+  // The best device with any claim on the group does not fuse its operator, and the host CPU can do the rest.
+  bool must_be_parted(std::span<const NodeId> group) const {
+    DeviceId best = evidence_.log->host;
+    const auto rank = [&](DeviceId device) { return std::pair(evidence_.log->device(device).cost.compute, device); };
+    for (const DeviceId device : left_.ids()) {
+      const auto is_claimed = [&](NodeId node) { return left_[device].contains(node); };
+      if (rank(device) < rank(best) && std::ranges::any_of(group, is_claimed)) best = device;
+    }
+    if (best == evidence_.log->host || !evidence_.scenario.options.host_cpu || !wants_a_part(best, group)) return false;
+    return std::ranges::none_of(group, [&](NodeId node) {
+      return std::ranges::contains(*profile_of(evidence_, best)->fuses, qualified_op(model_.nodes[node]), &OpRule::op);
+    });
   }
 
   bool has_cause(const Profile& device, const std::set<NodeId>& kept, std::string_view rule,
@@ -209,7 +227,9 @@ Judgement step_rules_hold(const Evidence& evidence) {
 
 Judgement planner::withdrawals_have_causes(const Evidence& evidence) {
   const Planning& planning = *evidence.planning;
+  const auto lists_fusions = [](const Profile& device) { return device.fuses.has_value(); };
   const bool is_plain = planning.claims.withdrawals.empty() &&
+                        std::ranges::none_of(evidence.scenario.devices, lists_fusions) &&
                         planning.claims.whole_groups.size() == planning.program.quantised_groups.size();
   return is_plain ? std::nullopt : WithdrawalAudit(evidence).run();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 
 #include "fuzz/rounding/allowed.h"
 
@@ -64,6 +65,23 @@ class OutputBounds::Candidates {
     // A double cannot tell large integers apart.
     const auto is_same = [&](const Tensor* tensor) { return tensor->integer(element) == actual.integer(element); };
     return std::ranges::any_of(ordinary_, is_same) || std::ranges::any_of(out_of_range_, is_same);
+  }
+
+  // Where levels change by chance, some of many elements change more in a run than in any of their own samples. They
+  // must be few, and no farther off than other elements are in the samples.
+  bool explain_as_strays(const Tensor& actual, std::span<const std::size_t> elements) const {
+    constexpr std::size_t elements_per_stray = 64;
+    if (ordinary_.empty() || elements.size() > actual.size() / elements_per_stray) return false;
+    const auto distance = [&](const Tensor& tensor, std::size_t i) {
+      return std::abs(number_at(tensor, i) - number_at(*ordinary_[0], i));
+    };
+    double farthest = 0;
+    for (const Tensor* sample : ordinary_) {
+      for (std::size_t i = 0; i < actual.size(); ++i) {
+        if (const double moved = distance(*sample, i); std::isfinite(moved)) farthest = std::max(farthest, moved);
+      }
+    }
+    return std::ranges::all_of(elements, [&](std::size_t i) { return distance(actual, i) <= 1.5 * farthest; });
   }
 
   // Whether at least half of the elements are held closer than their own size, or than the output's usual size.
@@ -141,7 +159,8 @@ Comparison OutputBounds::compare(std::size_t output, const Tensor& actual) {
     Candidates candidates(*this, output, actual.shape());
     if (!candidates.have_the_shape()) continue;
     std::erase_if(unexplained, [&](std::size_t element) { return candidates.explain(actual, element); });
-    if (unexplained.empty()) return {candidates.say_something(actual) ? agrees : unbounded};
+    if (unexplained.empty() || (sampler_.levels_spread_to(output) && candidates.explain_as_strays(actual, unexplained)))
+      return {candidates.say_something(actual) ? agrees : unbounded};
   } while (draw_more());
 
   Candidates candidates(*this, output, actual.shape());

@@ -109,6 +109,26 @@ TEST(Rounding, AQuantisedSoftmaxMayLoseOnePartIn255) {
   EXPECT_EQ(example.given({230, 12}), wrong_value);
 }
 
+TEST(Rounding, AFewLevelsMayStrayBehindSeveralQuantisedLayers) {
+  const auto with_layers = [](const std::string& last) {
+    return fmt::format(R"((float[128,1] x) => (uint8[128,1] y) <float s = {{1}}, float[1,1] w = {{1}}> {{
+        q = QuantizeLinear(x, s)  d = DequantizeLinear(q, s)  a = MatMul(d, w)
+        r = QuantizeLinear(a, s)  e = DequantizeLinear(r, s)  b = {}  y = QuantizeLinear(b, s) }})",
+                       last);
+  };
+  const auto starting = [](Numbers numbers) {
+    numbers.resize(128, 20);
+    return numbers;
+  };
+  // Only the first element is at an edge.
+  Example deep(with_layers("MatMul(e, w)"), starting({10.5}));
+  EXPECT_EQ(deep.given(starting({10, 21, 19})), agrees);
+  EXPECT_EQ(deep.given(starting({10, 21, 19, 21})), wrong_value);
+  EXPECT_EQ(deep.given(starting({10, 30})), wrong_value);
+  EXPECT_EQ(Example(with_layers("MatMul(e, w)"), starting({10})).given(starting({10, 21})), wrong_value);
+  EXPECT_EQ(Example(with_layers("Relu(e)"), starting({10.5})).given(starting({10, 21})), wrong_value);
+}
+
 TEST(Rounding, ArgMaxMayPickEitherOfTwoCloseScores) {
   Example example("(float[4] x) => (int64[1] y, float[4] t) { t = Sigmoid(x)  y = ArgMax(t) }", {1, 0, 0.5, 1.0000001});
   EXPECT_EQ(example.given({0}), agrees);

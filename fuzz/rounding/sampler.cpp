@@ -19,25 +19,32 @@ bool is_layer(const Node& node) {
          node.op.contains("Gemm");
 }
 
-// The convolutions and matrix products that follow a quantisation, and reach an output with no other in between.
-IdVector<NodeId, bool> last_quantised_layers(const Model& model) {
-  IdVector<ValueId, bool> quantised(model.values.size());
-  IdVector<NodeId, bool> found(model.nodes.size());
+// For each value that follows a quantisation: the most convolutions and matrix products that lie in between.
+QuantisedDepths quantised_depths(const Model& model) {
+  QuantisedDepths depths(model.values.size());
   for (const NodeId id : model.main().nodes) {
     const Node& node = model.nodes[id];
-    bool follows = node.op.ends_with("QuantizeLinear") || node.op.starts_with("QLinear");
-    for_each_read(node, [&](ValueId value) { follows |= quantised[value]; });
+    std::optional<int> depth;
+    if (node.op.ends_with("QuantizeLinear") || node.op.starts_with("QLinear")) depth = 0;
+    for_each_read(node, [&](ValueId value) { depth = std::max(depth, depths[value]); });
+    if (depth && is_layer(node)) ++*depth;
     for (const ValueId output : node.outputs) {
-      if (output) quantised[output] = follows;
+      if (output) depths[output] = depth;
     }
   }
+  return depths;
+}
+
+// The convolutions and matrix products that follow a quantisation, and reach an output with no other in between.
+IdVector<NodeId, bool> last_quantised_layers(const Model& model, const QuantisedDepths& depths) {
+  IdVector<NodeId, bool> found(model.nodes.size());
   IdVector<ValueId, bool> in_tail(model.values.size());
   for (const ValueId output : model.main().outputs) in_tail[output] = true;
   for (const NodeId id : model.main().nodes | std::views::reverse) {
     const Node& node = model.nodes[id];
     if (std::ranges::none_of(node.outputs, [&](ValueId output) -> bool { return output && in_tail[output]; })) continue;
     if (is_layer(node)) {
-      found[id] = node.input(0) && quantised[node.input(0)];
+      found[id] = node.input(0) && depths[node.input(0)].has_value();
     } else {
       for_each_read(node, [&](ValueId value) { in_tail[value] = true; });
     }
@@ -202,7 +209,8 @@ Sampler::Sampler(const Scenario& scenario, std::size_t run, const Reference& ref
       options_(scenario.options),
       precisions_(std::move(precisions)),
       in_main_graph_(scenario.model.nodes.size()),
-      last_quantised_layer_(last_quantised_layers(scenario.model)),
+      quantised_depths_(quantised_depths(scenario.model)),
+      last_quantised_layer_(last_quantised_layers(scenario.model, quantised_depths_)),
       before_last_layers_(ancestors_of(scenario.model, last_quantised_layer_)),
       quantised_next_(scenario.model.values.size()) {
   for (const Node& node : scenario.model.nodes) {
@@ -214,6 +222,10 @@ Sampler::Sampler(const Scenario& scenario, std::size_t run, const Reference& ref
   for (const NodeId node : scenario.model.main().nodes) in_main_graph_[node] = true;
   if (std::ranges::any_of(reference.values, [](const Tensor& value) { return is_narrow(value.dtype()); }))
     widened_ = run_reference(scenario.model, inputs_, options_, WideKernels(operators));
+}
+
+bool Sampler::levels_spread_to(std::size_t output) const {
+  return quantised_depths_[scenario_.model.main().outputs[output]] >= 2;
 }
 
 Format Sampler::format_of(NodeId id) const {

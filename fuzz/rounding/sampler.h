@@ -16,6 +16,8 @@ struct Sample {
   bool left_range = false;      // a number overflowed a narrow format, or was flushed to zero
 };
 
+using QuantisedDepths = IdVector<ValueId, std::optional<int>>;
+
 // Runs a model as correct kernels other than the reference's might. Its arguments must outlive it.
 class Sampler {
  public:
@@ -26,6 +28,9 @@ class Sampler {
   const Reference& centre() const { return widened_ ? *widened_ : reference_; }
 
   Sample draw(std::size_t number) const;
+
+  // Whether the output lies behind several quantised layers, where one changed level changes others by chance.
+  bool levels_spread_to(std::size_t output) const;
 
  private:
   class Kernels;
@@ -40,6 +45,7 @@ class Sampler {
   Precisions precisions_;
   std::optional<Reference> widened_;
   IdVector<NodeId, bool> in_main_graph_;
+  QuantisedDepths quantised_depths_;
   IdVector<NodeId, bool> last_quantised_layer_;
   IdVector<NodeId, bool> before_last_layers_;
   IdVector<ValueId, bool> quantised_next_;  // a QuantizeLinear reads it

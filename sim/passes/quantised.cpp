@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <string_view>
 
 #include "sim/graph/walk.h"
 #include "sim/ops/traits.h"
@@ -16,6 +17,12 @@ namespace {
 // In any domain: com.microsoft has both, for more types.
 bool quantises(const Node& node) { return node.op == "QuantizeLinear"; }
 bool dequantises(const Node& node) { return node.op == "DequantizeLinear"; }
+
+// These give indices or truth values, so no QuantizeLinear can follow.
+bool ends_a_group(const Node& node) {
+  constexpr std::string_view ops[] = {"ArgMax", "ArgMin", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"};
+  return node.domain.empty() && std::ranges::contains(ops, node.op);
+}
 
 struct Interval {
   float min = 0;
@@ -54,7 +61,7 @@ class GroupFinder {
     for (const GraphId graph : planned_graphs(model_)) {
       std::vector<NodeId> with_copies;
       for (const NodeId id : model_.graphs[graph].nodes) {
-        if (const std::vector<NodeId> closing = closing_nodes(id); !closing.empty()) {
+        if (const std::vector<NodeId> closing = closing_nodes(id); !closing.empty() || is_whole_as_it_is(id)) {
           std::vector<NodeId> group = take_dequantisers(id, with_copies);
           if (!group.empty()) {
             group.push_back(id);
@@ -74,6 +81,14 @@ class GroupFinder {
   bool has_given_parameters(const Node& quantiser) const {
     return quantiser.input(0) && std::all_of(quantiser.inputs.begin() + 1, quantiser.inputs.end(), [&](ValueId value) {
              return !value || !producer_[value] || model_.nodes[producer_[value]].is("Constant");
+           });
+  }
+
+  bool is_whole_as_it_is(NodeId id) const {
+    const Node& node = model_.nodes[id];
+    return ends_a_group(node) && std::ranges::all_of(node.inputs, [&](ValueId value) {
+             const NodeId source = value ? producer_[value] : NodeId();
+             return source && dequantises(model_.nodes[source]) && graph_of_[source] == graph_of_[id];
            });
   }
 
@@ -177,7 +192,7 @@ class GroupFinder {
 }  // namespace
 
 std::vector<std::vector<NodeId>> form_quantised_groups(Model& model) {
-  if (std::ranges::none_of(model.nodes, quantises)) return {};
+  if (std::ranges::none_of(model.nodes, dequantises)) return {};
   return GroupFinder(model).run();
 }
 

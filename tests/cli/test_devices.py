@@ -84,3 +84,15 @@ def test_keys_that_a_target_does_not_act_on_are_named(fakenpu, scenario):
     campaign = ["fuzz", "--device", "npu.yaml", "--seed", 1, "--cases", 20, "--jobs", 1]
     assert fakenpu.json(*campaign, status=0)["unchecked"] == named
     assert "Not checked on this target:\n    npu.device_memory," in fakenpu.run(*campaign, status=0).stdout
+
+
+def test_a_provider_is_judged_inside_a_model_too(fakenpu):
+    # The wrong element of the Relu never reaches the output.
+    Path("net.onnxtxt").write_text("""<ir_version: 10, opset_import: ["" : 21]>
+        g (float[2] x) => (float[1] y) <int64[1] last = {1}> { a = Relu(x)  y = Gather(a, last) }""")
+    plugin = Path(fakenpu.path).parents[1] / "lib/libfakenpu_ort.so"
+    campaign = ["fuzz", "--model", "net.onnxtxt", "--seed", 1, "--cases", 20, "--jobs", 1, "--ep-lib", plugin]
+    fakenpu.run(*campaign, "--ep-option", "profile={ops: [Relu], precision: float16}", status=0)
+    corrupt = "profile={ops: [Relu], faults: [{at: execute, kind: corrupt}]}"
+    findings = fakenpu.json(*campaign, "--ep-option", corrupt, status=1)["findings"]
+    assert [finding["property"] for finding in findings] == ["same-results"]
