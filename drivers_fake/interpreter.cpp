@@ -33,7 +33,8 @@ std::vector<NodeId> nodes_in_half(const Model& model, std::span<const NodeId> st
   }
   std::erase_if(nodes, [&](NodeId id) {
     const std::string& op = model.nodes[id].op;
-    return op.ends_with("uantizeLinear") || op.contains("QLinear") || std::ranges::binary_search(fused, id);
+    const bool converts = op.ends_with("uantizeLinear") || op.ends_with("QUANTIZE");  // in ONNX, and in TFLite
+    return converts || op.contains("QLinear") || std::ranges::binary_search(fused, id);
   });
   std::ranges::sort(nodes);
   return nodes;

@@ -17,7 +17,9 @@ HostedFake::HostedFake(const Profile& profile, const Operators& operators, Journ
 
 Claims HostedFake::ask(const Program& program) {
   Claims claims = ask_devices(program, drivers(), Options());
-  dead_ = claims.answers[id].reply.status == DriverStatus::dead;
+  const DriverStatus status = claims.answers[id].reply.status;
+  dead_ = status == DriverStatus::dead;
+  if (status == DriverStatus::reset) steps_lost_ = steps_compiled_;
   return claims;
 }
 
@@ -45,7 +47,7 @@ StepResult<HostedFake::Compiled> HostedFake::compile(const Program& program, con
 
   Trace trace;
   auto executable =
-      compile_step(*drivers()[id], {program.model, program.facts, step.nodes, step.inputs, step.outputs, constants},
+      compile_step(driver(), {program.model, program.facts, step.nodes, step.inputs, step.outputs, constants},
                    {id, profile_, StepId(number), trace});
   write_log(trace, program.model);
   if (!executable) return give_up(executable.error(), number);
@@ -67,15 +69,17 @@ StepResult<std::vector<Tensor>> HostedFake::execute(const Program& program, cons
 }
 
 std::unexpected<StepFailure> HostedFake::give_up(const StepFailure& failure, std::optional<int> step) {
-  dead_ |= failure.device_died;
+  dead_ |= failure.device_died && !failure.comes_back;
+  if (failure.comes_back) steps_lost_ = steps_compiled_;
   write_({.kind = EntryKind::failure, .step = step, .status = failure.error.status, .cause = failure.error.message},
          {});
   return std::unexpected(failure);
 }
 
 StepResult<> HostedFake::check_alive(int step) {
-  if (dead_) return give_up({{Status::device_failed, fmt::format("device \"{}\" is dead", profile_.name)}}, step);
-  return {};
+  if (!dead_ && step >= steps_lost_) return {};
+  const std::string_view state = dead_ ? "is dead" : "was reset, and has lost this step";
+  return give_up({{Status::device_failed, fmt::format("device \"{}\" {}", profile_.name, state)}}, step);
 }
 
 // Empties the journal, since a session may run for days. The step runner's trace adds causes, durations and retries.

@@ -17,7 +17,8 @@
 namespace fakenpu {
 
 // The fake driver inside another runtime, with our own step runner around it. It logs each call as it returns, and
-// each failure that it gives back. Callers make one call at a time.
+// each failure that it gives back. After a reset its steps fail for good, but it compiles new ones. Callers make one
+// call at a time.
 class HostedFake {
  public:
   static constexpr DeviceId id{0};
@@ -35,6 +36,7 @@ class HostedFake {
   HostedFake(const Profile& profile, const Operators& operators, Journal& journal, WriteEntry write);
 
   const Drivers& drivers() const { return devices_.drivers(); }
+  Fake& driver() const { return static_cast<Fake&>(*drivers()[id]); }
   bool is_dead() const { return dead_; }
 
   // `log_query` must follow, once the claims are final. It lists the nodes `on_offer`, and the steps asked for.
@@ -60,6 +62,7 @@ class HostedFake {
   FakeDevices devices_;
   bool dead_ = false;
   int steps_compiled_ = 0;
+  int steps_lost_ = 0;  // those before the last reset
 };
 
 }  // namespace fakenpu

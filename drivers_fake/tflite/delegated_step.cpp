@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
+#include <cstdlib>
 #include <utility>
 
 namespace fakenpu::tflite {
@@ -103,8 +103,11 @@ void DelegatedStep::invoke() {
 
 void DelegatedStep::deliver(const Tensor& result, ValueId value) {
   abi::Tensor& output = tensor(value);
-  if (output.memory == abi::Memory::dynamic)
+  if (output.memory == abi::Memory::dynamic) {
     check(context_.resize_tensor(&context_, &output, make_ints(result.shape()).release()), "resize an output");
+    // As in the arena. Python's `get_tensor` refuses an empty tensor that has memory.
+    if (output.bytes == 0) std::free(std::exchange(output.data, nullptr));
+  }
   Tensor buffer = view_of(output);
   if (!buffer || buffer.shape() != result.shape()) {
     device_->breach(fmt::format("wrong output: \"{}\" has {}, but was prepared as {}", name(value),

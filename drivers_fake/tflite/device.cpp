@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "drivers_fake/tflite/operator_rules.h"
+#include "sim/graph/walk.h"
 #include "sim/partition/step_rules.h"
 
 namespace fakenpu::tflite {
@@ -22,6 +23,7 @@ std::vector<int> claimed_indices(const Subgraph& subgraph, const Claims& claims)
   for (const NodeId node : claims.nodes) {
     if (!claims.refusal(HostedFake::id, node)) indices.push_back(subgraph.origins[node].index);
   }
+  std::ranges::sort(indices);
   return indices;
 }
 
@@ -31,6 +33,7 @@ Device::Device(Settings settings)
     : settings_(std::move(settings)),
       trace_({.provider = profile().name, .device = profile().name}),
       fake_(profile(), *this, journal_, [this](const LogEntry& entry, const Model& model) { write(entry, model); }) {
+  journal_.history = DeviceHistory::of_process(settings_.fault_scope);
   if (const Result<> opened = trace_.open(settings_.trace_path); !opened) throw_error(opened.error());
 }
 
@@ -56,6 +59,7 @@ std::shared_ptr<Offer> Device::make_offer(abi::Context& context) {
 
   Claims claims = fake_.ask(subgraph.program);
   restrict_claims(context, subgraph, claims);
+  take_weights_along(subgraph, claims);
   // The interpreter forms the steps. The device looks at them first, as real delegates do, and may give some up.
   Plan plan;
   do {
@@ -81,7 +85,27 @@ void Device::restrict_claims(abi::Context& context, const Subgraph& subgraph, Cl
   }
 }
 
+// A delegate that takes all other nodes expands the weights itself, whatever operators and types its device has.
+void Device::take_weights_along(const Subgraph& subgraph, Claims& claims) {
+  std::vector<NodeId> left;
+  for (const NodeId node : claims.nodes) {
+    const std::optional<Refusal>& refusal = claims.refusal(HostedFake::id, node);
+    if (!refusal) continue;
+    const bool is_ruled_out = refusal->rule == "except" || refusal->rule == "nodes" || subgraph.origins[node].obstacle;
+    if (is_ruled_out || !subgraph.origins[node].expands_weights) return;
+    left.push_back(node);
+  }
+  if (left.size() == claims.nodes.size()) return;
+  std::ranges::fill(claims.answers[HostedFake::id].refusals, std::nullopt);
+  fake_.driver().keep_claims(subgraph.program.model, left);
+}
+
 HostedFake::Compiled Device::compile(const Offer& offer, const Step& step) {
+  // The fake cannot tell: it has claimed more than the rules about operators and steps have left.
+  for (const NodeId node : step.nodes) {
+    if (!std::ranges::binary_search(offer.claimed, offer.subgraph.origins[node].index))
+      breach("unclaimed node: " + describe(offer.subgraph.program.model, node));
+  }
   const std::scoped_lock lock(mutex_);
   return or_throw(fake_.compile(offer.subgraph.program, step));
 }
@@ -114,7 +138,14 @@ void Device::breach(const std::string& cause) {
 }
 
 void Device::write(LogEntry entry, const Model& model) const {
-  if (entry.fault) entry.fault_index = settings_.fault_origins.at(entry.fault_index);
+  if (entry.fault) {
+    entry.fault_index = settings_.fault_origins.at(entry.fault_index);
+    // A fault about `Conv` has a copy for each of TFLite's convolutions, and they strike `once` between them.
+    for (std::size_t i = 0; i < profile().faults.size(); ++i) {
+      if (profile().faults[i].once && settings_.fault_origins[i] == entry.fault_index)
+        journal_.history->spend(profile(), i);
+    }
+  }
   if (const Result<> written = trace_.write(entry, model); !written) throw_error(written.error());
 }
 

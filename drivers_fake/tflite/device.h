@@ -17,7 +17,7 @@ namespace fakenpu::tflite {
 // What a device asks for of one subgraph.
 struct Offer {
   Subgraph subgraph;
-  std::vector<int> claimed;  // the interpreter's indices
+  std::vector<int> claimed;  // the interpreter's indices, sorted
 };
 
 // The fake behind one delegate. Its steps share it, so the last entry of the trace, `release`, says that they are all
@@ -48,6 +48,7 @@ class Device final : Operators {
   Result<> compute(const ComputeCall& call) const override;
 
   void restrict_claims(abi::Context& context, const Subgraph& subgraph, Claims& claims);
+  void take_weights_along(const Subgraph& subgraph, Claims& claims);
   void write(LogEntry entry, const Model& model = {}) const;
 
   Settings settings_;

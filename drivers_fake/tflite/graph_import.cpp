@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -107,6 +107,7 @@ Subgraph import_subgraph(abi::Context& context, bool has_fixed_shapes) {
     subgraph.program.facts.add(facts_of(tensor, has_fixed_shapes));
   }
   std::vector<int> all;
+  std::set<int> expanded;
   for (NodeOrigin& origin : nodes_in_plan(context)) {
     all.push_back(origin.index);
     if (origin.node.delegate != nullptr) continue;
@@ -115,6 +116,13 @@ Subgraph import_subgraph(abi::Context& context, bool has_fixed_shapes) {
     subgraph.node_at.resize(std::max(subgraph.node_at.size(), static_cast<std::size_t>(origin.index) + 1));
     subgraph.node_at[origin.index] = node;
     origin.obstacle = obstacle_to(model.nodes[node], origin, subgraph.program);
+    if (const std::string& op = model.nodes[node].op; op == "DENSIFY" || op == "DEQUANTIZE") {
+      origin.expands_weights = std::ranges::all_of(origin.node.inputs->items(), [&](int input) {
+        return input != abi::omitted_tensor &&
+               (subgraph.program.facts[ValueId(input)].constant || expanded.contains(input));
+      });
+      if (origin.expands_weights) expanded.insert_range(origin.node.outputs->items());
+    }
     subgraph.origins.add(std::move(origin));
   }
   // A delegate is not told the subgraph's outputs, but they are those of a partition that has every node.
@@ -150,14 +158,15 @@ Step step_of(const Subgraph& subgraph, const abi::Partition& partition) {
 }
 
 bool is_body(abi::Context& context, std::vector<int>& known) {
-  gather_bodies(context, known);
-  if (known.empty()) return false;
   const auto is_at = [&](int index) {
     bool is_same = false;
     visit_subgraph(context, index, [&](abi::Context& other) { is_same = &other == &context; });
     return is_same;
   };
-  return !is_at(0) && std::ranges::any_of(known, is_at);
+  // The first subgraph may be that of another model.
+  if (!known.empty() && is_at(0)) known.clear();
+  gather_bodies(context, known);
+  return std::ranges::any_of(known, is_at);
 }
 
 }  // namespace fakenpu::tflite

@@ -16,6 +16,7 @@ struct NodeOrigin {
   abi::Node node;  // its arrays stay the interpreter's
   abi::Registration kernel;
   std::optional<Refusal> obstacle;  // why no profile can have it
+  bool expands_weights = false;     // those that the file holds sparse, in float16 or quantised
 };
 
 // A subgraph's nodes that no other delegate has, under TFLite's names. A value's id is its tensor's index.

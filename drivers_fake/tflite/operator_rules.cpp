@@ -102,13 +102,10 @@ class RuleView {
 
   // Converters store weights in float16 or sparse, and delegates expand them while they compile.
   void fold_constants(const Node& node, const NodeOrigin& origin) {
-    const std::span<const int> inputs = origin.node.inputs->items();
-    const bool expands = !inputs.empty() && inputs[0] != abi::omitted_tensor && facts_[ValueId(inputs[0])].constant &&
-                         (node.op == "DENSIFY" || node.op == "DEQUANTIZE");
     for (const ValueId output : node.outputs) {
       if (!output) continue;
       const abi::Tensor& tensor = context_.tensors[output.index()];
-      facts_[output].constant = expands || is_constant(tensor);
+      facts_[output].constant = origin.expands_weights || is_constant(tensor);
       if (is_constant(tensor)) facts_[output].value = view_of(tensor);
     }
   }

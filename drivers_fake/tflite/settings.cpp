@@ -108,15 +108,16 @@ Settings split_profile(Profile profile) {
 Result<Settings> read_settings(std::map<std::string, std::string> options) {
   const Model vocabulary = model_of_every_operator();
   FAKENPU_LET(profile, read_profile_option(options["profile"], &vocabulary));
-  constexpr auto known = std::to_array<std::string_view>({"profile", "trace"});
+  constexpr auto known = std::to_array<std::string_view>({"profile", "trace", "fault_scope"});
   for (const std::string& key : std::views::keys(options)) {
     if (std::ranges::contains(known, key) || std::ranges::contains(profile.ignored_options, key)) continue;
-    return fail(Status::invalid_input, "unknown option \"{}\"{}; the delegate takes profile and trace", key,
-                did_you_mean(key, known));
+    return fail(Status::invalid_input, "unknown option \"{}\"{}; the delegate takes profile, trace and fault_scope",
+                key, did_you_mean(key, known));
   }
   FAKENPU_TRY(check_profile(profile));
   Settings settings = split_profile(std::move(profile));
   settings.trace_path = options["trace"];
+  settings.fault_scope = options["fault_scope"];
   return settings;
 }
 

@@ -16,6 +16,7 @@ struct Settings {
   Profile device;                          // all else, with each operator under TFLite's names
   std::vector<std::size_t> fault_origins;  // for each of the device's faults, its position in the profile as given
   std::string trace_path;
+  std::string fault_scope;
 };
 
 // Fails if the profile has a rule that cannot apply in TFLite, and names it.

@@ -54,7 +54,7 @@ void StepKernels::add_kernel(NodeId id) {
   };
   Kernel& kernel = kernels_.try_emplace(id, context_, subgraph_.origins[id]).first->second;
   abi::Node& node = kernel.node;
-  node.state = node.temporaries = nullptr;
+  node.state = node.temporaries = nullptr;  // the interpreter's, which must not be freed if what follows throws
   node.temporaries = make_ints(std::span<int>()).release();
   kernel.inputs = with_copies(*node.inputs, subgraph_.program.model.nodes[id].inputs);
   kernel.outputs = with_copies(*node.outputs, subgraph_.program.model.nodes[id].outputs);
@@ -72,7 +72,8 @@ void StepKernels::follow_original(ValueId value) {
   const int index = copies_.at(value).index;
   abi::Tensor& copy = context_.tensors[index];
   std::free(std::exchange(copy.dims, make_ints(shape_of(original)).release()));
-  copy.bytes = original.bytes;
+  // While IF and WHILE prepare a subgraph, they say that its inputs have no bytes.
+  copy.bytes = byte_size(dtype_of(original), shape_of(original)).value_or(original.bytes);
   copy.memory = is_constant(original) ? original.memory : abi::Memory::arena;
   copy.data = is_constant(original) ? original.data : nullptr;
   give_memory(index);
@@ -158,7 +159,9 @@ Result<> StepKernels::compute(NodeId node, const ComputeCall& call) {
     if (is_constant(copy) && std::ranges::contains(borrowed_.tensors, index)) {
       copy.data = const_cast<std::byte*>(bytes.data());
     } else if (!bytes.empty()) {
-      std::memcpy(copy.data, bytes.data(), std::min(bytes.size(), copy.bytes));
+      if (copy.data == nullptr || copy.bytes < bytes.size())
+        return fail(Status::invalid_input, "input {} is larger than its kernel was prepared for", i);
+      std::memcpy(copy.data, bytes.data(), bytes.size());
     }
   }
   if (!kernel.is_prepared) FAKENPU_TRY(prepare(kernel));

@@ -1,0 +1,64 @@
+"""From a scenario's devices to profiles for the delegate.
+
+One node of the scenario may be many of TFLite's. So the rules about single nodes are not passed on: a device gets the
+operators of the nodes that it claims. Its faults, limits, precision and rules about whole steps are the delegate's.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+
+from fakenpu.adapter import Device, Graph, Skip
+from fakenpu.tflite.convert import bodies
+from fakenpu.tflite.graph import Operator
+
+# Those that decide the claims, and one that TFLite's delegates do without.
+_SETTLED_KEYS = (
+    "control_flow device_memory dtypes except except_nhwc fuses max_rank nodes ops other_ops shapes stops_at".split()
+)
+
+
+def entries_of(device: Device) -> dict[str, str]:
+    """The text under each key of its profile. fakenpu writes those at the start of a line, and indents all else."""
+    return dict(re.findall(r"^(\w+):(.*(?:\n .*)*)", device.profile, re.MULTILINE))
+
+
+def _claimed(graph: Graph, device: str, whole: bool = False) -> set[str]:
+    """TFLite steers IF and WHILE itself, so a device that would take one whole gets what is inside."""
+    names = set()
+    for node in graph.nodes:
+        is_claimed = whole or device in node.claims
+        for body in bodies(node):
+            names |= _claimed(body, device, is_claimed)
+        if is_claimed and not bodies(node):
+            names.add(node.name)
+    return names
+
+
+def delegate_profile(device: Device, graph: Graph, operators: list[Operator], is_static: bool) -> str:
+    def kinds(op: str) -> list[str]:
+        """What the model's nodes with this operator have become. Any name is allowed in an unknown domain."""
+        found = {one.kind for one in operators if one.source.op == op and one.label == one.source.name}
+        return sorted(found) or [f"absent.{op}"]
+
+    stated = entries_of(device)
+    entries = {key: text for key, text in stated.items() if key not in _SETTLED_KEYS}
+    claimed = _claimed(graph, device.name)
+    # TFLite would compute a quantised group in floats, which such a device holds in half precision.
+    if "precision" in stated and any(
+        op.source.op == "QuantizeLinear" and op.source.name in claimed for op in operators
+    ):
+        raise Skip("the adapter for TFLite cannot keep a quantised group out of a device's half precision")
+    labels = [op.outputs[0].name for op in operators if op.source.name in claimed]
+    entries["nodes"] = " " + json.dumps(labels, ensure_ascii=False)
+    entries["shapes"] = " static" if is_static else " dynamic"
+    if "faults" in stated:
+        entries["faults"] = re.sub(r"(?<=\bop: )[\w.]+", lambda op: kinds(op[0])[0], stated["faults"])
+    if "not_alone" in stated:
+        entries["not_alone"] = re.sub(r"[\w.]+", lambda op: ", ".join(kinds(op[0])), stated["not_alone"])
+    # The interpreter knows no quantised groups, and would hand the floats inside one to a device that has none.
+    if "float32" not in stated.get("dtypes", "float32"):
+        allowed = [set(re.findall(r"\w+", stated[key])) for key in ("dtypes", "boundary_dtypes") if key in stated]
+        entries["boundary_dtypes"] = f" [{', '.join(sorted(set.intersection(*allowed)))}]"
+    return "".join(f"{key}:{text}\n" for key, text in entries.items())
