@@ -48,6 +48,12 @@ class Builder {
       return fail(Status::invalid_input, "{} cannot run this: {}", options.target->name(), *seen.skipped);
     }
     const bool foreign = options.target != nullptr && !seen.internals;
+    // Unless an optimiser may have removed every node, an empty plan would pass every gate.
+    if (foreign && !seen.prepare_error && seen.steps.empty() && !seen.log && !subject_.scenario.optimize &&
+        !made_.planning->program.model.main().nodes.empty()) {
+      return fail(Status::invalid_input, "{} reports no steps, so nothing shows what runs where",
+                  options.target->name());
+    }
     if (options.target != nullptr) adopt(seen, options.target->name());
     position_ = {made_.planning->program.model.nodes.size(), Explanation::none};
     if (foreign) {

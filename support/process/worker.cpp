@@ -40,6 +40,8 @@ constexpr std::size_t printed_bytes_kept = 1500;
 
 thread_local std::vector<Worker*> all_workers;
 
+SharedState* own_state = nullptr;  // if this process is a worker
+
 int or_throw(int result) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
   return result;
@@ -103,6 +105,7 @@ void limit_crash_damage() {
 
 // An exception must not unwind into the copy of the parent's stack.
 [[noreturn]] void run_body(const std::function<void(Link&)>& body, int socket, SharedState& state) noexcept {
+  own_state = &state;
   Link link(socket, state);
   body(link);
   state.has_returned = true;
@@ -123,6 +126,10 @@ void Link::begin_case(const Limits& limits) {
 }
 
 void Link::end_case() { state_.in_case.store(false, std::memory_order_relaxed); }
+
+void extend_case(double seconds) {
+  if (own_state != nullptr) own_state->seconds += seconds;
+}
 
 void Link::send(std::string_view message) const { send_message(socket_, message); }
 

@@ -40,6 +40,10 @@ class Link {
   SharedState& state_;
 };
 
+// For code that has no Link, and work that is no part of the case: raises the time limit of the current one. Outside a
+// worker it does nothing.
+void extend_case(double seconds);
+
 // A forked process that runs `body`. It leads a process group, which ends when this object or this process does.
 class Worker {
  public:

@@ -154,6 +154,19 @@ def test_it_starts_again_after_a_crash(fakenpu, scenario):
     assert "1 passed, 1 failed" in report.stdout
 
 
+def test_a_slow_restart_within_a_case_is_no_hang(fakenpu, scenario):
+    listed = [{"id": "old", "signs": [{"property": "no-crash", "message": ["status 7"]}]}]
+    answer = f"""case $line in *'"avoid":[]'*) exit 7;; *) {say(REPLY)};; esac"""
+    adapter = "sleep 0.8; " + shell_adapter(answer, HELLO | {"known_faults": listed})
+    flags = ["--target-cmd", adapter, "--case-timeout", "0.4", "--start-timeout", "0.1"]
+    assert fakenpu.json("replay", scenario(), *flags, status=0)["scenarios"][0]["known_faults"] == ["old"]
+
+
+def test_explain_needs_steps(fakenpu, scenario):
+    flags = ["--target-cmd", shell_adapter(say({"prepare": {}})), "--min-offload", 100]
+    assert "reports no steps" in fakenpu.run("explain", scenario(), *flags, status=2).stderr
+
+
 def test_what_a_library_prints_is_no_reply(fakenpu, scenario):
     code = """
         import os

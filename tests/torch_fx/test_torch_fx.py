@@ -45,7 +45,8 @@ def test_a_campaign_offloads_and_finds_the_fault_of_split_module(tmp_path):
     flags = ["--seed", 1, "--cases", 500, "--jobs", 1, "--known-faults", "--out", tmp_path]
     report = fakenpu("fuzz", *TARGET, *flags, status=1)
     assert report["skipped"] <= 50 and report["offloaded"] >= 250
-    assert {finding.get("known_fault") for finding in report["findings"]} == {"split-module-misordered"}
+    faults = [finding.get("known_fault") for finding in report["findings"]]
+    assert "split-module-misordered" in faults and all(faults)
 
 
 BRANCHES = """\

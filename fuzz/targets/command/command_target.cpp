@@ -11,7 +11,9 @@
 #include "fuzz/targets/command/request.h"
 #include "fuzz/targets/command/step_rules.h"
 #include "sim/base/fail.h"
+#include "support/process/clock.h"
 #include "support/process/dialogue.h"
+#include "support/process/worker.h"
 
 namespace fakenpu {
 namespace {
@@ -31,7 +33,9 @@ class CommandTarget final : public Target, public ListsFaults {
   CommandTarget(const std::string& command, const Operators& operators) : program_(command), operators_(operators) {}
 
   Result<> start(const TargetOptions& options) {
+    const double began = seconds_now();
     FAKENPU_LET(handshake, greet());
+    seconds_to_start_ = seconds_now() - began;
     handshake_ = std::move(handshake);
     if (options.optimize && !traits().optimises)
       return fail(Status::invalid_input, "--optimize: {} has no optimiser", name());
@@ -58,6 +62,8 @@ class CommandTarget final : public Target, public ListsFaults {
     if (!request) return {.prepare_error = request.error()};
     if (has_host_only_value(*request)) return {.skipped = "an adapter gets no strings or containers"};
     if (!program_.has_started()) {
+      // An experiment may follow a crash within one case, and a slow start is no hang.
+      process::extend_case(2 * seconds_to_start_);
       if (const auto again = greet(); !again) return failed("no-crash", "restart", again.error().message);
     }
 
@@ -130,6 +136,7 @@ class CommandTarget final : public Target, public ListsFaults {
   process::Dialogue program_;
   const Operators& operators_;
   Handshake handshake_;
+  double seconds_to_start_ = 0;
 };
 
 }  // namespace

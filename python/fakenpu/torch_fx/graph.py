@@ -9,7 +9,7 @@ import torch
 from torch import fx
 
 from fakenpu.adapter import Graph, Node, Skip, Step, Tensor
-from fakenpu.torch_fx.operators import OPERATORS, TUPLE_OPERATORS
+from fakenpu.torch_fx.operators import OPERATORS, TUPLE_OPERATORS, constant
 
 # The key in an fx node's `meta` for the model's node that it computes, or takes an output of.
 SOURCE = "fakenpu_node"
@@ -20,16 +20,16 @@ def to_torch(tensor: Tensor) -> torch.Tensor:
 
 
 def to_module(model: Graph) -> fx.GraphModule:
-    """Each node becomes one call. The module returns a tuple.
+    """Each node becomes one call, and each constant a buffer. The module returns a tuple.
 
     As in a traced model, there are calls of functions, methods and shared layers, and weights lie in a submodule.
     """
     root, graph = torch.nn.Module(), fx.Graph()
     weights = root.weights = torch.nn.Module()
 
-    def buffer(tensor: Tensor) -> fx.Node:
+    def buffer(tensor: torch.Tensor) -> fx.Node:
         name = f"constant_{len(graph.nodes)}"
-        weights.register_buffer(name, to_torch(tensor))
+        weights.register_buffer(name, tensor)
         return graph.get_attr(f"weights.{name}")
 
     def call(node: Node, callee: Any, arguments: list[Any], keywords: dict[str, Any]) -> fx.Node:
@@ -44,11 +44,13 @@ def to_module(model: Graph) -> fx.GraphModule:
         return made
 
     values: dict[str, fx.Node | None] = {name: graph.placeholder(f"x{i}") for i, name in enumerate(model.inputs)}
-    values |= {name: buffer(tensor) for name, tensor in model.initializers.items() if name not in values}
+    values |= {name: buffer(to_torch(tensor)) for name, tensor in model.initializers.items() if name not in values}
     for node in model.nodes:
-        keywords = {
-            key: buffer(value) if isinstance(value, Tensor) else value for key, value in node.attributes.items()
-        }
+        keywords = {key: to_torch(one) if isinstance(one, Tensor) else one for key, one in node.attributes.items()}
+        if node.op == "Constant":
+            values[node.outputs[0]] = buffer(constant(**keywords))
+            continue
+        keywords = {key: buffer(one) if isinstance(one, torch.Tensor) else one for key, one in keywords.items()}
         if node.op not in TUPLE_OPERATORS and any(node.outputs[1:]):
             raise Skip(f"the adapter for PyTorch gives only the first output of {node.op}")
         if node.op == "Split":

@@ -1,7 +1,7 @@
 """ONNX's operators as functions for an fx graph. Operands come by position, and attributes by keyword.
 
-The partitioners look only at edges, so this is a small set with every kind of node: those with no input, with several
-outputs, and with shapes that depend on values.
+The partitioners look only at edges, so this is a small set with every kind of node: those that read only constants,
+with several outputs, and with shapes that depend on values.
 """
 
 from __future__ import annotations
