@@ -10,9 +10,11 @@
 #include <ranges>
 #include <regex>
 #include <set>
+#include <stdexcept>
 
 #include "drivers_fake/profile/load.h"
 #include "drivers_fake/profile/support.h"
+#include "sim/base/enum_names.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/all_operators.h"
 #include "sim/onnx/read/reader.h"
@@ -133,60 +135,112 @@ std::optional<Refusal> answer(const Profile& profile, const Program& program, No
   return std::nullopt;
 }
 
-// What the probes made one profile say.
-struct Answers {
-  Profile profile;
-  std::set<std::string> taken;
-  std::set<std::string> refused;
-  std::string reasons;
+// A probe, ready to be put to a profile.
+struct Question {
+  Probe probe;
+  Program program;
+  NodeId node;
+  std::set<std::string> ops;  // of all its nodes
+
+  std::string op() const { return qualified_op(program.model.nodes[node]); }
+  // Empty if the profile takes the node.
+  std::string reason_from(const Profile& profile) const {
+    return answer(profile, program, node).value_or(Refusal()).reason;
+  }
 };
 
-void expect_each_requirement_refuses(const Constraints& constraints, const Answers& answers) {
-  for (const Requirement& requirement : constraints.require) {
-    EXPECT_TRUE(answers.reasons.contains(requirement.reason))
-        << answers.profile.name << ": no probe breaks: " << requirement.reason;
+std::vector<Question> read_questions() {
+  const auto operators = make_all_operators();
+  std::vector<Question> questions;
+  for (const Probe& probe : read_probes()) {
+    Result<Program> program =
+        parse_model_text(probe.model).and_then([&](const Model& model) { return lower(model, "", false, *operators); });
+    if (!program) throw std::runtime_error(probe.where + ": " + program.error().message);
+    Question& question = questions.emplace_back(probe, *std::move(program));
+    const Model& model = question.program.model;
+    for (const NodeId id : nested_nodes(model)) {
+      if (label(model, id) == "y" || label(model, id) == "result") question.node = id;
+      question.ops.insert(qualified_op(model.nodes[id]));
+    }
   }
-  for (const Constraints& choice : constraints.any_of) expect_each_requirement_refuses(choice, answers);
-  if (!constraints.quantised) return;
-  for (const Constraints& choice : *constraints.quantised) expect_each_requirement_refuses(choice, answers);
+  return questions;
 }
 
-TEST(BundledProfiles, AnswerEveryProbeAsTheirProvidersDo) {
-  std::vector<Answers> all;
-  for (const char* name : {"nnapi", "coreml", "coreml-mlprogram", "qnn-htp"}) {
-    const Result<Profile> profile = load_profile(name);
-    ASSERT_TRUE(profile) << profile.error().message;
-    all.push_back({*profile});
-  }
-  const auto operators = make_all_operators();
-  for (const Probe& probe : read_probes()) {
-    const Result<Program> program =
-        parse_model_text(probe.model).and_then([&](const Model& model) { return lower(model, "", false, *operators); });
-    if (!program) {
-      ADD_FAILURE() << probe.where << ": " << program.error().message;
-      continue;
-    }
-    const std::vector<NodeId> nodes = nested_nodes(program->model);
-    const NodeId node = *std::ranges::find_if(
-        nodes, [&](NodeId id) { return label(program->model, id) == "y" || label(program->model, id) == "result"; });
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      const std::optional<Refusal> refusal = answer(all[i].profile, *program, node);
-      if (refusal.has_value() != (probe.takers[i] == '-')) {
-        ADD_FAILURE() << all[i].profile.name << (refusal ? " refuses " : " takes ") << probe.where
-                      << (refusal ? ": " + refusal->reason : "");
-      }
-      (refusal ? all[i].refused : all[i].taken).insert(qualified_op(program->model.nodes[node]));
-      if (refusal) all[i].reasons += refusal->reason + '\n';
-    }
-  }
+// In the order of the letters in probes.txt.
+constexpr const char* probed_profiles[] = {"nnapi", "coreml", "coreml-mlprogram", "qnn-htp"};
 
-  for (const Answers& answers : all) {
-    for (const OpRule& rule : answers.profile.ops) {
-      EXPECT_TRUE(answers.taken.contains(rule.op)) << answers.profile.name << ": no probe is taken: " << rule.op;
-      EXPECT_TRUE(rule.constraints == Constraints() || answers.refused.contains(rule.op))
-          << answers.profile.name << ": no probe is refused: " << rule.op;
-      expect_each_requirement_refuses(rule.constraints, answers);
+TEST(BundledProfiles, AnswerEveryProbeAsTheirProvidersDo) {
+  const std::vector<Question> questions = read_questions();
+  for (const auto [letter, name] : std::views::enumerate(probed_profiles)) {
+    const Profile profile = load_profile(name).value();
+    std::set<std::string> taken;
+    for (const Question& question : questions) {
+      const std::optional<Refusal> refusal = answer(profile, question.program, question.node);
+      EXPECT_EQ(refusal.has_value(), question.probe.takers[letter] == '-')
+          << name << (refusal ? " refuses " : " takes ") << question.probe.where
+          << (refusal ? ": " + refusal->reason : "");
+      if (!refusal) taken.insert(question.op());
     }
+    for (const OpRule& rule : profile.ops) EXPECT_TRUE(taken.contains(rule.op)) << name << " never takes " << rule.op;
+  }
+}
+
+// Constraints that lack one rule. Operators that share the rule have the same words for it.
+struct Relaxed {
+  std::string rule;
+  Constraints rest;
+};
+
+std::vector<Relaxed> without_each_rule(const Constraints& all) {
+  std::vector<Relaxed> variants;
+  const auto without = [&](std::string rule) -> Constraints& {
+    return variants.emplace_back(std::move(rule), all).rest;
+  };
+  constexpr int oldest_opset_read = 7;
+  if (all.min_opset > oldest_opset_read) without(fmt::format("min_opset: {}", all.min_opset)).min_opset = 0;
+  if (!all.rank.empty()) without(fmt::format("rank: {}", all.rank)).rank.clear();
+  if (!all.keeps_axes.empty()) without(fmt::format("keeps_axes: {}", all.keeps_axes)).keeps_axes.clear();
+  if (!all.constant.empty()) without(fmt::format("constant: {}", all.constant)).constant.clear();
+  if (!all.any_of.empty()) without(fmt::format("any_of, with {} choices", all.any_of.size())).any_of.clear();
+  for (const AttributeRule& rule : all.attributes) std::erase(without("attribute " + rule.name).attributes, rule);
+  for (const Requirement& rule : all.require) std::erase(without(rule.reason).require, rule);
+  for (const InputRule& rule : all.inputs) {
+    const auto types = rule.dtypes | std::views::transform([](DType dtype) { return name_of(dtype); });
+    std::erase(without(fmt::format("input {}: {} of rank {}", rule.input, types, rule.rank)).inputs, rule);
+  }
+  if (all.quantised && all.quantised->empty()) without("quantised: []").quantised.reset();
+  for (std::size_t i = 0; all.quantised && i < all.quantised->size(); ++i) {
+    for (const Relaxed& inner : without_each_rule(all.quantised->at(i)))
+      without("quantised: " + inner.rule).quantised->at(i) = inner.rest;
+  }
+  return variants;
+}
+
+TEST(BundledProfiles, HaveNoRuleThatNoProbeDependsOn) {
+  const std::vector<Question> questions = read_questions();
+  for (const char* name : probed_profiles) {
+    const Profile whole = load_profile(name).value();
+    Profile profile = whole;
+    std::map<std::string, std::vector<std::string>> operators_by_rule;
+    std::set<std::string> decisive;
+    // Of Resize. Unless a runtime states the shape of the result, `shapes` or `dtypes` refuses such a node first.
+    if (whole.name == "nnapi") decisive.insert("constant: [2, 3]");
+    for (std::vector<OpRule>* entries : {&profile.ops, &profile.fuses.value()}) {
+      for (OpRule& entry : *entries) {
+        const Constraints original = entry.constraints;
+        for (const auto& [rule, rest] : without_each_rule(original)) {
+          operators_by_rule[rule].push_back(entry.op);
+          entry.constraints = rest;
+          const auto changes = [&](const Question& question) {
+            return question.ops.contains(entry.op) && question.reason_from(profile) != question.reason_from(whole);
+          };
+          if (!decisive.contains(rule) && std::ranges::any_of(questions, changes)) decisive.insert(rule);
+        }
+        entry.constraints = original;
+      }
+    }
+    for (const auto& [rule, ops] : operators_by_rule)
+      EXPECT_TRUE(decisive.contains(rule)) << fmt::format("{}: unprobed: {} {}", name, ops, rule);
   }
 }
 

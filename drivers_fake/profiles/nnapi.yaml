@@ -261,7 +261,7 @@ fuses:
      HardSwish: *same_type, LeakyRelu: *same_type, Log: *same_type, LogSoftmax: *same_type,
      LpNormalization: *same_type, LRN: *same_type, Neg: *same_type, Pad: *same_type, Reciprocal: *same_type,
      ReduceMax: *same_type, ReduceMean: *same_type, ReduceMin: *same_type, ReduceProd: *same_type,
-     ReduceSum: *same_type, Relu: *same_type, Round: *same_type, ScatterElements: *same_type, Sigmoid: *same_type,
+     ReduceSum: *same_type, Relu: *same_type, Round: *same_type, Sigmoid: *same_type,
      Sign: *same_type, Sin: *same_type, Slice: *same_type, Softmax: *same_type, SpaceToDepth: *same_type,
      Sqrt: *same_type, Tanh: *same_type, com.microsoft.Gelu: *same_type}
   - Add: &all_same_type {require: {every input must be quantised as the output is: inputs.dtype == out0.dtype}}
@@ -272,6 +272,7 @@ fuses:
   - Equal: &comparison {require: {both inputs must be quantised to one type: in0.dtype == in1.dtype}}
   - {Greater: *comparison, GreaterOrEqual: *comparison, Less: *comparison, LessOrEqual: *comparison}
   - Where: {require: {both choices must be quantised as the output is: '[in1.dtype, in2.dtype] == out0.dtype'}}
+  - ScatterElements: {require: {data and updates must be quantised alike: '[in0.dtype, in2.dtype] == out0.dtype'}}
   - Reshape: &same_scale
       require: &moves_elements
         input and output must be quantised alike: >-
