@@ -56,7 +56,8 @@ Edits drop_node_details(const Annotated& annotated) {
   for (const NodeId id : annotated.nodes) {
     const Node& node = annotated.model().nodes[id];
     // A node that never ran could be made invalid unnoticed.
-    if (std::ranges::none_of(node.outputs, [&](ValueId output) { return output && annotated.any_recorded(output); })) continue;
+    if (std::ranges::none_of(node.outputs, [&](ValueId output) { return output && annotated.any_recorded(output); }))
+      continue;
     for (std::ptrdiff_t i = 0; i < std::ssize(node.attributes); ++i) {
       if (!can_go(node, node.attributes[i])) continue;
       edits.emplace_back([=](Draft& draft) {
