@@ -1,2 +1,4 @@
+add_subdirectory(shown)
+add_subdirectory(rewrite)
 add_subdirectory(explain)
 add_subdirectory(compare)

@@ -4,7 +4,7 @@ fakenpu_library(cli USES fakenpu_targets
                 PRIVATE fakenpu_report fakenpu_campaign fakenpu_shrink fakenpu_properties fakenpu_generate
                         fakenpu_format fakenpu_profile fakenpu_heuristics fakenpu_passes fakenpu_onnx_read
                         fakenpu_onnx_write fakenpu_external_heuristic fakenpu_registry CLI11::CLI11
-                        fakenpu_explain fakenpu_compare fakenpu_test_command fakenpu_outputs)
+                        fakenpu_explain fakenpu_rewrite fakenpu_compare fakenpu_test_command fakenpu_outputs)
 get_target_property(sources fakenpu_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "^main\\.cpp$")
 fakenpu_glob(commands "commands/*.cpp")

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "analysis/explain/analysis.h"
+#include "analysis/explain/wording.h"
 #include "drivers_fake/profile/support.h"
 #include "sim/base/enum_names.h"
 #include "sim/graph/walk.h"
@@ -74,6 +77,7 @@ class CauseFinder {
         model_(program.model),
         claims_(claims),
         devices_(devices),
+        names_(program),
         producers_(producers(model_)),
         group_of_(model_.nodes.size()) {
     for (const std::vector<NodeId>& group : program.quantised_groups) {
@@ -158,21 +162,22 @@ class CauseFinder {
   std::string summary(const RootCause& cause, const Refusal& refusal) const {
     if (cause.origin) {
       const std::string_view state = devices_[cause.device.index()].shapes == Shapes::fixed ? "dynamic" : "unbounded";
-      const std::string facts = to_string(program_.facts[cause.origin]);
+      const std::string facts = names_.of(cause.origin);
       const NodeId producer = producers_[cause.origin];
       if (!producer) return fmt::format("input \"{}\" is {}: {}", model_.values[cause.origin].name, state, facts);
       return fmt::format("the output of {} is {}: {}", describe(model_, producer), state, facts);
     }
     if (cause.dtype != DType::undefined) return fmt::format("{} is not supported", name_of(cause.dtype));
     if (cause.op.empty() || cause.rule == "ops" || cause.rule == "except" || cause.rule == "not_alone")
-      return refusal.reason;
-    return fmt::format("{}: {}", cause.op, refusal.reason);
+      return names_.in(refusal);
+    return fmt::format("{}: {}", cause.op, names_.in(refusal));
   }
 
   const Program& program_;
   const Model& model_;
   const Claims& claims_;
   std::span<const Profile> devices_;
+  DimensionNames names_;
   IdVector<ValueId, NodeId> producers_;
   IdVector<NodeId, const std::vector<NodeId>*> group_of_;
   Origins not_fixed_;
@@ -185,6 +190,28 @@ class CauseFinder {
 
 std::vector<RootCause> find_causes(const Program& program, const Claims& claims, std::span<const Profile> devices) {
   return CauseFinder(program, claims, devices).run();
+}
+
+std::vector<RootCause> find_causes(const View& view, const std::optional<Expansion>& expansion, const Program& program,
+                                   const Claims& claims, std::span<const Profile> devices) {
+  std::vector<RootCause> causes = find_causes(program, claims, devices);
+  if (!expansion) return causes;
+  std::set<NodeId> all_parts;
+  for (const auto& [node, parts] : expansion->parts) all_parts.insert_range(parts);
+  for (RootCause& cause : causes) std::erase_if(cause.nodes, [&](NodeId node) { return all_parts.contains(node); });
+  std::erase_if(causes, [](const RootCause& cause) { return cause.nodes.empty(); });
+  for (RootCause& first : find_causes(view.planning->program, expansion->first_claims, devices)) {
+    std::vector<NodeId> parts;
+    for (const NodeId node : std::exchange(first.nodes, {})) {
+      if (expansion->parts.contains(node)) parts.append_range(expansion->parts.at(node));
+    }
+    if (parts.empty()) continue;
+    const auto same = std::ranges::find_if(
+        causes, [&](const RootCause& cause) { return cause.device == first.device && cause.summary == first.summary; });
+    (same != causes.end() ? *same : causes.emplace_back(std::move(first))).nodes.append_range(parts);
+  }
+  std::ranges::stable_sort(causes, std::greater(), [](const RootCause& cause) { return cause.nodes.size(); });
+  return causes;
 }
 
 }  // namespace fakenpu::explainer

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "sim/base/enum_names.h"
-#include "sim/passes/bounds.h"
 
 namespace fakenpu::explainer {
 namespace {
@@ -61,46 +59,12 @@ std::optional<std::string> relax_device(const RootCause& cause, Profile& profile
   return fmt::format("relax the rule \"{}\"", cause.rule);
 }
 
-// A batch of one with an image or a sequence of the usual size; then the sizes of the scenario's own run; then 1.
-std::int64_t guess_size(const Scenario& scenario, const std::string& input, std::size_t axis, std::size_t rank,
-                        int guess) {
-  if (guess == 0 && (axis > 0 || rank == 1)) return rank == 4 ? 224 : 128;
-  if (guess == 1 && !scenario.runs.empty()) {
-    const auto given = std::ranges::find(scenario.runs[0].inputs, input, &Input::name);
-    if (given != scenario.runs[0].inputs.end() && given->tensor.rank() == rank) return given->tensor.shape()[axis];
-  }
-  return 1;
-}
-
 }  // namespace
 
 std::optional<std::string> relax(const RootCause& cause, Profile& profile) {
   const auto words = cause.op.empty() ? relax_device(cause, profile) : relax_operator(cause, profile);
   if (!words) return std::nullopt;
   return fmt::format("{} on {}", *words, profile.name);
-}
-
-std::string narrowed_bounds(const Scenario& scenario, const Program& program, std::span<const ValueId> inputs,
-                            Shapes wanted, int guess) {
-  Bounds bounds = parse_bounds(scenario.options.bounds).value_or(Bounds());
-  std::map<SymbolId, std::int64_t> chosen;  // dimensions with one name must agree
-  for (const ValueId input : inputs) {
-    const std::optional<Dims>& dims = program.facts[input].dims;
-    if (!dims) continue;
-    InputBounds entry{program.model.values[input].name};
-    for (const Dim& dim : *dims) {
-      std::int64_t size = dim.max;
-      if (!dim.is_bounded()) {
-        size = std::max(dim.min, guess_size(scenario, entry.name, entry.dims.size(), dims->size(), guess));
-        if (wanted == Shapes::bounded) size = std::max<std::int64_t>(size, 8);
-        if (dim.product) size = chosen.try_emplace(dim.product->symbols[0], size).first->second;
-      }
-      entry.dims.push_back({wanted == Shapes::fixed ? size : dim.is_bounded() ? dim.min : 1, size});
-    }
-    std::erase_if(bounds, [&](const InputBounds& old) { return old.name == entry.name; });
-    bounds.push_back(std::move(entry));
-  }
-  return to_string(bounds);
 }
 
 }  // namespace fakenpu::explainer

@@ -5,6 +5,7 @@
 
 #include "analysis/explain/analysis.h"
 #include "sim/graph/walk.h"
+#include "sim/graph/work.h"
 
 namespace fakenpu::explainer {
 namespace {
@@ -16,6 +17,7 @@ void add_bytes(Explanation::Bytes& bytes, const Facts& facts) {
   const auto size = shape ? byte_size(facts.dtype, *shape) : std::nullopt;
   bytes.known += static_cast<double>(size.value_or(0));
   bytes.unbounded |= !size;
+  bytes.nominal += nominal_bytes(facts);
 }
 
 class Connector {

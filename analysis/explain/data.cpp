@@ -25,6 +25,19 @@ Json to_json(const Explanation::Bytes& bytes) {
   return bytes.known < 0x1p63 ? Json(static_cast<std::int64_t>(bytes.known)) : Json(bytes.known);
 }
 
+Json to_json(const Explanation::Fix& fix) {
+  Json json = Json::object({{"kind", name_of(fix.kind)},
+                            {"change", fix.change},
+                            {"steps_after", fix.after.steps},
+                            {"offload_percent_after", fix.after.node_percent()},
+                            {"offload_work_percent_after", fix.after.work_percent()},
+                            {"relative_time_after", fix.after.relative_time()},
+                            {"verified", fix.is_verified}});
+  if (fix.model) json.set("check", fix.check);
+  if (fix.is_cut()) json.set("cut", Json::object({{"inputs", fix.cut_inputs}, {"outputs", fix.cut_outputs}}));
+  return json;
+}
+
 // Graphviz reads both entities and backslashes in a label.
 std::string dot_text(std::string_view text) {
   std::string escaped;
@@ -39,6 +52,20 @@ std::string dot_node(const Explanation& explanation, std::size_t position) {
 
 }  // namespace
 
+Json summary_json(const Explanation& explanation) {
+  Json json = Json::object({{"status", name_of(explanation.status())}, {"target", explanation.target}});
+  if (explanation.error) json.set("message", explanation.error->message);
+  json.set("graph", explanation.is_optimised ? "optimised" : "as_written");
+  if (!explanation.obstacle.empty()) json.set("graph_obstacle", explanation.obstacle);
+  json.set("offload_percent", explanation.offload_percent());
+  json.set("offload_work_percent", explanation.offload_work_percent());
+  const Figures& figures = explanation.figures;
+  json.set("work", figures.work);
+  json.set("relative_time", figures.relative_time());
+  json.set("beats_cpu", figures.time ? Json(figures.beats_cpu()) : Json());
+  return json;
+}
+
 Json to_json(const Explanation& explanation) {
   const auto device = [&](std::size_t position) { return Json(explanation.devices[position].name); };
   const auto names = [&](const std::vector<std::size_t>& nodes) {
@@ -51,14 +78,13 @@ Json to_json(const Explanation& explanation) {
     splits.push(Json::object({{"from", step.split_from}, {"to", i}, {"path", names(step.split_path)}}));
   }
 
-  Json json = Json::object({{"status", name_of(explanation.status())}, {"target", explanation.target}});
-  if (explanation.error) json.set("message", explanation.error->message);
-  json.set("offload_percent", explanation.offload_percent());
+  Json json = summary_json(explanation);
   json.set("steps", array_of(explanation.steps, [&](const Explanation::Step& step) {
              return Json::object({{"device", device(step.device)},
                                   {"nodes", names(step.nodes)},
                                   {"bytes_in", to_json(step.bytes_in)},
-                                  {"bytes_out", to_json(step.bytes_out)}});
+                                  {"bytes_out", to_json(step.bytes_out)},
+                                  {"work", step.work}});
            }));
   json.set("boundaries", array_of(explanation.boundaries, [&](const Explanation::Boundary& edge) {
              return Json::object(
@@ -66,6 +92,8 @@ Json to_json(const Explanation& explanation) {
            }));
   json.set("splits", std::move(splits));
   json.set("folded", explanation.folded);
+  json.set("optimised_away", explanation.optimised_away);
+  json.set("expanded", array_of(explanation.expanded, [](const Explanation::Node& node) { return node.name; }));
   json.set("refusals", array_of(explanation.refusals, [&](const Explanation::Refused& refused) {
              return Json::object({{"node", explanation.nodes[refused.node].name},
                                   {"op", explanation.nodes[refused.node].op},
@@ -79,11 +107,7 @@ Json to_json(const Explanation& explanation) {
                                   {"cause", cause.summary},
                                   {"nodes", names(cause.nodes)}});
            }));
-  json.set(
-      "fixes", array_of(explanation.fixes, [&](const Explanation::Fix& fix) {
-        return Json::object(
-            {{"change", fix.change}, {"steps_after", fix.steps_after}, {"offload_percent_after", fix.offload_after}});
-      }));
+  json.set("fixes", array_of(explanation.fixes, [](const Explanation::Fix& fix) { return to_json(fix); }));
   json.set("partition_seconds", explanation.partition_seconds);
   return json;
 }

@@ -15,7 +15,8 @@ namespace {
 constexpr double page_width = 1000;
 constexpr double lane_label_width = 104;
 constexpr std::size_t steps_drawn_max = 240;
-constexpr std::size_t steps_per_band_max = 24;
+constexpr double step_gap_min = 9;
+constexpr double letter_width = 6.2;
 constexpr std::size_t nodes_drawn_max = 40;
 constexpr std::size_t events_drawn_max = 1000;
 
@@ -76,26 +77,46 @@ std::string boundary_curve(const Box& from, const Box& to, bool adjacent) {
                      from.middle_y(), to.x, to.middle_y(), turn, (turn + to.x) / 2);
 }
 
+bool is_on_cpu(const Explanation& explanation, std::size_t step) {
+  return !explanation.devices[explanation.steps[step].device].accelerates;
+}
+
+// The operators of a step on the CPU are what a reader is looking for, so it has room for them.
+double least_width(const Explanation& explanation, std::size_t step) {
+  if (!is_on_cpu(explanation, step)) return 23;
+  return std::clamp(letter_width * real(operators_of(explanation, explanation.steps[step]).size()) + 10, 60.0, 180.0);
+}
+
 std::string draw_step(const Explanation& explanation, std::size_t position, const Box& box) {
   const Explanation::Step& step = explanation.steps[position];
   const Colour colour = colour_of(explanation, step.device);
-  const std::string size = counted(step.nodes.size(), "node");
-  std::string drawn = tooltip(fmt::format("step {}, {}: {}", position + 1, size, contents_of(explanation, step))) +
+  std::string words = counted(step.nodes.size(), "node");
+  std::string drawn = tooltip(fmt::format("step {}, {}: {}", position + 1, words, contents_of(explanation, step))) +
                       rectangle(box, colour.light, colour.strong, 5);
-  if (box.width < 68)
+  if (is_on_cpu(explanation, position)) {
+    words = operators_of(explanation, step);
+    const auto room = static_cast<std::size_t>((box.width - 8) / letter_width);
+    const std::size_t last_fitting = words.rfind(", ", room - 5);
+    if (words.size() > room)
+      words = last_fitting != std::string::npos ? words.substr(0, last_fitting) + ", ..." : shortened(words, room);
+  } else if (box.width < 68) {
     return linked(position, drawn + text(box.middle_x(), box.middle_y() + 4, "small", fmt::to_string(position + 1)));
+  }
   drawn += text(box.middle_x(), box.middle_y() - 2, "strong", fmt::format("step {}", position + 1));
-  return linked(position, drawn + text(box.middle_x(), box.middle_y() + 12, "small", size));
+  return linked(position, drawn + text(box.middle_x(), box.middle_y() + 12, "small", words));
 }
 
 // The steps from `first` up to `end`, across the page. A boundary with a step of another band ends at the margin.
 std::string draw_band(const Explanation& explanation, std::size_t first, std::size_t end) {
   constexpr double lane_height = 54;
-  constexpr double width_min = 23;
-  const double gap = end - first > 12 ? 9 : 28;
-  const double spare = page_width - lane_label_width - real(end - first) * (width_min + gap);
+  double spare = page_width - lane_label_width;
   double nodes = 0;
-  for (std::size_t i = first; i < end; ++i) nodes += real(explanation.steps[i].nodes.size());
+  for (std::size_t i = first; i < end; ++i) {
+    spare -= least_width(explanation, i);
+    nodes += real(explanation.steps[i].nodes.size());
+  }
+  const double gap = std::clamp(spare / real(end - first) / 3, step_gap_min, 28.0);
+  spare -= gap * real(end - first);
 
   const auto box_at = [&](std::size_t step, double x, double width) {
     return Box{x, real(explanation.steps[step].device) * lane_height + 12, width, lane_height - 20};
@@ -104,7 +125,8 @@ std::string draw_band(const Explanation& explanation, std::size_t first, std::si
   std::string steps;
   for (std::size_t i = first; i < end; ++i) {
     const double x = boxes.empty() ? lane_label_width : boxes.back().right() + gap;
-    boxes.push_back(box_at(i, x, width_min + spare * real(explanation.steps[i].nodes.size()) / nodes));
+    boxes.push_back(
+        box_at(i, x, least_width(explanation, i) + spare * real(explanation.steps[i].nodes.size()) / nodes));
     steps += draw_step(explanation, i, boxes.back());
   }
   const auto inside = [&](std::size_t step) { return first <= step && step < end; };
@@ -192,10 +214,16 @@ std::string draw_event(const Explanation& explanation, const Event& event, const
 
 std::string draw_steps(const Explanation& explanation) {
   const std::size_t count = std::min(explanation.steps.size(), steps_drawn_max);
-  const std::size_t bands = (count + steps_per_band_max - 1) / steps_per_band_max;
+  std::vector<double> widths;
+  for (std::size_t i = 0; i < count; ++i) widths.push_back(least_width(explanation, i) + step_gap_min);
+  const double room = page_width - lane_label_width;
   std::string drawn;
-  for (std::size_t band = 0; band < bands; ++band) {
-    drawn += draw_band(explanation, count * band / bands, count * (band + 1) / bands);
+  for (std::size_t first = 0, end = 0; first < count; first = end) {
+    // The bands that are left are about equally full.
+    const double left = std::ranges::fold_left(std::span(widths).subspan(first), 0.0, std::plus());
+    const double share = left / std::ceil(left / room);
+    for (double width = 0; end < count && width < share && width + widths[end] <= room; ++end) width += widths[end];
+    drawn += draw_band(explanation, first, end);
   }
   if (count < explanation.steps.size()) drawn += fmt::format("<p class=\"note\">The first {} steps.</p>", count);
   return drawn;

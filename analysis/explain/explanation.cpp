@@ -3,99 +3,111 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
+#include <set>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "analysis/explain/analysis.h"
-#include "drivers_fake/fake_driver.h"
+#include "analysis/explain/wording.h"
+#include "analysis/rewrite/sizes.h"
+#include "fuzz/targets/native.h"
 #include "sim/base/fail.h"
 #include "sim/graph/walk.h"
-#include "sim/partition/heuristics/builtin.h"
-#include "support/process/clock.h"
+#include "sim/graph/work.h"
 
 namespace fakenpu::explainer {
 namespace {
 
-// CPU time, which a busy machine does not inflate. A user's heuristic may be another process, and goes by the clock.
-double clock_seconds(const Scenario& scenario) {
-  const bool built_in = std::ranges::contains(builtin_heuristic_names, scenario.heuristic);
-  return built_in ? read_clock(CLOCK_THREAD_CPUTIME_ID) : seconds_now();
-}
-
-void append_placeable(const Program& program, const Claims& claims, GraphId graph, std::vector<NodeId>& nodes) {
-  for (const NodeId node : program.model.graphs[graph].nodes) {
-    nodes.push_back(node);
-    if (!runs_in_runtime(program, claims, node)) continue;
-    for (const GraphId body : bodies(program.model.nodes[node])) append_placeable(program, claims, body, nodes);
-  }
-}
-
 class Builder {
  public:
-  explicit Builder(const Subject& subject) : subject_(subject) {
-    for (const Profile& profile : subject.scenario.devices) {
-      made_.devices.push_back({profile.name, profile.kind != DeviceKind::cpu});
+  explicit Builder(const Subject& subject)
+      : subject_(subject), scenario_(subject.scenario), target_(subject.options.target), view_(make_view(subject)) {
+    for (const Profile& profile : scenario_.devices) {
+      made_.devices.push_back({profile.name, profile.kind != DeviceKind::cpu, profile.cost});
     }
-    made_.devices.push_back({std::string(host_name)});
+    made_.devices.push_back({std::string(host_name), false, host_cost});
+    made_.planning = view_.planning;
+    made_.error = view_.planning->error;
+    made_.is_optimised = view_.shown && (scenario_.target == TargetKind::native || scenario_.optimize);
+    made_.obstacle = view_.obstacle;
+    made_.written = view_.written;
   }
 
-  Result<Explanation> run(const ExplainOptions& options) && {
-    plan();
-    if (made_.planning->claims.answers.empty()) return std::move(made_);
-
-    Observation seen = options.target != nullptr ? observe(*options.target, subject_.scenario) : Observation();
-    if (seen.skipped) {
-      return fail(Status::invalid_input, "{} cannot run this: {}", options.target->name(), *seen.skipped);
-    }
-    const bool foreign = options.target != nullptr && !seen.internals;
+  Result<Explanation> run() && {
+    if (made_.error) return std::move(made_);
+    // Our own target runs the graph that is planned. Any other makes its own, and so says what to plan.
+    const bool is_own = scenario_.target == TargetKind::native;
+    Observation seen = target_ != nullptr && !is_own ? observe_as_written() : Observation();
+    plan(seen);
+    if (target_ != nullptr && is_own) seen = observe_as_planned();
+    if (seen.skipped) return fail(Status::invalid_input, "{} cannot run this: {}", target_->name(), *seen.skipped);
     // Unless an optimiser may have removed every node, an empty plan would pass every gate.
-    if (foreign && !seen.prepare_error && seen.steps.empty() && !seen.log && !subject_.scenario.optimize &&
-        !made_.planning->program.model.main().nodes.empty()) {
-      return fail(Status::invalid_input, "{} reports no steps, so nothing shows what runs where",
-                  options.target->name());
+    if (target_ != nullptr && !seen.internals && !seen.prepare_error && seen.steps.empty() && !seen.log &&
+        !scenario_.optimize && !made_.planning->program.model.main().nodes.empty()) {
+      return fail(Status::invalid_input, "{} reports no steps, so nothing shows what runs where", target_->name());
     }
-    if (options.target != nullptr) adopt(seen, options.target->name());
-    position_ = {made_.planning->program.model.nodes.size(), Explanation::none};
-    if (foreign) {
-      place_by_name(seen);
+    if (target_ != nullptr) adopt(seen);
+
+    const auto& [error, program, claims, plan] = *made_.planning;
+    position_ = {program.model.nodes.size(), Explanation::none};
+    if (target_ != nullptr && !seen.internals) {
+      place_by_name(std::move(seen));
     } else {
       place_as_planned(seen.internals ? seen.internals->placement : IdVector<StepId, DeviceId>());
     }
+    if (view_.shown) list_gone();
     connect(made_);
+    add_figures();
     list_refusals();
-    const std::vector<RootCause> causes =
-        find_causes(made_.planning->program, made_.planning->claims, subject_.scenario.devices);
-    for (const RootCause& cause : causes) add_cause(cause);
-    if (options.fixes) made_.fixes = find_fixes(subject_, *made_.planning, causes, foreign ? options.target : nullptr);
+    const std::vector<RootCause> causes = find_causes(view_, expansion_, program, claims, scenario_.devices);
+    list_causes(causes);
+    if (subject_.options.fixes) made_.fixes = find_fixes(subject_, view_, made_, causes);
     return std::move(made_);
   }
 
  private:
-  void plan() {
-    const Scenario& scenario = subject_.scenario;
-    const auto planning = std::make_shared<Planning>();
-    auto program = scenario.model_error
-                       ? std::unexpected(*scenario.model_error)
-                       : lower(scenario.model, scenario.options.bounds, subject_.folds(), subject_.operators);
-    if (program) {
-      planning->program = std::move(*program);
-      PlanAttempt attempt = attempt_plan(subject_, planning->program, scenario.devices);
-      planning->claims = std::move(attempt.claims);
-      made_.partition_seconds = attempt.seconds;
-      if (attempt.plan) {
-        planning->plan = std::move(*attempt.plan);
-      } else {
-        planning->error = attempt.plan.error();
-      }
-    } else {
-      planning->error = program.error();
-    }
-    made_.error = planning->error;
-    made_.planning = planning;
+  Observation observe_runs(Target& target, Scenario scenario) const {
+    if (!subject_.options.timelines) scenario.runs.clear();
+    // The runs only fill the timelines, however they end.
+    for (Run& run : scenario.runs) run.expect = {};
+    return observe(target, scenario);
   }
 
-  void adopt(Observation& seen, std::string target_name) {
-    made_.target = std::move(target_name);
+  Observation observe_as_written() const {
+    return observe_runs(*target_, subject_.options.onnx_runtime ? rewrite::with_fixed_sizes(scenario_) : scenario_);
+  }
+
+  Observation observe_as_planned() const {
+    if (!expansion_) return observe_runs(*target_, made_.shown ? *made_.shown : scenario_);
+    const auto target = make_native_target(subject_.operators, {{scenario_.heuristic, expansion_->heuristic}});
+    return observe_runs(*target, *made_.shown);
+  }
+
+  void plan(const Observation& seen) {
+    // What a provider of the user's has claimed is not expanded.
+    if (!view_.without_kernel.empty()) {
+      std::set<std::string_view> placed;
+      for (const PlacedStep& step : seen.steps) placed.insert(step.nodes.begin(), step.nodes.end());
+      std::erase_if(view_.without_kernel, [&](NodeId id) { return placed.contains(label(view_.shown->model, id)); });
+    }
+    PlanAttempt attempt = attempt_plan(subject_, view_, scenario_.devices);
+    expansion_ = std::move(attempt.expansion);
+    const auto planning = expansion_ ? std::make_shared<Planning>(std::nullopt, expansion_->program) : view_.planning;
+    planning->claims = std::move(attempt.claims);
+    if (attempt.plan) {
+      planning->plan = std::move(*attempt.plan);
+    } else {
+      planning->error = attempt.plan.error();
+    }
+    made_.planning = planning;
+    made_.error = planning->error;
+    made_.partition_seconds = attempt.seconds;
+    made_.shown = expansion_ ? std::make_shared<Scenario>(expansion_->scenario) : view_.shown;
+  }
+
+  void adopt(Observation& seen) {
+    made_.target = target_->name();
     made_.error = seen.prepare_error;
     if (!made_.error && seen.dropped_claims)
       made_.error = Error{Status::invalid_plan, "the runtime dropped a device's claims: " + *seen.dropped_claims};
@@ -141,91 +153,125 @@ class Builder {
   }
 
   // Another runtime folds and rewrites in its own way, so it may name nodes that we folded or never had.
-  void place_by_name(const Observation& seen) {
-    const Model& model = made_.planning->program.model;
+  void place_by_name(Observation seen) {
+    if (view_.shown)
+      seen.steps = in_planned_graph(std::move(seen.steps), *made_.planning, expansion_, scenario_.devices);
+    const auto& [error, program, claims, plan] = *made_.planning;
+    if (seen.steps.empty() && made_.error) {
+      for (const NodeId node : placeable_nodes(program, claims)) node_position(node);
+    }
     std::unordered_map<std::string_view, NodeId> named;
-    for (const NodeId id : model.nodes.ids()) named.emplace(label(model, id), id);
-    made_.folded = seen.folded;
+    for (const NodeId id : program.model.nodes.ids()) named.emplace(label(program.model, id), id);
+    made_.folded = std::move(seen.folded);
     for (const PlacedStep& step : seen.steps) {
       const auto device = std::ranges::find(made_.devices, step.device, &Explanation::Device::name);
       const std::size_t position = device - made_.devices.begin();
       if (device == made_.devices.end()) made_.devices.push_back({step.device, true});
       start_step(position);
-      for (const std::string& name : step.nodes) {
-        if (const auto known = named.extract(name)) {
+      for (std::size_t i = 0; i < step.nodes.size(); ++i) {
+        if (const auto known = named.extract(step.nodes[i])) {
           add_to_step(node_position(known.mapped()));
-        } else {
-          made_.nodes.push_back({.name = name});
-          add_to_step(made_.nodes.size() - 1);
+          continue;
         }
+        const std::string op = i < step.ops.size() ? step.ops[i] : "";
+        made_.nodes.push_back(
+            {step.nodes[i].empty() ? fmt::format("{} {}", op, made_.nodes.size()) : step.nodes[i], op});
+        add_to_step(made_.nodes.size() - 1);
       }
     }
+  }
+
+  // What has become of the nodes that are written, and that ONNX Runtime no longer has.
+  void list_gone() {
+    const Model& shown = view_.shown->model;
+    std::unordered_set<std::string_view> listed;
+    for (const Node& node : shown.nodes) listed.insert(node.name);
+    const auto list = [&](const Model& model, std::span<const NodeId> nodes, std::vector<std::string>& names) {
+      names.clear();
+      for (const NodeId node : nodes) {
+        if (listed.insert(label(model, node)).second) names.emplace_back(label(model, node));
+      }
+    };
+    list(view_.written->model, view_.written->folded, made_.folded);
+    list(scenario_.model, nested_nodes(scenario_.model), made_.optimised_away);
+    if (!expansion_) return;
+    for (const auto& [node, parts] : expansion_->parts) {
+      made_.expanded.push_back({shown.nodes[node].name, shown.nodes[node].op});
+    }
+  }
+
+  void add_figures() {
+    const auto& [error, program, claims, plan] = *made_.planning;
+    for (Explanation::Step& step : made_.steps) {
+      for (const std::size_t position : step.nodes) {
+        const NodeId node = made_.nodes[position].id;
+        // The nodes inside such an If or Loop have steps of their own.
+        if (node && !(was_asked_about(claims, node) && runs_in_runtime(program, claims, node)))
+          step.work += work_of(program.model, program.facts, node);
+      }
+      const Explanation::Device& device = made_.devices[step.device];
+      made_.figures.add_step(device.accelerates, device.cost, step.nodes.size(), step.work,
+                             step.bytes_in.nominal + step.bytes_out.nominal);
+    }
+  }
+
+  // Another runtime may have dropped the node, or have rewritten it into one that the device takes.
+  bool is_kept_off(DeviceId device, NodeId node) const {
+    if (position_[node] == Explanation::none) return false;
+    const std::size_t step = made_.nodes[position_[node]].step;
+    return step == Explanation::none || made_.steps[step].device != device.index();
   }
 
   void list_refusals() {
     const auto& [error, program, claims, plan] = *made_.planning;
+    const DimensionNames names(program);
     for (const NodeId node : placeable_nodes(program, claims)) {
       for (const DeviceId device : claims.ranking) {
-        if (const auto& refusal = claims.refusal(device, node)) {
-          made_.refusals.push_back({node_position(node), device.index(), *refusal});
-        }
+        const auto& refusal = claims.refusal(device, node);
+        if (!refusal || !is_kept_off(device, node)) continue;
+        made_.refusals.push_back(
+            {position_[node], device.index(), {refusal->rule, names.in(*refusal), refusal->value}});
       }
     }
   }
 
-  void add_cause(const RootCause& root) {
-    Explanation::Cause& cause = made_.causes.emplace_back(root.device.index(), root.rule, root.summary);
-    for (const NodeId node : root.nodes) cause.nodes.push_back(node_position(node));
+  void list_causes(std::span<const RootCause> roots) {
+    for (const RootCause& root : roots) {
+      Explanation::Cause cause{root.device.index(), root.rule, root.summary};
+      for (const NodeId node : root.nodes) {
+        if (is_kept_off(root.device, node)) cause.nodes.push_back(position_[node]);
+      }
+      if (!cause.nodes.empty()) made_.causes.push_back(std::move(cause));
+    }
+    add_other_causes(made_, scenario_);
+    std::ranges::stable_sort(made_.causes, std::greater(),
+                             [](const Explanation::Cause& cause) { return cause.nodes.size(); });
   }
 
   const Subject& subject_;
+  const Scenario& scenario_;
+  Target* target_;
+  View view_;
+  std::optional<Expansion> expansion_;
   Explanation made_;
   IdVector<NodeId, std::size_t> position_;
 };
 
 }  // namespace
 
-PlanAttempt attempt_plan(const Subject& subject, const Program& program, std::span<const Profile> devices) {
-  Journal journal;
-  const FakeDevices fakes(devices, subject.operators, subject.scenario.options, journal);
-  PlanAttempt attempt{.claims = ask_devices(program, fakes.drivers(), subject.scenario.options)};
-  const double start = clock_seconds(subject.scenario);
-  try {
-    attempt.plan = make_plan(program, attempt.claims, fakes.drivers(), subject.heuristic);
-  } catch (const std::exception& failure) {
-    attempt.plan = fail(Status::invalid_plan, "the heuristic gave no answer: {}", failure.what());
-  }
-  attempt.seconds = clock_seconds(subject.scenario) - start;
-  return attempt;
-}
-
-bool runs_in_runtime(const Program& program, const Claims& claims, NodeId node) {
-  if (!program.model.nodes[node].is_control_flow()) return false;
-  const auto best =
-      std::ranges::find_if(claims.ranking, [&](DeviceId device) { return !claims.refusal(device, node); });
-  return best == claims.ranking.end() || best->index() + 1 == claims.answers.size();
-}
-
-std::vector<NodeId> placeable_nodes(const Program& program, const Claims& claims) {
-  std::vector<NodeId> nodes;
-  append_placeable(program, claims, main_graph, nodes);
-  return nodes;
-}
-
-double Explanation::offload_percent() const {
-  std::size_t offloaded = 0;
-  std::size_t all = 0;
-  for (const Device& device : devices) {
-    offloaded += device.accelerates ? device.nodes : 0;
-    all += device.nodes;
-  }
-  return error ? 0 : percent(offloaded, all);
-}
-
 Result<Explanation> explain(const Scenario& scenario, const Heuristic& heuristic, const Operators& operators,
                             const ExplainOptions& options) {
-  const Subject subject{scenario, heuristic, operators};
-  return Builder(subject).run(options);
+  const Subject subject{scenario, heuristic, operators, options};
+  return Builder(subject).run();
+}
+
+std::optional<Explanation> plan_again(const Subject& subject, const Explanation& explanation, const Scenario& changed,
+                                      Target* target) {
+  ExplainOptions options{.target = target, .timelines = false, .fixes = false, .runs = false};
+  if (explanation.shown) options.onnx_runtime = subject.options.onnx_runtime;
+  Result<Explanation> again = explain(changed, subject.heuristic, subject.operators, options);
+  if (!again || !again->obstacle.empty()) return std::nullopt;
+  return *std::move(again);
 }
 
 }  // namespace fakenpu::explainer

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "analysis/explain/reports.h"
+#include "analysis/rewrite/sizes.h"
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/limits.h"
 #include "sim/base/fail.h"
@@ -25,10 +26,11 @@ Result<Explanation> explain_without_plan(const Scenario& scenario, const std::st
   return explain(scenario, failing, operators, {.fixes = false});
 }
 
-Result<std::string> dry_run_heuristic(const Scenario& scenario, const Heuristic& heuristic,
-                                      const Operators& operators) {
+Result<std::string> dry_run_heuristic(const Scenario& scenario, const Heuristic& heuristic, const Operators& operators,
+                                      ExplainOptions options) {
+  options.runs = false;
   const auto plan = [&] {
-    return explain(scenario, heuristic, operators).transform([](const Explanation&) { return std::string(); });
+    return explain(scenario, heuristic, operators, options).transform([](const Explanation&) { return std::string(); });
   };
   return call_in_worker(plan, limits_for(scenario, WorkerOptions{}));
 }
@@ -50,17 +52,18 @@ Result<Explanation> explain_guarded(Scenario& scenario, const Heuristic& heurist
                                     const GuardOptions& options) {
   const Operators& operators = harness.operators;
   if (options.own_heuristic) {
-    const Result<std::string> tried = dry_run_heuristic(scenario, heuristic, operators);
+    const Result<std::string> tried = dry_run_heuristic(scenario, heuristic, operators, options.explain);
     if (!tried) return explain_without_plan(scenario, tried.error().message, operators);
   }
   const bool foreign = scenario.target != TargetKind::native;
-  if (!foreign && !options.timelines && !may_fail_to_compile(scenario)) return explain(scenario, heuristic, operators);
+  ExplainOptions on_target = options.explain;
+  if (!foreign && !on_target.timelines && !may_fail_to_compile(scenario))
+    return explain(scenario, heuristic, operators, on_target);
 
-  Scenario observed = scenario;
-  // The runs only fill the timelines, however they end.
-  if (!options.timelines) observed.runs.clear();
-  for (Run& run : observed.runs) run.expect = {};
   if (foreign || options.own_target) {
+    Scenario observed = on_target.onnx_runtime ? rewrite::with_fixed_sizes(scenario) : scenario;
+    if (!on_target.timelines) observed.runs.clear();
+    for (Run& run : observed.runs) run.expect = {};
     FAKENPU_LET(crash, dry_run_target(observed, harness));
     if (crash) {
       scenario.finding = crash;
@@ -70,7 +73,8 @@ Result<Explanation> explain_guarded(Scenario& scenario, const Heuristic& heurist
     }
   }
   FAKENPU_LET(target, harness.make_target(scenario.target));
-  return explain(observed, heuristic, operators, {.target = target.get()});
+  on_target.target = target.get();
+  return explain(scenario, heuristic, operators, on_target);
 }
 
 Result<std::string> draw_failure(const Scenario& scenario, Drawing drawing, const std::string& title,

@@ -11,9 +11,9 @@
 namespace fakenpu::explainer {
 
 struct GuardOptions {
-  bool own_heuristic = false;  // the heuristic is a user's, linked into this program
-  bool own_target = false;     // likewise the target
-  bool timelines = false;      // make the scenario's runs too
+  bool own_heuristic = false;                  // the heuristic is a user's, linked into this program
+  bool own_target = false;                     // likewise the target
+  ExplainOptions explain{.timelines = false};  // without its target
 };
 
 // A crash or a hang is the explanation's error. One of the target also becomes the scenario's `finding`.

@@ -12,6 +12,9 @@ namespace fakenpu::explainer {
 // About one screen, however large the model.
 std::string to_text(const Explanation& explanation, std::string_view title);
 
+// The status and the figures.
+Json summary_json(const Explanation& explanation);
+
 // Everything but the timelines.
 Json to_json(const Explanation& explanation);
 

@@ -16,6 +16,7 @@ constexpr std::size_t name_width_max = 32;
 constexpr std::size_t steps_shown = 8;
 constexpr std::size_t causes_shown = 5;
 constexpr std::size_t splits_shown = 3;
+constexpr std::size_t fixes_shown = 6;
 
 class TextReport {
  public:
@@ -37,6 +38,9 @@ class TextReport {
  private:
   // A line break in a name would forge a line of the report.
   void line(const std::string& line) { text_ += printable(line) + '\n'; }
+  void note(const std::string& words) {
+    if (!words.empty()) line(words);
+  }
   std::string name_of_device(std::size_t device) const { return shortened(it_.devices[device].name, name_width_max); }
   void heading(std::string_view words) { text_ += fmt::format("\n{}\n", words); }
   void rest(std::size_t count, std::size_t shown) {
@@ -51,14 +55,17 @@ class TextReport {
       const std::size_t end = std::min(message.find('\n'), message.size());
       line(fmt::format("{}: {}: {}", subject, name_of(it_.error->status), message.substr(0, end)));
       if (end < message.size()) text_ += indented(printable_lines(message.substr(end + 1)), 4);
-      return;
+      return note(graph_of(it_));
     }
-    line(fmt::format("{}: {}, {} of the nodes offloaded, {} folded", subject, counted(it_.steps.size(), "step"),
-                     percent_text(it_.offload_percent()), it_.folded.size()));
+    line(fmt::format("{}: {}, {} of the nodes offloaded, {} of the work, {} folded", subject,
+                     counted(it_.steps.size(), "step"), percent_text(it_.offload_percent()),
+                     percent_text(it_.offload_work_percent()), it_.folded.size()));
     for (const Explanation::Device& device : it_.devices) {
       line(fmt::format("  {:<{}}  {} in {}", shortened(device.name, name_width_max), name_width_,
                        counted(device.nodes, "node"), counted(device.steps, "step")));
     }
+    note(speed_of(it_.figures));
+    note(graph_of(it_));
   }
 
   void steps() {
@@ -102,11 +109,15 @@ class TextReport {
 
   void fixes() {
     if (it_.fixes.empty()) return;
-    heading("Fixes, best first, each verified by planning again");
-    for (const Explanation::Fix& fix : it_.fixes) {
-      line(fmt::format("  {:>9}, {:>5} offloaded: {}", counted(fix.steps_after, "step"),
-                       percent_text(fix.offload_after), fix.change));
+    heading("Fixes, best first, with the steps, the work offloaded and the time that each leaves");
+    for (std::size_t i = 0; i < std::min(it_.fixes.size(), fixes_shown); ++i) {
+      const Explanation::Fix& fix = it_.fixes[i];
+      line(fmt::format("  {:>9}  {:>5}  {:>6}  {:<8}  {}", counted(fix.after.steps, "step"),
+                       percent_text(fix.after.work_percent()), time_text(fix.after), standing_of(fix), fix.change));
     }
+    rest(it_.fixes.size(), fixes_shown);
+    const auto unverified = std::ranges::find(it_.fixes, "not run", standing_of);
+    if (unverified != it_.fixes.end()) line("  not run: " + shortened(unverified->check, 300));
   }
 
   const Explanation& it_;

@@ -153,6 +153,7 @@ MODELS: dict[str, Callable[[Path], None]] = {
     "lraspp": partial(vision, lraspp, 256),
     # For timing `explain`.
     "bert_deep": partial(bert, 20, 64),
+    "bert_deeper": partial(bert, 80, 64),
     # For benchmarks/verdict, which runs each model hundreds of times.
     "tiny_cnn": partial(vision, tiny_cnn, 32),
     "tiny_cnn_uint8": partial(quantised, "tiny_cnn", 32),

@@ -1,1 +1,2 @@
-fakenpu_library(hosted USES fakenpu_fake fakenpu_execute PRIVATE nlohmann_json::nlohmann_json TESTS_USE fakenpu_onnx_read)
+fakenpu_library(hosted USES fakenpu_fake fakenpu_execute PRIVATE fakenpu_boost nlohmann_json::nlohmann_json
+                TESTS_USE fakenpu_onnx_read)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "drivers_fake/hosted/graph_file.h"
 #include "drivers_fake/onnxruntime/channels_last.h"
 
 namespace fakenpu {
@@ -18,6 +19,7 @@ Provider::Provider(const Host& host, const std::string& name, const DeviceMemory
       host_(host),
       name_(name),
       memory_(memory),
+      graph_file_(settings.graph_file),
       recorder_(std::make_shared<Recorder>(settings.trace_path, name, settings.profile.name)),
       device_(host.api, std::move(settings), recorder_),
       contexts_(host, name, device_.profile(), device_.context_settings(), *recorder_) {
@@ -71,6 +73,10 @@ Provider::Provider(const Host& host, const std::string& name, const DeviceMemory
 void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
   if (claim_compiled_steps(graph, support)) return;
   ImportedGraph imported = import_graph(host_, graph, name_);
+  if (!graph_file_.empty()) {
+    if (!imported.is_body) or_throw(append_to_graph_file(graph_file_, std::move(imported.model)));
+    return;
+  }
   const std::vector<NodeId> top_level = imported.model.main().nodes;
   auto offer = device_.make_offer(imported);
   if (!offer) {

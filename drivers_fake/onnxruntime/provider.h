@@ -28,6 +28,7 @@ class Provider final : public OrtEp {
   const Host& host_;
   std::string name_;
   const DeviceMemory& memory_;
+  std::string graph_file_;
   std::shared_ptr<Recorder> recorder_;
   Device device_;
   ContextNodes contexts_;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "drivers_fake/hosted/graph_file.h"
 #include "drivers_fake/hosted/profile_option.h"
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
@@ -70,6 +71,7 @@ Result<Settings> read_settings(const Host& host, const OrtSessionOptions* sessio
                   .context = {.saves = config["ep.context_enable"] == "1",
                               .embeds = config["ep.context_embed_mode"] == "1",
                               .model_path = std::string(config["ep.context_file_path"])},
+                  .graph_file = std::string(config[graph_file_key]),
                   .injected = InjectedFaults(std::string(options["inject"]))};
 }
 

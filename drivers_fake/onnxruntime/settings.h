@@ -27,6 +27,7 @@ struct Settings {
   std::string fault_scope;  // sessions with the same one share what outlasts a session
   bool host_cpu = true;     // false with session.disable_cpu_ep_fallback
   ContextSettings context;
+  std::string graph_file;  // see hosted/graph_file.h; empty for none
   InjectedFaults injected;
 };
 

@@ -20,11 +20,14 @@ def steps(report):
     return [(step["device"], step["nodes"]) for step in report["steps"]]
 
 
-def test_the_best_fix_for_resnet_is_to_support_sum(fakenpu):
+def test_the_best_fix_for_resnet_is_to_rewrite_sum(fakenpu):
     report = fakenpu.json("explain", LIGHT / "light_resnet50.onnx", "--device", "nnapi", status=0)
     assert [device for device, _ in steps(report)].count("nnapi") == 17
     assert {refusal["op"] for refusal in report["refusals"]} == {"Sum"}
-    assert (report["fixes"][0]["change"], report["fixes"][0]["steps_after"]) == ("support Sum on nnapi", 1)
+    assert [(fix["kind"], fix["change"], fix["steps_after"]) for fix in report["fixes"]] == [
+        ("model", "rewrite Sum (16 nodes) with Add", 1),
+        ("device", "support Sum on nnapi", 1),
+    ]
     assert report["partition_seconds"] > 0
 
 
@@ -42,6 +45,11 @@ def test_a_suggested_flag_gives_the_promised_plan(fakenpu):
         ("--max-steps 2 --min-offload 50", 0),
         ("--max-steps 1", 1),
         ("--min-offload 50.1%", 1),
+        ("--min-offload-work 50", 0),
+        ("--min-offload-work 51", 1),
+        ("--max-steps 2 --device nnapi", 1),
+        ("--as-written --target ort --optimize", 2),
+        ("--no-fixes --save-fixed f.onnx", 2),
         ("--no-host-cpu", 1),
         ("--min-offload 101", 2),
         ("--max-steps -1", 2),

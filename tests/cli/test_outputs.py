@@ -45,6 +45,8 @@ def files(folder="."):
         "explain --save-folded m.onnx m.onnx",
         "explain --save-folded other.onnx m.onnx",
         "explain --save-folded weights.bin m.onnx",
+        "explain --save-fixed m.onnx m.onnx",
+        "explain --save-fixed other.onnx m.onnx",
         "explain --save-scenario a.yaml m.onnx",
         "explain --save-scenario npu.yaml m.onnx",
         "explain --device npu.html --html npu.html m.onnx",
@@ -73,7 +75,7 @@ def test_an_output_never_replaces_what_it_did_not_write(fakenpu, scenario, words
     [
         "replay a.yaml --junit report --html page --dot graph",
         "explain m.onnx --html page --dot graph --save-folded f.onnx --save-scenario s.yaml",
-        "explain m.onnx --save-folded f.onnxtxt",
+        "explain m.onnx --save-folded f.onnxtxt --save-fixed fixed.onnx",
         "explain large.yaml --save-scenario sub/s.yaml",
         "explain m.onnx --html /dev/null --dot /dev/null --save-scenario /dev/stdout",
         "compare a.yaml --html page",

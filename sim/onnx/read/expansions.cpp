@@ -200,7 +200,8 @@ std::vector<Model> Expansions::of(const Model& call) const {
     if (Result<Model> model = expanded(proto, body, opset, is_ours)) models.push_back(std::move(*model));
   };
   if (const auto body = body_in_schema(*schema, proto.graph(), opset)) add(*body, false);
-  if (!is_float(call.values[call.main().inputs[0]].dtype)) return models;
+  // Ours are for arithmetic on floats, which DequantizeLinear is too.
+  if (!is_float(call.values[call.main().inputs[0]].dtype) && node.op_type() != "DequantizeLinear") return models;
   const auto [first, end] = functions_->equal_range(node.op_type());
   for (auto entry = first; entry != end; ++entry) {
     if (accounts_for_all(entry->second, node, *schema)) add(entry->second, true);
@@ -209,12 +210,9 @@ std::vector<Model> Expansions::of(const Model& call) const {
 }
 
 bool Expansions::cover(const Node& node, int opset) const {
-  return node.domain.empty() && (functions_->contains(node.op) || has_function_body(node, opset));
-}
-
-bool has_function_body(const Node& node, int opset) {
-  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, opset, node.domain);
-  return schema != nullptr && (schema->HasFunction() || schema->HasContextDependentFunction());
+  const onnx::OpSchema* schema = node.domain.empty() ? onnx::OpSchemaRegistry::Schema(node.op, opset) : nullptr;
+  return schema != nullptr &&
+         (functions_->contains(node.op) || schema->HasFunction() || schema->HasContextDependentFunction());
 }
 
 }  // namespace fakenpu

@@ -10,7 +10,7 @@
 namespace fakenpu {
 
 // Ways to compute an operator from others: ONNX's own function bodies, and further ones in its text syntax.
-// analysis/explain/rewrites.onnxtxt says how those are written.
+// analysis/rewrite/rewrites.onnxtxt says how those are written.
 class Expansions {
  public:
   static Result<Expansions> parse(std::string_view functions);
@@ -26,8 +26,5 @@ class Expansions {
   struct Functions;
   std::shared_ptr<const Functions> functions_;
 };
-
-// Whether ONNX defines the operator by a function body, which a runtime without a kernel for it puts in its place.
-bool has_function_body(const Node& node, int opset);
 
 }  // namespace fakenpu

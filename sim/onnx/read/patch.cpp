@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "sim/base/fail.h"
 #include "sim/base/files.h"
@@ -30,6 +31,15 @@ Result<> parse_model_file(const std::string& file, onnx::ModelProto& proto) {
   return {};
 }
 
+const std::string& key_of(const Model& model, NodeId node) {
+  return model.values[*std::ranges::find_if(model.nodes[node].outputs, [](ValueId id) { return bool(id); })].name;
+}
+
+std::string key_of(const onnx::NodeProto& node) {
+  const auto first = std::ranges::find_if(node.output(), [](const std::string& name) { return !name.empty(); });
+  return first != node.output().end() ? *first : std::string();
+}
+
 NodeReplacements replacements_in(const Model& original, const Model& edited) {
   Model added = edited;
   added.main() = {.nodes = edited.main().nodes};
@@ -40,12 +50,15 @@ NodeReplacements replacements_in(const Model& original, const Model& edited) {
   // The new nodes for one old node come in a row, and the last of them writes an output of it.
   const IdVector<ValueId, NodeId> old_producers = producers(original);
   NodeReplacements replacements;
+  const std::set<NodeId> kept(edited.main().nodes.begin(), edited.main().nodes.end());
+  for (const NodeId id : original.main().nodes) {
+    if (!kept.contains(id)) replacements.try_emplace(key_of(original, id));
+  }
   int next = 0;
   for (int i = 0; i < written.graph().node_size(); ++i) {
     for (const ValueId output : edited.nodes[added.main().nodes[i]].outputs) {
       if (!output || output.index() >= original.values.size()) continue;
-      const ValueId first_output = original.nodes[old_producers[output]].outputs[0];
-      auto& nodes = replacements[original.values[first_output].name];
+      auto& nodes = replacements[key_of(original, old_producers[output])];
       for (; next <= i; ++next) nodes.push_back(written.graph().node(next));
     }
   }
@@ -58,8 +71,7 @@ bool has_every_node(const onnx::ModelProto& proto, const NodeReplacements& repla
     const auto is_called = [&](const onnx::FunctionProto& function) {
       return function.domain() == node.domain() && function.name() == node.op_type();
     };
-    return node.output_size() > 0 && replacements.contains(node.output(0)) &&
-           std::ranges::none_of(proto.functions(), is_called);
+    return replacements.contains(key_of(node)) && std::ranges::none_of(proto.functions(), is_called);
   };
   return std::cmp_equal(std::ranges::count_if(proto.graph().node(), is_replaced), replacements.size());
 }
@@ -68,13 +80,26 @@ void replace_nodes(onnx::GraphProto& graph, NodeReplacements& replacements) {
   NodeProtos old_nodes;
   old_nodes.Swap(graph.mutable_node());
   for (onnx::NodeProto& node : old_nodes) {
-    const auto found = node.output_size() > 0 ? replacements.find(node.output(0)) : replacements.end();
+    const auto found = replacements.find(key_of(node));
     if (found == replacements.end()) {
       *graph.add_node() = std::move(node);
       continue;
     }
     for (onnx::NodeProto& replacement : found->second) *graph.add_node() = std::move(replacement);
   }
+}
+
+// Before IR version 4, each is listed as an input too.
+void remove_constants(onnx::GraphProto& graph, const Model& original, const Model& edited) {
+  std::set<std::string_view> gone;
+  for (const ValueId id : original.main().initializers) gone.insert(original.values[id].name);
+  for (const ValueId id : edited.main().initializers) gone.erase(edited.values[id].name);
+  const auto remove_from = [&](auto& list) {
+    const auto is_gone = [&](const auto& entry) { return gone.contains(entry.name()); };
+    list.erase(std::remove_if(list.begin(), list.end(), is_gone), list.end());
+  };
+  remove_from(*graph.mutable_initializer());
+  remove_from(*graph.mutable_input());
 }
 
 void redeclare_values(onnx::GraphProto& graph, const Model& original, const Model& edited) {
@@ -133,6 +158,7 @@ Result<std::string> patched_model(const std::string& file, const Model& original
   if (!has_every_node(proto, replacements)) FAKENPU_TRY(inline_functions(proto));
   if (!has_every_node(proto, replacements)) return fail(invalid, "{}: the model has changed since it was read", file);
   replace_nodes(*proto.mutable_graph(), replacements);
+  remove_constants(*proto.mutable_graph(), original, edited);
   redeclare_values(*proto.mutable_graph(), original, edited);
   if (!are_in_one_folder(file, destination)) FAKENPU_TRY(take_in_external_data(*proto.mutable_graph(), file));
   if (proto.ByteSizeLong() > INT32_MAX) {

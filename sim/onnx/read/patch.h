@@ -9,8 +9,8 @@ namespace fakenpu {
 
 // The ModelProto in `file`, with the edits that turned `original`, which was loaded from it, into `edited`. All else
 // stays: names, metadata, functions, the storage of weights. `edited` keeps the ids of `original`, and may differ in
-// the types of main inputs and values, and in nodes of the main graph that gave way to new ones in their place.
-// External data moves into the model if `destination` is in another folder.
+// the types of main inputs and values, in constants that went, and in nodes of the main graph that went or gave way to
+// new ones. External data moves into the model if `destination` is in another folder.
 Result<std::string> patched_model(const std::string& file, const Model& original, const Model& edited,
                                   const std::string& destination);
 
