@@ -160,8 +160,8 @@ def test_nodes_that_were_made_channels_last_are_no_refusals(fake_npu):
     npu = fake_npu({"ops": "*", "layout": "nhwc", "control_flow": "none"}, provider=QNN)
     branches = "then_branch = t () => (float[1,2,1,1] n) { n = Neg(p) }, "
     branches += "else_branch = e () => (float[1,2,1,1] m) { m = Abs(p) }"
-    nodes = f"p = GlobalAveragePool(x)  y = If(c) <{branches}>"
-    by_name(parse(f"(float[1,2,3,3] x, bool c) => (float[1,2,1,1] y) {{ {nodes} }}"))
+    nodes = f"z = Transpose<perm = [0, 3, 1, 2]>(x)  p = GlobalAveragePool(z)  y = If(c) <{branches}>"
+    by_name(parse(f"(float[1,3,3,2] x, bool c) => (float[1,2,1,1] y) {{ {nodes} }}"))
     assert any(event.get("after_layout") for event in npu.sessions[0].events)
     assert [refusal.op for refusal in npu.refusals] == ["If"]
 
