@@ -18,7 +18,7 @@ struct Settings {
   std::vector<std::size_t> fault_origins;  // for each of the device's faults, its position in the profile as given
   std::size_t faults_given = 0;
   std::string trace_path;
-  std::string fault_scope;  // delegates with the same one share what outlasts a session; if empty, none do
+  std::string fault_scope;  // delegates with the same one share what outlasts a session
   InjectedFaults injected;
 };
 

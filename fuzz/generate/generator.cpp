@@ -4,9 +4,10 @@
 
 #include "fuzz/generate/around.h"
 #include "fuzz/generate/devices.h"
-#include "fuzz/generate/faults.h"
 #include "fuzz/generate/grower.h"
+#include "fuzz/generate/inner_outputs.h"
 #include "fuzz/generate/misfits.h"
+#include "fuzz/generate/recipes.h"
 #include "fuzz/generate/sessions.h"
 
 namespace fakenpu {
@@ -16,13 +17,11 @@ namespace {
 // Short, exact or ample. Where the data decides the size, a guess inside its range stands for exact.
 std::size_t draw_capacity(Builder& builder, const Operand& output, int run) {
   Choices& choices = builder.choices;
-  const Extents dims =
-      Sizes::can_feed(output.dims) ? extents_of(builder.sizes.shape_in_run(output.dims, run)) : output.dims;
-  const auto element_bytes = static_cast<std::size_t>(bits_of(output.dtype) / 8);
+  const Extents dims = can_feed(output.dims) ? extents_of(builder.sizes.shape_in_run(output.dims, run)) : output.dims;
+  const auto bytes_of = [&](int elements) { return *byte_size(output.dtype, {elements}); };
   const auto most = static_cast<int>(elements_max(dims));
-  const auto least = static_cast<int>(elements_min(dims));
-  const std::size_t exact = element_bytes * static_cast<std::size_t>(choices.between(least, most));
-  const std::size_t ample = element_bytes * static_cast<std::size_t>(most) + 8;
+  const std::size_t exact = bytes_of(choices.between(static_cast<int>(elements_min(dims)), most));
+  const std::size_t ample = bytes_of(most) + 8;
   return choices.one_of<std::size_t>(
       {exact, exact, exact, ample, ample, ample, exact - (exact > 0 ? 1 : 0), exact / 4});
 }
@@ -54,7 +53,7 @@ void draw_model(Choices& choices, const Features& features, const GeneratorOptio
   } else if (features.nodes == 0) {
     builder.input({});
   }
-  Grower(builder, options).grow(features.nodes);
+  Grower(builder, options.optimize).grow(features.nodes);
   const std::vector<Operand> outputs = builder.finish();
   if (features.caller_buffers) draw_caller_buffers(builder, outputs, scenario);
   if (features.misfits) draw_misfit(choices, features.traits, scenario);
@@ -74,11 +73,11 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
                         .max_loop_iterations = given.max_loop_iterations,
                         .bounds = given.bounds};
     scenario.runs = draw_runs_around(choices, features, *options.around, options.input_rules.get(), operators);
+    if (features.traits.rounding == Rounding::float16) draw_inner_outputs(choices, operators, scenario);
   } else {
     draw_model(choices, features, options, scenario);
   }
   draw_devices(choices, features, options, scenario);
-  draw_sessions(choices, features, scenario);
   draw_session(choices, features.traits, options, scenario);
   if (!features.traits.partitioners.empty()) scenario.partitioner = choices.element(features.traits.partitioners);
   return scenario;

@@ -34,6 +34,11 @@ bool is_outside(const std::optional<std::vector<DType>>& allowed, std::optional<
   return allowed && dtype && !std::ranges::contains(*allowed, *dtype);
 }
 
+// Once the graph has been made channels last for it, a device must keep its nodes, whatever steps they now form.
+bool is_held_to_its_claims(const Evidence& evidence, const Profile& device) {
+  return device.layout == Layout::nhwc && (evidence.observation.changed_layout || evidence.observation.prepare_error);
+}
+
 // The key of a rule that the step breaks on this device, or nothing.
 std::string_view rule_against(const Evidence& evidence, const Profile& device, const LoggedStep& step) {
   if (std::ssize(step.nodes) < device.min_partition_nodes) return "min_partition_nodes";
@@ -60,10 +65,16 @@ Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   const Profile& device = *profile_of(evidence, id);
   const Model& model = model_as_run(evidence);
   // Another runtime shows a device one graph at a time, in which the steps of earlier devices are single nodes.
-  const bool sees_all = evidence.planning != nullptr || (id.index() == 0 && !evidence.is_rewritten());
+  const bool is_first = log.is_hosted ? !log.entries.empty() && log.entries[0].device == id : id.index() == 0;
+  const bool sees_all = evidence.planning != nullptr || (is_first && !evidence.is_rewritten());
   if (device.stops_at.empty() || !sees_all) return std::nullopt;
+  // A runtime may drop or fold a node before it asks. Where the host CPU is in the log, such a node is in no step.
+  const bool tells_by_steps = evidence.planning == nullptr && !log.is_hosted;
+  std::set<NodeId> in_steps;
+  for (const LoggedStep& step : log.steps) in_steps.insert_range(step.nodes);
   std::set<ValueId> beyond;
   for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : model.main().nodes) {
+    if (tells_by_steps && !in_steps.contains(node)) continue;
     bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node]));
     for_each_read(model.nodes[node], [&](ValueId value) { is_beyond |= beyond.contains(value); });
     if (!is_beyond) continue;
@@ -81,7 +92,7 @@ Judgement keeps_few_steps(const Evidence& evidence, DeviceId id) {
   std::size_t most = 0;
   std::map<GraphId, std::set<StepId>> compiled;
   for (const LogEntry& call : log.entries) {
-    if (call.device != id) continue;
+    if (call.device != id || (call.after_layout && is_held_to_its_claims(evidence, device))) continue;
     most = std::max(most, call.groups.size());
     const StepId step = log.step_of(call);
     if (!step || log.is_hosted || (evidence.planning == nullptr && evidence.scenario.model.graphs.size() > 1)) continue;
@@ -111,7 +122,11 @@ class WithdrawalAudit {
   Judgement run() {
     const Claims& claims = evidence_.planning->claims;
     for (const std::vector<NodeId>& group : program_.quantised_groups) {
-      if (std::ranges::contains(claims.whole_groups, group)) continue;
+      if (std::ranges::contains(claims.whole_groups, group)) {
+        if (!must_be_parted(group)) continue;
+        return broken("whole group", "the group of {} is kept whole, though its best device takes only a part",
+                      describe(model_, group[0]));
+      }
       bool is_wanted = false;
       for (const DeviceId device : left_.ids()) is_wanted |= wants_a_part(device, group);
       if (!is_wanted)
@@ -132,6 +147,20 @@ class WithdrawalAudit {
   bool wants_a_part(DeviceId device, std::span<const NodeId> group) const {
     const auto claimed = std::ranges::count_if(group, [&](NodeId node) { return left_[device].contains(node); });
     return profile_of(evidence_, device)->fuses && claimed > 0 && claimed < std::ssize(group);
+  }
+
+  // The best device with any claim on the group does not fuse its operator, and the host CPU can do the rest.
+  bool must_be_parted(std::span<const NodeId> group) const {
+    DeviceId best = evidence_.log->host;
+    const auto rank = [&](DeviceId device) { return std::pair(evidence_.log->device(device).cost.compute, device); };
+    for (const DeviceId device : left_.ids()) {
+      const auto is_claimed = [&](NodeId node) { return left_[device].contains(node); };
+      if (rank(device) < rank(best) && std::ranges::any_of(group, is_claimed)) best = device;
+    }
+    if (best == evidence_.log->host || !evidence_.scenario.options.host_cpu || !wants_a_part(best, group)) return false;
+    return std::ranges::none_of(group, [&](NodeId node) {
+      return std::ranges::contains(*profile_of(evidence_, best)->fuses, qualified_op(model_.nodes[node]), &OpRule::op);
+    });
   }
 
   bool has_cause(const Profile& device, const std::set<NodeId>& kept, std::string_view rule,
@@ -190,7 +219,8 @@ Judgement step_rules_hold(const Evidence& evidence) {
     const Profile* device = call.kind == EntryKind::compile ? profile_of(evidence, call.device) : nullptr;
     const StepId step = log.step_of(call);
     if (device == nullptr || !step) continue;
-    std::string_view rule = device->has_step_rules() ? rule_against(evidence, *device, log.steps[step]) : "";
+    const bool has_rules = device->has_step_rules() && !is_held_to_its_claims(evidence, *device);
+    std::string_view rule = has_rules ? rule_against(evidence, *device, log.steps[step]) : "";
     if (has_foreign_type(evidence, *device, log.steps[step])) rule = "dtypes";
     if (!rule.empty())
       return broken(rule, "{} is on \"{}\", against its rule {}", log.describe_step(step), device->name, rule);
@@ -204,7 +234,9 @@ Judgement step_rules_hold(const Evidence& evidence) {
 
 Judgement planner::withdrawals_have_causes(const Evidence& evidence) {
   const Planning& planning = *evidence.planning;
+  const auto lists_fusions = [](const Profile& device) { return device.fuses.has_value(); };
   const bool is_plain = planning.claims.withdrawals.empty() &&
+                        std::ranges::none_of(evidence.scenario.devices, lists_fusions) &&
                         planning.claims.whole_groups.size() == planning.program.quantised_groups.size();
   return is_plain ? std::nullopt : WithdrawalAudit(evidence).run();
 }
