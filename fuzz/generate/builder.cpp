@@ -16,6 +16,18 @@ DType draw_dtype(Choices& choices, const Features& features, Types types) {
   return choices.element(allowed);
 }
 
+Attribute constant_attribute(Tensor tensor, bool as_numbers) {
+  if (as_numbers && tensor.rank() <= 1 && tensor.size() > 0 && tensor.dtype() == DType::int64) {
+    if (tensor.rank() == 0) return {"value_int", tensor.integer(0)};
+    return {"value_ints", std::vector<std::int64_t>(std::from_range, tensor.as<std::int64_t>())};
+  }
+  if (as_numbers && tensor.rank() <= 1 && tensor.size() > 0 && tensor.dtype() == DType::float32) {
+    if (tensor.rank() == 0) return {"value_float", tensor.as<float>()[0]};
+    return {"value_floats", std::vector<float>(std::from_range, tensor.as<float>())};
+  }
+  return {"value", std::move(tensor)};
+}
+
 void append_numbered(std::string& name, char letter, std::size_t number) {
   char text[24] = {letter};
   std::ranges::for_each(text, std::to_chars(text + 1, std::end(text), number).ptr, [&](char next) { name += next; });
@@ -274,6 +286,23 @@ void Builder::rewire(NodeId id, const ValueIds& inputs) {
   }
 }
 
+void Builder::promote_literal() {
+  std::vector<ValueId>& initializers = model_.main().initializers;
+  if (initializers.empty() || depth() > 0) return;
+  const auto place = initializers.end() - 1 -
+                     static_cast<std::ptrdiff_t>(choices.below(std::min<std::size_t>(initializers.size(), 6)));
+  const ValueId id = *place;
+  if (entries_[id].is_fed || !entries_[id].read || bits_of(entries_[id].operand.dtype) < 8) return;
+  initializers.erase(place);
+  Node node{.op = "Constant",
+            .outputs = {id},
+            .attributes = {
+                constant_attribute(std::exchange(model_.values[id].initializer, {}),
+                                   features.opset >= 12 && features.traits.operators.empty() && choices.one_in(2))}};
+  entries_[id].producer = model_.nodes.add(std::move(node));
+  promoted_.push_back(entries_[id].producer);
+}
+
 void Builder::set(std::string_view attribute, Attribute::Data data) {
   last_node().attributes.push_back({std::string(attribute), std::move(data)});
 }
@@ -329,6 +358,7 @@ std::vector<Operand> Builder::unread() const {
 }
 
 void Builder::add_odd_outputs(std::vector<ValueId>& outputs) {
+  if (choices.one_in(4)) outputs.push_back(constant(DType::float32, {2}).id);  // that no node reads
   for (const std::vector<ValueId>* values : {&model_.main().inputs, &model_.main().initializers}) {
     if (values->empty() || choices.one_in(2)) continue;
     const ValueId value = choices.element(*values);
@@ -338,6 +368,7 @@ void Builder::add_odd_outputs(std::vector<ValueId>& outputs) {
 }
 
 std::vector<Operand> Builder::finish() {
+  model_.main().nodes.insert_range(model_.main().nodes.begin(), promoted_);
   std::vector<ValueId>& outputs = model_.main().outputs;
   outputs.reserve(8);
   for (const ValueId value : visible_) {

@@ -90,6 +90,9 @@ class Builder {
   // Lets a node without bodies read other values, and moves it behind the nodes that were added since.
   void rewire(NodeId id, const ValueIds& inputs);
 
+  // Turns a recent literal of the main graph into a Constant node, if there is one.
+  void promote_literal();
+
   // Between `open_body` and `close_body`, nodes go into a new graph that can read all that is visible now.
   void open_body();
   Operand body_input(const Operand& kind);
@@ -153,6 +156,7 @@ class Builder {
   IdVector<ValueId, Entry> entries_;
   std::vector<ValueId> visible_;    // inputs and results that the open graph can read, oldest first
   std::vector<ValueId> constants_;  // likewise
+  std::vector<NodeId> promoted_;    // they go before all others
   SmallVector<Scope, 4> scopes_;
   // A few values of a case show all that large ones can, and more would only take time.
   int large_values_left_ = features.large_elements > 0 ? 3 : 0;

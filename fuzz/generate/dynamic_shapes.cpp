@@ -1,5 +1,10 @@
 // Shapes that depend on data, and shapes that are computed from other shapes.
 
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <numeric>
+
 #include "fuzz/generate/recipes.h"
 
 namespace fakenpu::generation {
@@ -152,6 +157,66 @@ Operand emit_axis_size(const Site& site, const Operand& shape, std::size_t axis,
   return builder.emit("Gather", {shape.id, builder.indices({builder.spell_axis(axis, site.x.rank())})}, one);
 }
 
+// A number that the graph computes from the size of an axis.
+struct SizeFormula {
+  Operand value;                // a list of one
+  std::array<int, 17> of_size;  // what it is for each size
+
+  template <class Function>
+  void then(const Operand& result, Function function) {
+    value = result;
+    for (int& number : of_size) number = function(number);
+  }
+};
+
+SizeFormula formula_for(const Operand& size) {
+  SizeFormula formula{size};
+  std::ranges::iota(formula.of_size, 0);
+  return formula;
+}
+
+// By one more operation, if `room` nodes allow.
+void extend(const Site& site, SizeFormula& formula, int room) {
+  Builder& builder = site.builder;
+  const Operand kind{DType::int64, formula.value.dims, 1024};
+  const ValueId value = formula.value.id;
+  const int c = site.choices.between(1, 3);
+  const auto cast = [&](ValueId from, DType to) {
+    const Operand result = builder.emit("Cast", {from}, {to, kind.dims, kind.magnitude});
+    builder.set("to", std::int64_t{static_cast<int>(to)});
+    return result;
+  };
+  const auto op = site.choices.one_of<std::string_view>(
+      {"Add", "Sub", "Mul", "Div", "Min", "Max", "Neg", "Abs", "Less", "Greater", "Equal", "Floor", "Ceil", "Cast"});
+  if (!builder.allows(op)) return;
+  if (op == "Neg" || op == "Abs") {
+    formula.then(builder.emit(op, {value}, kind), [&](int n) { return op == "Neg" ? -n : std::abs(n); });
+  } else if (op == "Cast") {
+    if (room >= 2 && builder.has(DType::int32)) formula.value = cast(cast(value, DType::int32).id, DType::int64);
+  } else if (op == "Floor" || op == "Ceil") {
+    if (room < 4 || !site.can_add(4, {"Cast", "Mul"})) return;
+    const Operand real = cast(value, DType::float32);
+    const ValueId half = builder.emit("Mul", {real.id, builder.scalar(DType::float32, 0.5)}, real).id;
+    formula.then(cast(builder.emit(op, {half}, real).id, DType::int64),
+                 [&](int n) { return (op == "Floor" ? n : n + 1) >> 1; });
+  } else if (op == "Less" || op == "Greater" || op == "Equal") {
+    if (room < 2 || !builder.allows("Where") || !builder.has(DType::boolean)) return;
+    const ValueId holds = builder.emit(op, {value, builder.indices({c})}, {DType::boolean, kind.dims}).id;
+    formula.then(builder.emit("Where", {holds, builder.indices({c + 1}), value}, kind), [&](int n) {
+      return (op == "Less" ? n < c : op == "Greater" ? n > c : n == c) ? c + 1 : n;
+    });
+  } else {
+    formula.then(builder.emit(op, {value, builder.indices({c})}, kind), [&](int n) {
+      return op == "Add"   ? n + c
+             : op == "Sub" ? n - c
+             : op == "Mul" ? n * c
+             : op == "Div" ? n / c
+             : op == "Min" ? std::min(n, c)
+                           : std::max(n, c);
+    });
+  }
+}
+
 // Shape, Gather, perhaps arithmetic, Concat, and a Reshape or Expand to the result.
 void add_shape_chain(const Site& site) {
   Builder& builder = site.builder;
@@ -169,16 +234,13 @@ void add_shape_chain(const Site& site) {
     Extents others = x.dims;
     others.erase(others.begin() + axis);
     dims[1] = builder.sizes.product(others.begin(), others.end());
-  } else if (const auto op = choices.one_of<std::string_view>({"Add", "Mul", "Div", "Min", "Max"});
-             end - builder.node_count() > 2 && site.opset() >= 12 && builder.allows(op)) {
-    dims[0] = builder.sizes.map(dims[0], [&](int n) {
-      return op == "Add"   ? n + 2
-             : op == "Mul" ? n * 2
-             : op == "Div" ? n / 2
-             : op == "Min" ? std::min(n, 2)
-                           : std::max(n, 2);
-    });
-    size = builder.emit(op, {size.id, builder.indices({2})}, positions(size.dims, 2 * size.magnitude + 2));
+  } else if (end - builder.node_count() > 2 && site.opset() >= 12) {
+    SizeFormula formula = formula_for(size);
+    extend(site, formula, end - builder.node_count() - 2);
+    const Extent length = builder.sizes.map(dims[0], [&](int n) { return formula.of_size[n]; });
+    if (length.min < 0) return;
+    size = formula.value;
+    dims[0] = length;
   }
 
   ValueIds pieces{size.id, builder.indices({reshapes ? -1 : 2})};
@@ -190,6 +252,36 @@ void add_shape_chain(const Site& site) {
   builder.set("axis", std::int64_t{0});
   const Operand data = reshapes ? x : builder.constant(DType::float32, {});
   builder.emit(site.op, {data.id, target.id}, data.with(dims));
+}
+
+// Arithmetic on the size of an axis, which then cuts that axis or gives the length of another.
+void add_size_arithmetic(const Site& site) {
+  Builder& builder = site.builder;
+  const std::size_t axis = site.choices.below(site.x.rank());
+  const Extent dim = site.x.dims[axis];
+  if (!site.can_add(4, {"Shape", "Gather"}) || dim.max > 16) return;
+  const int end = builder.node_count() + site.room - 1;
+  SizeFormula formula = formula_for(emit_axis_size(site, emit_shape(builder, site.x), axis, 1));
+  for (int left = site.choices.between(1, 2); left > 0 && builder.node_count() < end; --left)
+    extend(site, formula, end - builder.node_count());
+
+  const Extent length = builder.sizes.map(dim, [&](int size) { return formula.of_size[size]; });
+  if (length.min >= 0 && builder.allows("Tile") && site.choices.one_in(3)) {
+    const Operand one = builder.constant(DType::float32, {1});
+    builder.emit("Tile", {one.id, formula.value.id}, one.with({length}));
+    return;
+  }
+  constexpr int far = 1 << 24;
+  const bool is_start = site.choices.one_in(2);
+  Operand y = site.x;
+  y.dims[axis] = builder.sizes.map(dim, [&](int size) {
+    return slice_length(size, is_start ? formula.of_size[size] : 0, is_start ? far : formula.of_size[size], 1);
+  });
+  const ValueId other = builder.indices({is_start ? far : 0});
+  builder.emit("Slice",
+               {site.x.id, is_start ? formula.value.id : other, is_start ? other : formula.value.id,
+                builder.indices({builder.spell_axis(axis, y.rank())})},
+               y);
 }
 
 // Flattens, and later returns to the shape that was noted before.
@@ -223,6 +315,7 @@ std::span<const Recipe> dynamic_shape_recipes() {
       {"Expand", shape_arithmetic, 1, add_filled_like, with_axis},
       {"Expand", shape_arithmetic, 2, add_shape_chain, with_axis},
       {"Reshape", shape_arithmetic, 3, add_shape_chain, with_axis},
+      {"Slice", shape_arithmetic, 4, add_size_arithmetic, with_axis, 12, 24, 4},
       {"Reshape", shape_arithmetic, 1, add_restoring_reshape, with_axis},
   };
   return recipes;

@@ -224,6 +224,8 @@ void add_cast(const Site& site) {
   if (site.op == "Cast") builder.set("to", std::int64_t{static_cast<int>(to)});
 }
 
+void add_promoted_constant(const Site& site) { site.builder.promote_literal(); }
+
 void add_constant(const Site& site) {
   Builder& builder = site.builder;
   const DType dtype = site.x.dtype;
@@ -276,6 +278,8 @@ std::span<const Recipe> elementwise_recipes() {
       {"Cast", logic, 4, add_cast, {.exact = true}},
       {"Cast", data_dependent, 1, add_cast, {.types = only(DType::int64)}},
       {"Constant", constants, 3, add_constant, any_number},
+      {"Constant", constants, 3, add_promoted_constant, {}},
+      {"Constant", quantised, 2, add_promoted_constant, {}},
       {"ConstantOfShape", constants, 1, add_constant, {.types = numbers, .rank_from = 1}},
       {"Clip", constants, 3, add_clip, {.types = numbers | bytes}},
       {"Div", constants, 2, add_quotient, any_number},

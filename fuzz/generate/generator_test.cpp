@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <fstream>
 #include <set>
 
 #include "drivers_fake/profile/load.h"
@@ -208,6 +209,37 @@ TEST(Generator, DrawsAnOperatorThatIsAskedForAndNoOther) {
   }
 }
 
+TEST(Generator, HasEveryOperatorOfTheBundledProfiles) {
+  const std::vector<std::string_view> generated = generated_operators();
+  for (const char* name : {"nnapi", "coreml", "coreml-mlprogram", "qnn-htp", "rknpu"}) {
+    const Profile profile = *load_profile(name);
+    for (const OpRule& rule : profile.ops) EXPECT_THAT(generated, testing::Contains(rule.op)) << name;
+  }
+}
+
+TEST(Generator, DrawsEveryOperatorTypeAndSizeByDefault) {
+  std::set<std::string> ops;
+  std::set<DType> dtypes;
+  std::set<int> opsets;
+  std::size_t most_nodes = 0;
+  std::size_t most_bytes = 0;
+  for (std::uint64_t index = 0; index < 6000; ++index) {
+    const Scenario scenario = nth(index, for_target(TargetKind::ort));
+    for (const Node& node : scenario.model.nodes) ops.insert(qualified_op(node));
+    for (const Value& value : scenario.model.values) dtypes.insert({value.dtype, value.initializer.dtype()});
+    for (const Input& input : scenario.runs[0].inputs) most_bytes = std::max(most_bytes, input.tensor.bytes().size());
+    opsets.insert(scenario.model.opset(""));
+    most_nodes = std::max(most_nodes, scenario.model.nodes.size());
+  }
+  for (const std::string_view op : generated_operators())
+    EXPECT_TRUE(ops.contains(std::string(op)) || op.starts_with("ssd.")) << op;
+  using enum DType;
+  EXPECT_THAT(dtypes, testing::IsSupersetOf({float16, bfloat16, float64, int16, uint16, int4, uint4}));
+  EXPECT_THAT(opsets, testing::IsSupersetOf({11, 12, 13, 17, 19, 21, 23, 24}));
+  EXPECT_GE(most_nodes, 200U);
+  EXPECT_GE(most_bytes, 1U << 20);
+}
+
 TEST(Generator, KeepsWhatTheUserFixed) {
   const GeneratorOptions options{.heuristic = "mine",
                                  .fixed_devices = {*load_profile("nnapi")},
@@ -254,6 +286,31 @@ runs:
   }
   EXPECT_THAT(batches, ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(widths, ElementsAre(2, 4, 6));
+}
+
+TEST(Generator, DISABLED_Survey) {
+  std::map<std::string, std::pair<int, std::string>> flaws;
+  const int count = std::atoi(std::getenv("N"));
+  const int first = std::atoi(std::getenv("FROM"));
+  for (int index = first; index < first + count; ++index) {
+    const Scenario scenario = nth(index, for_target(index % 4 ? TargetKind::ort : TargetKind::native));
+    std::string flaw = flaw_of(scenario);
+    if (flaw.empty()) {
+      const auto loaded = parse_scenario(shown(scenario));
+      if (!loaded) flaw = loaded.error().message;
+    }
+    if (flaw.empty()) continue;
+    std::string key = flaw.substr(0, 110);
+    std::erase_if(key, [](char c) { return std::isdigit(c); });
+    auto& [n, text] = flaws[key];
+    const std::string now = flaw + "\n" + shown(scenario);
+    if (n++ == 0 || now.size() < text.size()) text = now;
+  }
+  int i = 0;
+  for (const auto& [key, row] : flaws) {
+    fmt::print("{} x{} {}\n", i, row.first, row.second.substr(0, std::min<std::size_t>(260, row.second.find('\n'))));
+    std::ofstream(fmt::format("/tmp/flaw{}.txt", i++)) << row.second;
+  }
 }
 
 }  // namespace

@@ -183,13 +183,6 @@ void add_transpose(const Site& site) {
   if (!reverses) site.builder.set("perm", Integers(order.begin(), order.end()));
 }
 
-int slice_length(int size, int start, int end, int step) {
-  const int last = step > 0 ? size : size - 1;
-  start = std::clamp(start < 0 ? start + size : start, 0, last);
-  end = std::clamp(end < 0 ? end + size : end, step > 0 ? 0 : -1, last);
-  return std::max(step > 0 ? (end - start + step - 1) / step : start - end, 0);
-}
-
 void add_slice(const Site& site) {
   Builder& builder = site.builder;
   Choices& choices = site.choices;

@@ -82,8 +82,12 @@ Operand emit_conversion(const Site& site, std::string_view op, ValueId from, con
 
 Operand emit_quantise(const Site& site, const Operand& value, const Encoding& encoding,
                       std::string_view op = "QuantizeLinear") {
-  return emit_conversion(site, op, value.id, encoding,
-                         {encoding.levels, value.dims, filled_magnitude(encoding.levels, true)});
+  const bool names_type = site.opset() >= 21 && op == "QuantizeLinear" &&
+                          site.builder.features.traits.operators.empty() && site.choices.one_in(6);
+  const Operand levels = emit_conversion(site, op, value.id, encoding,
+                                         {encoding.levels, value.dims, filled_magnitude(encoding.levels, true)});
+  if (names_type) site.builder.set("output_dtype", std::int64_t{static_cast<int>(encoding.levels)});
+  return levels;
 }
 
 Operand emit_dequantise(const Site& site, const Operand& value, const Encoding& encoding,
@@ -207,10 +211,19 @@ NodeId quantise_last_node(const Site& site, int room) {
   const NodeId moved(builder.node_count() - 1);
   if (y.dtype != DType::float32) return moved;
 
-  // A QuantizeLinear whose lowest level is 0 lets a Relu into its group.
+  // A QuantizeLinear whose lowest level is 0 lets a Relu or a Clip into its group.
   const bool rectifies = builder.node_count() < end && builder.allows("Relu") && site.choices.one_in(4);
   mostly_sealed(site, y);
-  const Operand result = rectifies ? builder.emit("Relu", {y.id}, y) : y;
+  const bool clips = rectifies && builder.allows("Clip") && site.choices.one_in(2);
+  // Its upper limit is at, just inside or well past the highest level.
+  const double highest = 255 * scale_for(DType::uint8, y.magnitude);
+  const Operand result =
+      clips ? builder.emit("Clip",
+                           {y.id, builder.scalar(y.dtype, 0),
+                            builder.scalar(y.dtype, highest * site.choices.one_of({1.0, 254.0 / 255, 0.25, 2.0}))},
+                           y)
+      : rectifies ? builder.emit("Relu", {y.id}, y)
+                  : y;
   if (rectifies) builder.seal(result.id);
   const Encoding encoding = encode_activation(inner, result, rectifies ? DType::uint8 : levels, rectifies);
   const Operand quantised = emit_quantise(inner, result, encoding);

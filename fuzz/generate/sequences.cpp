@@ -100,6 +100,40 @@ void add_multi_head_attention(const Site& site) {
   site.vary("unidirectional", {0, 1});
 }
 
+// With the weights of its projections, as the optimiser makes it of an encoder.
+void add_projecting_attention(const Site& site) {
+  const Operand& x = site.x;
+  const int width = x.dims[2].min;
+  const Operand y = site.rounded(x.dims, site.weighted(width));
+  if (x.dims[1].max > 16 || x.magnitude > 32 || !site.builder.fits(y)) return;
+  site.emit({x.id, site.weights({width, 3 * width}), site.weights({3 * width})}, y);
+  site.builder.set("num_heads", std::int64_t{width % 2 == 0 ? site.choices.between(1, 2) : 1});
+  site.vary("unidirectional", {0, 1});
+  if (site.choices.one_in(3)) site.builder.set("qkv_hidden_sizes", Integers(3, width));
+}
+
+// One step of a decoder, whose heads share their keys and values.
+void add_grouped_attention(const Site& site) {
+  Builder& builder = site.builder;
+  constexpr int head = 8;
+  const int heads = site.choices.between(1, 2);
+  const int past = site.choices.between(1, 3);
+  const bool is_packed = site.choices.one_in(2);
+  const Extents cache = extents_of({1, 1, past, head});
+  const Operand y = site.rounded(extents_of({1, 1, heads * head}), 2);
+  if (!builder.has(DType::int32)) return;
+  const auto operand = [&](const Extents& dims) { return builder.input_within(y.dtype, dims, -2, 2).id; };
+  const auto row = [&](int count) { return count > 0 ? operand(extents_of({1, 1, count * head})) : ValueId(); };
+  site.emit({row(is_packed ? heads + 2 : heads), row(is_packed ? 0 : 1), row(is_packed ? 0 : 1), operand(cache),
+             operand(cache), builder.literal(Tensor::of_integers(DType::int32, {1}, {past})),
+             builder.scalar(DType::int32, past + 1)},
+            y);
+  for (int left = 2; left > 0; --left) builder.add_output(y.with(extents_of({1, 1, past + 1, head})));
+  builder.set("num_heads", std::int64_t{heads});
+  builder.set("kv_num_heads", std::int64_t{1});
+  site.vary("scale", {0.125F, 0.5F});
+}
+
 void add_rotary_embedding(const Site& site) {
   Choices& choices = site.choices;
   const Operand& x = site.x;
@@ -144,6 +178,8 @@ std::span<const Recipe> sequence_recipes() {
       {"Attention", long_tail, 2, add_attention, heads, 23},
       {"Attention", long_tail, 1, add_attention, steps, 23},
       {"RotaryEmbedding", long_tail, 2, add_rotary_embedding, heads, 23},
+      {"com.microsoft.Attention", long_tail, 1, add_projecting_attention, of_types(steps, only(DType::float32))},
+      {"com.microsoft.GroupQueryAttention", long_tail, 1, add_grouped_attention, {.types = only(DType::float32)}},
       {"com.microsoft.MultiHeadAttention", long_tail, 1, add_multi_head_attention,
        of_types(steps, only(DType::float32))},
   };

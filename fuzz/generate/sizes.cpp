@@ -4,6 +4,13 @@
 
 namespace fakenpu::generation {
 
+int slice_length(int size, int start, int end, int step) {
+  const int last = step > 0 ? size : size - 1;
+  start = std::clamp(start < 0 ? start + size : start, 0, last);
+  end = std::clamp(end < 0 ? end + size : end, step > 0 ? 0 : -1, last);
+  return std::max(step > 0 ? (end - start + step - 1) / step : start - end, 0);
+}
+
 Extents Sizes::draw(std::size_t rank, bool nonempty) {
   Extents dims;
   int room = features_.long_axes ? 160 : 24;

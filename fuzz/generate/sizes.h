@@ -12,6 +12,9 @@ namespace fakenpu::generation {
 
 inline constexpr int runs_max = 4;
 
+// Of a Slice of an axis, with a step of at least -1.
+int slice_length(int size, int start, int end, int step);
+
 // The dimensions of a case: those of its inputs, with their bounds and their size in each run, and those that
 // operators derive from them.
 class Sizes {

@@ -74,11 +74,16 @@ Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   for (const LoggedStep& step : log.steps) in_steps.insert_range(step.nodes);
   std::set<ValueId> beyond;
   for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : model.main().nodes) {
-    if (tells_by_steps && !in_steps.contains(node)) continue;
+    if ((tells_by_steps && !in_steps.contains(node)) || (log.is_hosted && model.nodes[node].is("Constant"))) continue;
     bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node]));
     for_each_read(model.nodes[node], [&](ValueId value) { is_beyond |= beyond.contains(value); });
     if (!is_beyond) continue;
-    if (log.claimed(id, {&node, 1}))
+    // What it has refused can come back under the same name, once the runtime has inlined the operator at which it
+    // stops.
+    const auto refuses_it = [&](const LogEntry& entry) {
+      return entry.device == id && std::ranges::contains(entry.refusals, node, &RefusedNode::node);
+    };
+    if (log.claimed(id, {&node, 1}) && std::ranges::none_of(log.entries, refuses_it))
       return broken("stops_at", "\"{}\" claims {}, past where it stops", device.name, describe(model, node));
     beyond.insert_range(model.nodes[node].outputs);
   }

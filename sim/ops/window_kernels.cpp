@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "sim/ops/small.h"
 
@@ -27,7 +28,7 @@ struct Footprints {
 };
 
 struct Slide {
-  std::int64_t size, kernel, stride, dilation, before, places;
+  std::int64_t size, kernel, stride, dilation, before, after, places;
 };
 
 constexpr std::int64_t taps_max = 1 << 16;
@@ -42,22 +43,22 @@ std::optional<Slide> slide_along(const Node& node, const Shape& input, const Sha
   };
   Slide slide{input[axis + 2], kernel[axis], entry("strides", 0, 1, 1), entry("dilations", 0, 1, 1),
               entry("pads", 0, 2, 0)};
-  std::int64_t after = entry("pads", 1, 2, 0);
+  slide.after = entry("pads", 1, 2, 0);
   if (!is_sound || slide.kernel < 1 || slide.kernel > taps_max) return std::nullopt;
   const std::int64_t extent = (slide.kernel - 1) * slide.dilation + 1;
   const bool rounds_up = integer_attribute(node, "ceil_mode", 0) != 0;
   const std::string_view padding = text_attribute(node, "auto_pad", "NOTSET");
-  if (padding != "NOTSET" && (rounds_up || slide.before + after > 0)) return std::nullopt;
+  if (padding != "NOTSET" && (rounds_up || slide.before + slide.after > 0)) return std::nullopt;
   if (padding == "SAME_UPPER" || padding == "SAME_LOWER") {
     const std::int64_t needed = (slide.size - 1) / slide.stride * slide.stride + extent - slide.size;
     if (slide.dilation > 1 || needed < -1) return std::nullopt;
     slide.before = (needed + (padding == "SAME_LOWER" ? 1 : 0)) / 2;
-    after = std::max<std::int64_t>(needed, 0) - slide.before;
+    slide.after = std::max<std::int64_t>(needed, 0) - slide.before;
   } else if (padding != "NOTSET" && padding != "VALID") {
     return std::nullopt;
   }
-  const std::int64_t slack = slide.size + slide.before + after - extent;
-  if (slack < 0 || (node.op != "Conv" && std::max(slide.before, after) >= slide.kernel)) return std::nullopt;
+  const std::int64_t slack = slide.size + slide.before + slide.after - extent;
+  if (slack < 0 || (node.op != "Conv" && std::max(slide.before, slide.after) >= slide.kernel)) return std::nullopt;
   slide.places = (slack + (rounds_up ? slide.stride - 1 : 0)) / slide.stride + 1;
   if (rounds_up && (slide.places - 1) * slide.stride >= slide.size + slide.before) return std::nullopt;
   return slide;
@@ -82,13 +83,15 @@ Footprints with_axis(const Footprints& outer, const Slide& slide) {
   return all;
 }
 
-Result<Footprints> footprints_of(const Node& node, const Shape& input, const Shape& kernel) {
+// With `pads_too`, the padding counts as part of the input.
+Result<Footprints> footprints_of(const Node& node, const Shape& input, const Shape& kernel, bool pads_too = false) {
   if (input.size() < 3 || input.size() > 5 || kernel.size() + 2 != input.size()) return not_covered();
   Footprints footprints;
   std::int64_t work = 1;
   for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
-    const std::optional<Slide> slide = slide_along(node, input, kernel, axis);
+    std::optional<Slide> slide = slide_along(node, input, kernel, axis);
     if (!slide || (work *= slide->places * slide->kernel) > taps_max) return not_covered();
+    if (pads_too) slide->size += std::exchange(slide->before, 0) + slide->after;
     footprints = with_axis(footprints, *slide);
   }
   return footprints;
@@ -103,7 +106,7 @@ Result<> allocate_planes(const ComputeCall& call, std::int64_t channels, const F
 
 Shape plane_of(const Tensor& tensor) { return {tensor.shape().begin() + 2, tensor.shape().end()}; }
 
-// `pool` gets a plane, the taps on it, and the size of the whole window.
+// `pool` gets a plane, the taps on it, and their number, with those in the padding if the node counts them.
 template <class Pool>
 Result<> pool_with(const ComputeCall& call, Pool pool) {
   const Tensor& x = *call.inputs[0];
@@ -111,12 +114,14 @@ Result<> pool_with(const ComputeCall& call, Pool pool) {
   const auto stated = integers_attribute(call.node, "kernel_shape");
   const Shape kernel = call.node.op.starts_with("Global") ? plane_of(x) : Shape(stated.begin(), stated.end());
   FAKENPU_LET(footprints, footprints_of(call.node, x.shape(), kernel));
+  const bool counts_padding = integer_attribute(call.node, "count_include_pad", 0) != 0;
+  const Footprints counted = counts_padding ? *footprints_of(call.node, x.shape(), kernel, true) : footprints;
   FAKENPU_TRY(allocate_planes(call, x.shape()[1], footprints));
   const Doubles in = doubles_of(x);
   for (std::size_t plane = 0, next = 0; plane < in.size(); plane += count(x.shape(), 2, x.rank())) {
     for (std::size_t position = 0; position < footprints.ends.size(); ++position) {
       if (footprints.at(position).empty()) return not_covered();
-      call.outputs[0].set_number(next++, pool(&in[plane], footprints.at(position), count(kernel, 0, kernel.size())));
+      call.outputs[0].set_number(next++, pool(&in[plane], footprints.at(position), std::ssize(counted.at(position))));
     }
   }
   return {};
@@ -170,13 +175,11 @@ Result<> max_pool_kernel(const ComputeCall& call) {
 }
 
 Result<> average_pool_kernel(const ComputeCall& call) {
-  const bool counts_padding = integer_attribute(call.node, "count_include_pad", 0) != 0;
-  if (!is_float(call.inputs[0]->dtype()) || (counts_padding && integer_attribute(call.node, "ceil_mode", 0) != 0))
-    return not_covered();
-  return pool_with(call, [=](const double* plane, std::span<const Tap> taps, std::int64_t window) {
+  if (!is_float(call.inputs[0]->dtype())) return not_covered();
+  return pool_with(call, [](const double* plane, std::span<const Tap> taps, std::int64_t divisor) {
     double sum = 0;
     for (const Tap& tap : taps) sum += plane[tap.input];
-    return sum / static_cast<double>(counts_padding ? window : std::ssize(taps));
+    return sum / static_cast<double>(divisor);
   });
 }
 

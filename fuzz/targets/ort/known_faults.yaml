@@ -56,6 +56,7 @@
   needs_device: true
   signs:
     - {property: expected-status, message: [the compiled model does not load, initializer name is not unique]}
+    - {property: expected-status, message: [prepare, Duplicate definition of name]}
 
 - id: compiled-captures-lost
   since: "1.24"
@@ -65,6 +66,13 @@
   signs:
     - {property: expected-status, message: [prepare, must be topologically sorted]}
     - {property: expected-status, message: [the compiled model does not load, (EPContext) output arg]}
+
+- id: compiled-steps-forgotten
+  since: "1.24"
+  trigger: reloaded_function
+  needs_device: true
+  signs:
+    - {property: expected-status, message: Encountered an invalid node while compiling a model}
 
 - id: compiled-names-stale
   since: "1.24"
@@ -194,3 +202,20 @@
   switch_off: [PreShapeNodeElimination]
   signs:
     - {property: expected-status, message: [optimiser, "is not a graph input, initializer, or output of a previous node"]}
+
+- id: half-default-fused
+  since: "1.24"
+  trigger: half_default
+  switch_off: [FuseFp16InitializerToFp32NodeTransformer]
+  signs:
+    - {property: no-crash, message: Segmentation fault}
+
+- id: half-quantize-truncated
+  since: "1.24"
+  trigger: half_quantize
+  signs: *wrong_tensor
+
+- id: average-pool-pads-confused
+  since: "1.24"
+  trigger: counted_padding
+  signs: *wrong_tensor

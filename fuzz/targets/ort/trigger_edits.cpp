@@ -31,15 +31,15 @@ ValueId insert_node(Scenario& scenario, GraphId graph, std::size_t position, std
   return output;
 }
 
-// Passes the first input of `reader` through a new node, which it returns.
-NodeId insert_before(Scenario& scenario, NodeId reader, const std::string& op) {
+// Passes an operand of `reader` through a new node, which it returns.
+NodeId insert_before(Scenario& scenario, NodeId reader, const std::string& op, std::size_t operand = 0) {
   Model& model = scenario.model;
   for (const GraphId graph : model.graphs.ids()) {
     const std::vector<NodeId>& order = model.graphs[graph].nodes;
     const auto position = static_cast<std::size_t>(std::ranges::find(order, reader) - order.begin());
     if (position == order.size()) continue;
-    const ValueId passed = insert_node(scenario, graph, position, op, model.nodes[reader].inputs[0]);
-    model.nodes[reader].inputs[0] = passed;
+    const ValueId passed = insert_node(scenario, graph, position, op, model.nodes[reader].inputs[operand]);
+    model.nodes[reader].inputs[operand] = passed;
   }
   return NodeId(model.nodes.size() - 1);
 }
@@ -193,6 +193,30 @@ std::vector<Scenario> without_overridden_defaults(const Scenario& scenario, cons
 std::vector<Scenario> without_reload(const Scenario& scenario, const Operators& /*operators*/) {
   std::vector<Scenario> edited{scenario};
   edited[0].reload = Reload::never;
+  return edited;
+}
+
+std::vector<Scenario> with_float32_quantizers(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  Model& model = edited[0].model;
+  for (const NodeId id : nested_nodes(scenario.model)) {
+    for (std::size_t operand = 0; operand < 2 && is_half_quantize(scenario.model, scenario.model.nodes[id]);
+         ++operand) {
+      Node& cast = model.nodes[insert_before(edited[0], id, "Cast", operand)];
+      cast.attributes = {{"to", std::int64_t{static_cast<int>(DType::float32)}}};
+      model.values[cast.outputs[0]].dtype = DType::float32;
+    }
+  }
+  return edited;
+}
+
+std::vector<Scenario> without_counted_padding(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  for (Node& node : edited[0].model.nodes) {
+    if (counts_padding(node))
+      std::erase_if(node.attributes, [](const Attribute& one) { return one.name == "count_include_pad"; });
+  }
+  for (Run& run : edited[0].runs) run.expect.outputs.clear();
   return edited;
 }
 

@@ -24,6 +24,12 @@ std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operato
 // Puts an Expand that changes nothing before each Pad with `axes`. No Transpose is moved through it.
 std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& operators);
 
+// Casts the operand and the scale of each QuantizeLinear of float16.
+std::vector<Scenario> with_float32_quantizers(const Scenario& scenario, const Operators& operators);
+
+// No AveragePool counts its padding.
+std::vector<Scenario> without_counted_padding(const Scenario& scenario, const Operators& operators);
+
 // A Loop's body returns an Identity of its iteration number.
 std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, const Operators& operators);
 

@@ -96,6 +96,13 @@ std::ptrdiff_t device_memories(const Scenario& scenario) {
   return std::ranges::count(devices_in_order(scenario), true, &Profile::device_memory);
 }
 
+bool has_type(const Model& model, DType dtype) {
+  return std::ranges::contains(model.values, dtype, &Value::dtype) ||
+         std::ranges::any_of(model.nodes, [&](const Node& node) {
+           return node.attribute_or<std::int64_t>("to", 0) == static_cast<int>(dtype);
+         });
+}
+
 bool has_control_flow(const Model& model) { return model.graphs.size() > 1; }
 
 bool has_capturing_node(const Model& model) {
@@ -144,6 +151,17 @@ bool reloads_body(const Scenario& scenario) {
 
 bool reloads_capturing_node(const Scenario& scenario) {
   return scenario.reload != Reload::never && has_capturing_node(scenario.model);
+}
+
+// ONNX Runtime inlines an operator that ONNX defines as a function, if nothing has a kernel for it in that type.
+bool reloads_function(const Scenario& scenario) {
+  const auto may_be_inlined = [](const Node& node) {
+    return !node.domain.empty() || is_any(node, {"AffineGrid", "Bernoulli", "CastLike", "CenterCropPad", "Gelu",
+                                                 "GroupNormalization", "HardSwish", "Mish", "Swish"});
+  };
+  return scenario.reload != Reload::never &&
+         (std::ranges::any_of(scenario.model.nodes, may_be_inlined) || has_type(scenario.model, DType::float16) ||
+          has_type(scenario.model, DType::float64));
 }
 
 bool reloads_after_later_layout(const Scenario& scenario) {
@@ -244,6 +262,19 @@ bool has_dequantize_without_zero_point(const Model& model) {
                              [](const Node& node) { return node.is("DequantizeLinear") && !node.input(2); });
 }
 
+bool has_half_default(const Model& model) {
+  return std::ranges::any_of(model.main().inputs,
+                             [&](ValueId input) { return model.values[input].initializer.dtype() == DType::float16; });
+}
+
+bool has_half_quantize(const Model& model) {
+  return std::ranges::any_of(model.nodes, [&](const Node& node) { return is_half_quantize(model, node); });
+}
+
+bool has_counted_padding(const Model& model) {
+  return model.opset("") >= 19 && std::ranges::any_of(model.nodes, counts_padding);
+}
+
 template <bool (*Has)(const Model&)>
 bool in_model(const Scenario& scenario) {
   return Has(scenario.model);
@@ -258,6 +289,7 @@ constexpr Trigger triggers[] = {
     {"overridden_after_reload", overrides_after_reload, without_overridden_defaults},
     {"reloaded_body", reloads_body, without_reload},
     {"reloaded_capture", reloads_capturing_node, without_reload},
+    {"reloaded_function", reloads_function, without_reload},
     {"reloaded_after_later_layout", reloads_after_later_layout, without_reload},
     {"pad_with_axes_and_layout", has_pad_with_axes_and_layout, with_shielded_pads},
     {"size_of_shape", [](const Scenario& scenario) { return !sizes_of_shapes(scenario.model).empty(); },
@@ -277,6 +309,9 @@ constexpr Trigger triggers[] = {
     {"empty_reshapes", in_model<has_empty_reshapes>},
     {"padded_max_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "MaxPool", "Pad"); }},
     {"gemm_and_identity_transpose", in_model<has_gemm_and_identity_transpose>},
+    {"half_default", in_model<has_half_default>},
+    {"half_quantize", in_model<has_half_quantize>, with_float32_quantizers},
+    {"counted_padding", in_model<has_counted_padding>, without_counted_padding},
     {"dequantize_without_zero_point", in_model<has_dequantize_without_zero_point>},
 };
 
@@ -285,6 +320,18 @@ constexpr Trigger triggers[] = {
 std::span<const Trigger> ort_triggers() { return triggers; }
 
 bool is_pad_with_axes(const Node& node) { return node.is("Pad") && node.input(3); }
+
+bool is_half_quantize(const Model& model, const Node& node) {
+  if (!node.is("QuantizeLinear")) return false;
+  const Value& scale = model.values[node.inputs[1]];
+  const bool is_computed = !scale.initializer && scale.dtype == DType::undefined;
+  return scale.dtype == DType::float16 || scale.initializer.dtype() == DType::float16 ||
+         (is_computed && has_type(model, DType::float16));
+}
+
+bool counts_padding(const Node& node) {
+  return node.is("AveragePool") && node.attribute_or<std::int64_t>("count_include_pad", 0) != 0;
+}
 
 std::vector<NodeId> sizes_of_shapes(const Model& model) {
   const ValueFlags from_shape = behind(model, {"Shape"});

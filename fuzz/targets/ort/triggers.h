@@ -11,6 +11,8 @@ namespace fakenpu {
 std::span<const Trigger> ort_triggers();
 
 bool is_pad_with_axes(const Node& node);
+bool is_half_quantize(const Model& model, const Node& node);
+bool counts_padding(const Node& node);
 
 // Each Size of a Shape, or of a list that is computed from one.
 std::vector<NodeId> sizes_of_shapes(const Model& model);
