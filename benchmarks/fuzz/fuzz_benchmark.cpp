@@ -89,15 +89,16 @@ Result<> create_and_run(const OrtApi& api, const OrtEnv* env, const Sample& samp
   return {};
 }
 
-// The baseline gets the easiest work: elementwise graphs that are already serialised, and one run of each.
+// The baseline gets the easiest work: small elementwise graphs that are already serialised, and one run of each.
 Result<> run_baseline(benchmark::State& state) {
   FAKENPU_LET(library, load_ort_library());
   FAKENPU_LET(env, make_ort_env(*library.api));
-  const GeneratorOptions options{.nodes = nodes, .ops = {"Abs", "Add", "Neg", "Relu", "Sub"}, .traits = ort_traits()};
+  const GeneratorOptions options{
+      .nodes = nodes, .traits = Traits{.operators = {"Abs", "Add", "Neg", "Relu", "Sub"}, .dtypes = {DType::float32}}};
   std::vector<Sample> samples;
-  for (std::uint64_t index = 0; index < 256; ++index) {
+  for (std::uint64_t index = 0; samples.size() < 256; ++index) {
     const Scenario scenario = generate(seed, index, options, operators());
-    samples.push_back({scenario, to_onnx_bytes(scenario.model)});
+    if (scenario.options.max_tensor_bytes <= 16384) samples.push_back({scenario, to_onnx_bytes(scenario.model)});
   }
   std::size_t next = 0;
   for (auto _ : state) FAKENPU_TRY(create_and_run(*library.api, env.get(), samples[next++ % samples.size()]));

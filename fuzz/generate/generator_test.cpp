@@ -4,7 +4,6 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <fstream>
 #include <set>
 
 #include "drivers_fake/profile/load.h"
@@ -286,31 +285,6 @@ runs:
   }
   EXPECT_THAT(batches, ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(widths, ElementsAre(2, 4, 6));
-}
-
-TEST(Generator, DISABLED_Survey) {
-  std::map<std::string, std::pair<int, std::string>> flaws;
-  const int count = std::atoi(std::getenv("N"));
-  const int first = std::atoi(std::getenv("FROM"));
-  for (int index = first; index < first + count; ++index) {
-    const Scenario scenario = nth(index, for_target(index % 4 ? TargetKind::ort : TargetKind::native));
-    std::string flaw = flaw_of(scenario);
-    if (flaw.empty()) {
-      const auto loaded = parse_scenario(shown(scenario));
-      if (!loaded) flaw = loaded.error().message;
-    }
-    if (flaw.empty()) continue;
-    std::string key = flaw.substr(0, 110);
-    std::erase_if(key, [](char c) { return std::isdigit(c); });
-    auto& [n, text] = flaws[key];
-    const std::string now = flaw + "\n" + shown(scenario);
-    if (n++ == 0 || now.size() < text.size()) text = now;
-  }
-  int i = 0;
-  for (const auto& [key, row] : flaws) {
-    fmt::print("{} x{} {}\n", i, row.first, row.second.substr(0, std::min<std::size_t>(260, row.second.find('\n'))));
-    std::ofstream(fmt::format("/tmp/flaw{}.txt", i++)) << row.second;
-  }
 }
 
 }  // namespace

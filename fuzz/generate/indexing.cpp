@@ -37,7 +37,8 @@ void add_gather_elements(const Site& site) {
 
 void add_gather_nd(const Site& site) {
   const Extents& from = site.x.dims;
-  const bool is_batched = site.opset() >= 12 && from.size() > 1 && from[0].is_fixed() && site.choices.one_in(3);
+  const bool has_batches = site.op == "GatherND" && site.opset() >= 12;
+  const bool is_batched = has_batches && from.size() > 1 && from[0].is_fixed() && site.choices.one_in(3);
   const std::size_t first = is_batched ? 1 : 0;
   const std::size_t depth = 1 + site.choices.below(from.size() - first);
   Shape shape{is_batched ? from[0].min : site.choices.between(1, 3)};
@@ -51,7 +52,7 @@ void add_gather_nd(const Site& site) {
     indices.set_integer(i, site.builder.choices.between(-size, size - 1));
   }
   site.emit({site.x.id, given(site, indices)}, site.x.with(dims));
-  if (site.opset() >= 12) site.state("batch_dims", is_batched ? 1 : 0, 0);
+  if (has_batches) site.state("batch_dims", is_batched ? 1 : 0, 0);
 }
 
 // No place is written twice, since the order of writes is left open.
@@ -146,6 +147,7 @@ std::span<const Recipe> indexing_recipes() {
        {.types = only(DType::int64), .rank_from = 1, .rank_to = 3, .nonempty = true},
        12},
       {"Compress", long_tail, 1, add_compress, of_types(table, numbers | bools)},
+      {"com.microsoft.GatherND", long_tail, 1, add_gather_nd, of_types(table, usual_types)},
       {"Unique", long_tail, 2, add_unique, list},
   };
   return recipes;

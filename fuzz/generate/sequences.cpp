@@ -1,4 +1,4 @@
-// Recurrent layers and attention.
+// Recurrent layers, attention, and the spectra of signals.
 
 #include <algorithm>
 #include <string>
@@ -55,6 +55,19 @@ void add_reverse_sequence(const Site& site) {
   if (!site.emit({site.x.id, site.ranged(DType::int64, {dims[1 - time_axis]}, 1, dims[time_axis].min)}, site.x)) return;
   site.state("time_axis", time_axis, 0);
   site.state("batch_axis", 1 - time_axis, 1);
+}
+
+void add_spectrogram(const Site& site) {
+  Builder& builder = site.builder;
+  const int length = site.choices.one_of({4, 8});
+  const int step = site.choices.between(2, 4);
+  const int frames = site.choices.between(1, 3);
+  const bool is_one_sided = !site.choices.one_in(3);
+  const Operand signal = builder.input_within(site.x.dtype, extents_of({1, length + step * (frames - 1), 1}), -2, 2);
+  const ValueId window = site.choices.one_in(3) ? ValueId() : site.ranged(signal.dtype, extents_of({length}), 0, 1);
+  site.emit({signal.id, builder.scalar(DType::int64, step), window, builder.scalar(DType::int64, length)},
+            site.rounded(extents_of({1, frames, is_one_sided ? length / 2 + 1 : length, 2}), 2 * length));
+  builder.set("onesided", std::int64_t{is_one_sided ? 1 : 0});  // ONNX's shape rule ignores its default
 }
 
 // Its operand holds the queries, as [batch, heads, time, features] or with the heads side by side.
@@ -175,6 +188,7 @@ std::span<const Recipe> sequence_recipes() {
        1,
        add_reverse_sequence,
        {.types = numbers | bytes | bools, .rank_from = 2, .nonempty = true, .feedable = true}},
+      {"STFT", long_tail, 1, add_spectrogram, {.types = only(DType::float32) | only(DType::float64)}, 17},
       {"Attention", long_tail, 2, add_attention, heads, 23},
       {"Attention", long_tail, 1, add_attention, steps, 23},
       {"RotaryEmbedding", long_tail, 2, add_rotary_embedding, heads, 23},
