@@ -19,6 +19,7 @@ namespace fakenpu::explainer {
 namespace {
 
 constexpr std::size_t shifted_outputs_shown = 5;
+constexpr std::size_t overflows_shown = 5;
 
 HalfNodes nodes_placed_in_half(const Scenario& scenario, const Explanation& explanation) {
   const Program& program = explanation.planning->program;
@@ -74,7 +75,7 @@ OutputShift shift_between(const Tensor& single, const Tensor& half) {
   return shift;
 }
 
-// What the worker sends back as plain bytes, followed by an OutputShift for each output.
+// What the worker sends back as plain bytes, after an OutputShift for each output.
 struct OverflowRecord {
   NodeId node;
   float number = 0;
@@ -108,16 +109,17 @@ Result<std::string> run_in_both_precisions(const Scenario& scenario, const HalfN
     }
   }
   const Reference rounded = run_reference(model, inputs, scenario.options, operators, half);
-  const auto [node, number] = rounded.first_overflow.value_or(std::pair<NodeId, float>());
   std::string bytes;
-  append_record(bytes, OverflowRecord{node, number});
-  for (std::size_t i = 0; i < in_float32.size(); ++i)
-    append_record(bytes, shift_between(in_float32[i], rounded.values[model.main().outputs[i]]));
+  for (const auto& [output, single] : std::views::zip(model.main().outputs, in_float32)) {
+    append_record(bytes, rounded.random[output] ? OutputShift{.is_comparable = false}
+                                                : shift_between(single, rounded.values[output]));
+  }
+  for (const auto& [node, number] : rounded.overflows) append_record(bytes, OverflowRecord{node, number});
   return bytes;
 }
 
 std::string shift_in_words(const OutputShift& shift) {
-  if (!shift.is_comparable) return "has another shape, or no value";
+  if (!shift.is_comparable) return "cannot be compared: it is random, or has another shape or no value";
   if (shift.changed == 0) return "does not move";
   std::string words = fmt::format("moves by up to {:.3g}, where its largest magnitude is {:.3g}", shift.largest_change,
                                   shift.largest_magnitude);
@@ -149,10 +151,12 @@ std::optional<HalfPrecisionReport> measure_half_precision(const Scenario& scenar
   const Model& model = scenario.model;
   HalfPrecisionReport report;
   std::string_view bytes = *sent;
-  if (const auto [node, number] = take_record<OverflowRecord>(bytes); node)
-    report.first_overflow.emplace(std::string(label(model, node)), qualified_op(model.nodes[node]), number);
   for (const ValueId output : model.main().outputs)
     report.outputs.emplace_back(model.values[output].name, take_record<OutputShift>(bytes));
+  while (!bytes.empty()) {
+    const auto [node, number] = take_record<OverflowRecord>(bytes);
+    report.overflows.emplace_back(std::string(label(model, node)), qualified_op(model.nodes[node]), number);
+  }
   std::ranges::stable_sort(report.outputs, std::greater(),
                            [](const auto& output) { return severity_of(output.second); });
   return report;
@@ -163,12 +167,17 @@ std::string to_text(const HalfPrecisionReport& report) {
   const auto line = [&](const std::string& words) { text += "  " + printable(words) + '\n'; };
   if (!report.not_measured.empty()) {
     line("not measured: " + shortened(report.not_measured, 200));
-  } else if (const auto& overflow = report.first_overflow) {
-    line(fmt::format("the first node to overflow is {} ({}): {:g} is past 65504", shortened(overflow->node, 48),
-                     overflow->op, overflow->number));
-  } else {
+  } else if (report.overflows.empty()) {
     line("no node overflows");
   }
+  // The first is often harmless, as with the mask of a transformer, and must not hide the others.
+  for (const auto& overflow : report.overflows | std::views::take(overflows_shown)) {
+    line(fmt::format("{} {} ({}): {:g} is past 65504",
+                     &overflow == report.overflows.data() ? "the first node to overflow is" : "then",
+                     shortened(overflow.node, 48), overflow.op, overflow.number));
+  }
+  if (report.overflows.size() > overflows_shown)
+    line(fmt::format("... and {} more (see --json)", report.overflows.size() - overflows_shown));
   for (const auto& [name, shift] : report.outputs | std::views::take(shifted_outputs_shown))
     line(fmt::format("output {} {}", shortened(name, 32), shift_in_words(shift)));
   if (report.outputs.size() > shifted_outputs_shown)
@@ -178,9 +187,11 @@ std::string to_text(const HalfPrecisionReport& report) {
 
 Json to_json(const HalfPrecisionReport& report) {
   if (!report.not_measured.empty()) return Json::object({{"not_measured", report.not_measured}});
-  Json overflow;
-  if (const auto& first = report.first_overflow)
-    overflow = Json::object({{"node", first->node}, {"op", first->op}, {"number", first->number}});
+  const auto described = [](const HalfPrecisionReport::Overflow& overflow) {
+    return Json::object({{"node", overflow.node}, {"op", overflow.op}, {"number", overflow.number}});
+  };
+  Json overflows = Json::array();
+  for (const auto& overflow : report.overflows) overflows.push(described(overflow));
   Json outputs = Json::array();
   for (const auto& [name, shift] : report.outputs) {
     outputs.push(Json::object({{"name", name},
@@ -191,7 +202,9 @@ Json to_json(const HalfPrecisionReport& report) {
                                {"largest_change", shift.largest_change},
                                {"largest_magnitude", shift.largest_magnitude}}));
   }
-  return Json::object({{"first_overflow", overflow}, {"outputs", outputs}});
+  return Json::object({{"first_overflow", report.overflows.empty() ? Json() : described(report.overflows[0])},
+                       {"overflows", overflows},
+                       {"outputs", outputs}});
 }
 
 }  // namespace fakenpu::explainer

@@ -14,7 +14,7 @@ namespace fakenpu::explainer {
 
 // One output, against a run in float32.
 struct OutputShift {
-  bool is_comparable = true;  // it has a value in both runs, and one shape
+  bool is_comparable = true;  // it has a value in both runs, of one shape, and is not random
   std::size_t elements = 0;
   std::size_t changed = 0;
   std::size_t not_finite = 0;    // of those that are finite in float32
@@ -29,8 +29,8 @@ struct HalfPrecisionReport {
     double number = 0;  // that became infinite
   };
 
-  std::string not_measured;  // why; the rest is then empty
-  std::optional<Overflow> first_overflow;
+  std::string not_measured;         // why; the rest is then empty
+  std::vector<Overflow> overflows;  // in the order of the run
   std::vector<std::pair<std::string, OutputShift>> outputs;
 };
 

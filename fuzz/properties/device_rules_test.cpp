@@ -3,8 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <functional>
+#include <string>
+#include <vector>
 
+#include "fuzz/generate/generator.h"
 #include "fuzz/properties/check.h"
 #include "fuzz/targets/native.h"
 #include "scenarios/format/file.h"
@@ -97,6 +101,35 @@ TEST(StepRules, MayNotBeMadeUp) {
                   "quantised/coreml_takes_the_operator_alone", [](Profile& device) { device.fuses.emplace(); },
                   [](Profile& device) { device.fuses.reset(); }),
               testing::ElementsAre("offloaded/parted group"));
+}
+
+TEST(GeneratedCases, CatchARuntimeThatIgnoresAKey) {
+  struct Ignored {
+    std::string rule;  // that must break
+    DeviceChange change;
+  };
+  std::vector<Ignored> uncaught{{"values", [](Profile& device) { device.precision = DType::float32; }},
+                                {"dtypes", [](Profile& device) { device.dtypes.reset(); }},
+                                {"boundary_dtypes", [](Profile& device) { device.boundary_dtypes.reset(); }},
+                                {"max_partitions", [](Profile& device) { device.max_partitions.reset(); }},
+                                {"min_partition_nodes", [](Profile& device) { device.min_partition_nodes = 1; }},
+                                {"not_alone", [](Profile& device) { device.not_alone.clear(); }},
+                                {"constant_partitions", [](Profile& device) { device.constant_partitions = true; }},
+                                {"stops_at", [](Profile& device) { device.stops_at.clear(); }},
+                                {"whole group", [](Profile& device) { device.fuses.reset(); }}};
+  const BuiltinOperators kernels;
+  for (std::uint64_t index = 0; index < 20'000 && !uncaught.empty(); ++index) {
+    const Scenario scenario = generate(1, index, {.devices = {1, 1}}, kernels);
+    std::erase_if(uncaught, [&](const Ignored& key) {
+      Profile misread = scenario.devices.back();
+      key.change(misread);
+      if (misread == scenario.devices.back()) return false;
+      MisreadDevices target(kernels, key.change);
+      const Verdict verdict = check(scenario, target, kernels, {.deterministic = false});
+      return std::ranges::contains(verdict.findings, key.rule, &Finding::rule);
+    });
+  }
+  for (const Ignored& key : uncaught) ADD_FAILURE() << "no case breaks " << key.rule;
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ class Evaluation {
         operators_(operators),
         reference_(reference),
         values_(reference.values),
-        turns_(reference.half.size()) {}
+        turns_(reference.half.size()),
+        has_overflowed_(reference.half.size()) {}
 
   // A node that fails leaves its outputs absent, and so in turn do those that read them. The rest goes on, since
   // the runtime may rightly have pruned the failing node.
@@ -119,7 +120,10 @@ class Evaluation {
       const double spacing = std::ldexp(1.0, std::max(std::ilogb(x), -14) - 10);
       const double nearest = std::nearbyint(x / spacing) * spacing;
       const bool overflows = std::abs(nearest) > 65504;
-      if (overflows && !reference_.first_overflow) reference_.first_overflow.emplace(node, x);
+      if (overflows && !has_overflowed_[node]) {
+        has_overflowed_[node] = true;
+        reference_.overflows.emplace_back(node, x);
+      }
       x = overflows ? std::copysign(INFINITY, x) : static_cast<float>(nearest);
     }
     return result;
@@ -227,6 +231,7 @@ class Evaluation {
   Reference& reference_;
   IdVector<ValueId, Tensor>& values_;
   IdVector<NodeId, std::size_t> turns_;  // begun so far; empty if no node is in half precision
+  IdVector<NodeId, bool> has_overflowed_;
   std::int64_t iterations_ = 0;
 };
 

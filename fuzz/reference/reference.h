@@ -33,8 +33,8 @@ struct Reference {
   IdVector<ValueId, bool> random;  // depends on a random operator
   std::vector<Failure> failures;
   HalfNodes half;  // as it was given
-  // The first node for which half precision turned a finite number into infinity, and that number.
-  std::optional<std::pair<NodeId, float>> first_overflow;
+  // The nodes for which half precision turned a finite number into infinity, in order, each with the first such number.
+  std::vector<std::pair<NodeId, float>> overflows;
 };
 
 // With `half`, those nodes are rounded as docs/profiles.md says of `precision: float16`.

@@ -55,6 +55,23 @@ def test_explain_says_how_far_each_output_moves(fakenpu):
     )
 
 
+def test_a_harmless_overflow_hides_no_later_one(fakenpu):
+    Path("net.onnxtxt").write_text("""<ir_version: 10, opset_import: ["" : 21]>
+        g (float[2] x) => (float[2] y, float[2] noise) <float[2] mask = {0, -3e38}, float k = {300}> {
+          masked = Add(x, mask)  p = Softmax(masked)  large = Mul(p, k)  y = Mul(large, large)
+          noise = RandomUniformLike(x)
+        }""")
+    half = fakenpu.json("explain", "net.onnxtxt", "--device", "qnn-htp", status=0)["half_precision"]
+    assert [overflow["node"] for overflow in half["overflows"]] == ["masked", "y"]
+    assert {output["name"]: (output["comparable"], output["not_finite"]) for output in half["outputs"]} == {
+        "y": (True, 1),
+        "noise": (False, 0),
+    }
+    assert (
+        "  then y (Mul): 90000 is past" in fakenpu.run("explain", "net.onnxtxt", "--device", "qnn-htp", status=0).stdout
+    )
+
+
 def test_explain_is_silent_about_a_device_in_float32(fakenpu):
     assert "half_precision" not in fakenpu.json("explain", NORM, "--device", "nnapi", status=0)
 
