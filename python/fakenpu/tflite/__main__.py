@@ -1,6 +1,7 @@
 import gc
 
 from fakenpu.adapter import serve
+from fakenpu.tflite.known_faults import KNOWN_FAULTS
 from fakenpu.tflite.operators import OPERATORS
 from fakenpu.tflite.runtime import VERSION
 from fakenpu.tflite.schema import TYPE_CODES
@@ -19,4 +20,4 @@ traits = {
     "steers_on_cpu": True,
     "has_cpu_gaps": True,
 }
-serve("tflite", VERSION, Session, Session.run, lambda session: session.steps, traits=traits)
+serve("tflite", VERSION, Session, Session.run, lambda session: session.steps, traits=traits, known_faults=KNOWN_FAULTS)

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from fakenpu.adapter import Graph, Node, Request, Skip
+from fakenpu.adapter import Graph, Node, Request, Skip, Value
 from fakenpu.tflite import functions as f
+from fakenpu.tflite import known_faults
 from fakenpu.tflite.graph import Operand, Operator, Shape, Subgraph, building, emit, emit_into, operand, shape_of
 from fakenpu.tflite.operators import OPERATORS, OPSET_MIN
 from fakenpu.tflite.schema import TYPE_CODES
@@ -52,7 +53,7 @@ class Conversion:
         if request.opsets.get("", OPSET_MIN) < OPSET_MIN:
             raise Skip(f"the adapter for TFLite needs opset {OPSET_MIN} or later")
         self._values = request.values
-        self._avoid = request.avoid
+        known_faults.avoided = set(request.avoid)
         self.subgraphs: list[Subgraph] = []
         main = self._add_subgraph([self._declare(name) for name in request.graph.inputs])
         main.outputs = self._convert(request.graph, main, dict(zip(request.graph.inputs, main.inputs, strict=True)))
@@ -151,6 +152,9 @@ class Conversion:
             scope = outer | dict(zip(passed, branch.inputs, strict=True))
             with building(branch, node):
                 branch.outputs = [*map(_plain, self._convert(node.attributes[f"{side}_branch"], branch, scope))]
+            if known_faults.STALE_BRANCH_OUTPUT in known_faults.avoided:
+                # Outputs that differ in shape make it dynamic from the start.
+                branch.outputs.append(operand([0] * len(indices)))
         results = [Operand(x.dtype, None) for x in branch.outputs]
         return emit_into(results, "IF", [operands[0], *passed.values()], **indices)
 
@@ -167,7 +171,7 @@ class Conversion:
         scans = [
             (position, name) for position, name in enumerate(node.outputs) if position >= len(initial) and name
         ]
-        stacks = [x for _, name in scans for x in _empty_stack(self._declare(name))]
+        stacks = [x for position, _ in scans for x in _empty_stack(self._values[graph.outputs[1 + position]])]
         varying = [Operand(x.dtype, (None,)) for x in stacks]
         state = [*control, *map(self._declare, graph.inputs[2:]), *varying, *passed.values()]
         carried = slice(len(control), len(control) + len(initial))
@@ -202,8 +206,10 @@ class Conversion:
 # the end, since a file cannot hold an empty constant.
 
 
-def _empty_stack(result: Operand) -> list[Operand]:
-    return [operand([1], result.dtype), operand([1, *(size or 0 for size in (result.shape or ())[1:])])]
+def _empty_stack(part: Value) -> list[Operand]:
+    """If the loop never runs, a slice has the sizes that the body declares, and 0 for any other."""
+    sizes = [size if isinstance(size, int) else 0 for size in part.declared_shape or []]
+    return [operand([1], part.dtype), operand([1, *sizes])]
 
 
 def _pushed(elements: Operand, part: Operand) -> list[Operand]:

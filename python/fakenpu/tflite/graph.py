@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fakenpu.adapter import Node, Skip
+from fakenpu.tflite import known_faults
 
 Shape = tuple[int | None, ...]  # None for a size that may vary
 
@@ -146,8 +147,17 @@ def broadcasting(kind: str, operands: list[Operand], dtype: str) -> Operand:
             sizes = shape_of(operands[0])
             for x in operands[1:]:
                 sizes = emit("BROADCAST_ARGS", [sizes, shape_of(x)], (None,))
-        operands = [emit("BROADCAST_TO", [x, sizes], shape) for x in operands]
+        operands = [broadcast_to(x, sizes, shape) for x in operands]
     return emit(kind, operands, shape, dtype)
+
+
+def broadcast_to(x: Any, sizes: Any, shape: Shape | None = None) -> Operand:
+    x, sizes = operand(x), operand(sizes)
+    if known_faults.BROADCAST_TO_EMPTY not in known_faults.avoided:
+        return emit("BROADCAST_TO", [x, sizes], shape)
+    ample = binary("MAXIMUM", sizes, 1)
+    ample = ample if x.shape == () else emit("BROADCAST_ARGS", [shape_of(x), ample], sizes.shape)
+    return emit("STRIDED_SLICE", [emit("BROADCAST_TO", [x, ample]), sizes * 0, sizes, sizes * 0 + 1], shape)
 
 
 def broadcast_shape(operands: Sequence[Operand]) -> Shape | None:

@@ -31,6 +31,11 @@ def _error_of(call: Callable[[], Any]) -> str | None:
     return None
 
 
+def _refuses_static(error: str) -> bool:
+    """Whether it says that a static delegate has met a dynamic tensor. Mostly that has no message."""
+    return not error or "Cannot allow dynamic tensors" in error
+
+
 def _failure(status: str, message: str) -> Failure:
     if ours := re.search(r"fakenpu: (\w+): ", message):
         return Failure(ours[1], message)
@@ -111,9 +116,7 @@ class Session:
 
     def _rules_out_static(self, error: str) -> bool:
         """A static delegate needs a graph without dynamic tensors that can be prepared with the sizes of its file."""
-        if not error or "Cannot allow dynamic tensors" in error:
-            return True
-        return _error_of(lambda: self._interpreter_with([]).allocate_tensors()) is not None
+        return _refuses_static(error) or _error_of(lambda: self._interpreter_with([]).allocate_tensors()) is not None
 
     def _give_up(self, failure: Failure) -> Failure:
         self.__del__()
@@ -143,6 +146,10 @@ class Session:
             if tensor.shape != self._shapes[index]:
                 interpreter.resize_tensor_input(index, tensor.shape)
                 self._shapes[index] = tensor.shape
+        # New sizes may make a tensor dynamic. Then TFLite drops its static delegates, and says so with an error.
+        error = _error_of(interpreter.allocate_tensors)
+        if error is not None and not _refuses_static(error):
+            raise RuntimeError(error)
         interpreter.allocate_tensors()
         for index, tensor in enumerate(inputs):
             interpreter.set_tensor(index, tensor.numpy())

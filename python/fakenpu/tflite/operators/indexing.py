@@ -6,7 +6,7 @@ from typing import Any
 
 from fakenpu.tflite import functions as f
 from fakenpu.tflite.functions import Converter
-from fakenpu.tflite.graph import Operand, emit, operand, shape_of
+from fakenpu.tflite.graph import Operand, broadcast_to, emit, operand, shape_of
 
 
 def from_start(indices: Operand, size: Any) -> Any:
@@ -44,7 +44,7 @@ def gather(x: Operand, indices: Operand, *, axis: int = 0) -> Operand:
 def coordinate(like: Operand, axis: int) -> Operand:
     """The position along one axis of each element."""
     places = f.along(f.positions(f.size_of(like, axis)), axis, like.rank)
-    return emit("BROADCAST_TO", [places, shape_of(like)], like.shape)
+    return broadcast_to(places, shape_of(like), like.shape)
 
 
 def gather_elements(x: Operand, indices: Operand, *, axis: int = 0) -> Operand:

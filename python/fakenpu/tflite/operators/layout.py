@@ -9,7 +9,7 @@ import numpy as np
 from fakenpu.adapter import Skip, Tensor
 from fakenpu.tflite import functions as f
 from fakenpu.tflite.functions import Converter, promoting
-from fakenpu.tflite.graph import Operand, emit, emit_into, operand, shape_of
+from fakenpu.tflite.graph import Operand, broadcast_to, emit, emit_into, operand, shape_of
 from fakenpu.tflite.schema import TYPE_CODES
 
 
@@ -116,7 +116,7 @@ def expand(x: Operand, shape: Operand) -> Operand:
         sizes = np.broadcast_shapes(x.shape, sizes)
     elif x.shape != ():
         sizes = emit("BROADCAST_ARGS", [shape_of(x), sizes], (None,))
-    return emit("BROADCAST_TO", [x, sizes])
+    return broadcast_to(x, sizes)
 
 
 def tile(x: Operand, repeats: Operand) -> Operand:
