@@ -11,10 +11,12 @@
 #include "fuzz/campaign/faults_gone.h"
 #include "fuzz/campaign/guarded.h"
 #include "fuzz/campaign/messages.h"
+#include "fuzz/campaign/probing.h"
 #include "fuzz/campaign/root_causes.h"
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shrink_isolated.h"
 #include "fuzz/properties/names.h"
+#include "fuzz/targets/unheeded.h"
 #include "sim/base/fail.h"
 #include "support/process/shared_memory.h"
 
@@ -153,6 +155,7 @@ class Campaign {
       if (auto* error = std::get_if<Error>(&reply)) return std::unexpected(std::move(*error));
       if (auto* started = std::get_if<TargetStarted>(&reply)) {
         tally_.target = started->name;
+        tally_.unchecked = unheeded_keys(started->traits, options_.generator.fixed_devices);
         if (!options_.generator.traits) options_.generator.traits = started->traits;
       }
       if (auto* failed = std::get_if<FailedCase>(&reply)) record(std::move(*failed));
@@ -380,6 +383,7 @@ class Campaign {
 Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harness, const CampaignListener& listener) {
   CampaignOptions steered = options;
   if (!options.known_faults) steered.steered_round = confirmed_common_faults(options.generator.target, harness);
+  if (!options.generator.steering) steered.generator.steering = probe_target(options.generator, harness);
   return Campaign(steered, harness, listener).run();
 }
 

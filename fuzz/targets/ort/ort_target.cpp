@@ -74,6 +74,7 @@ class OrtTarget final : public Target, public ListsFaults {
     // One that lists no device cannot be asked, and so is suspected of having some.
     fault_list_.users_device =
         Profile{.device_memory = provider.device == nullptr || harness_.device_memory(provider.device) != nullptr};
+    fault_list_.users_device->layout = Layout::nhwc;  // no provider can be asked that
     if (!seen.prepare_error) return {};
     return fail(Status::invalid_input, "{}: the provider does not start: {}", given_as, seen.prepare_error->message);
   }
@@ -200,7 +201,8 @@ Traits ort_traits() {
           .concurrent_runs = true,
           .earlier_sessions = true,
           .step_rules = yes,
-          .half_devices = yes};
+          .half_devices = yes,
+          .contrib_operators = true};
 }
 
 Result<std::unique_ptr<Target>> make_ort_target(const TargetOptions& options) {
