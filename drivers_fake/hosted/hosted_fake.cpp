@@ -8,12 +8,21 @@
 #include "sim/base/fail.h"
 
 namespace fakenpu {
+namespace {
 
-HostedFake::HostedFake(const Profile& profile, const Operators& operators, Journal& journal, WriteEntry write)
+std::vector<Constant> constants_of(const Program& program, const Step& step) {
+  std::vector<Constant> constants;
+  for (const ValueId value : step.constants) constants.push_back({value, program.facts[value].value});
+  return constants;
+}
+
+}  // namespace
+
+HostedFake::HostedFake(const Profile& profile, const Operators& operators, Journal& journal, WriteEntry write, const Options& options)
     : profile_(profile),
       journal_(journal),
       write_(std::move(write)),
-      devices_(std::span(&profile, 1), operators, Options(), journal) {}
+      devices_(std::span(&profile, 1), operators, options, journal) {}
 
 Claims HostedFake::ask(const Program& program) {
   Claims claims = ask_devices(program, drivers(), Options());
@@ -24,9 +33,10 @@ Claims HostedFake::ask(const Program& program) {
 }
 
 void HostedFake::log_query(const Model& model, const Claims& claims, std::span<const NodeId> on_offer,
-                           std::span<const Step> steps) {
+                           std::span<const Step> steps, bool after_layout) {
   LogEntry& query = *std::ranges::find(journal_.log.entries, id, &LogEntry::device);
   query.nodes.clear();
+  query.after_layout = after_layout;
   for (const NodeId node : on_offer) {
     if (const std::optional<Refusal>& refusal = claims.refusal(id, node)) {
       query.refusals.push_back({node, refusal->rule, refusal->reason});
@@ -42,9 +52,7 @@ void HostedFake::log_query(const Model& model, const Claims& claims, std::span<c
 StepResult<HostedFake::Compiled> HostedFake::compile(const Program& program, const Step& step) {
   const int number = steps_compiled_++;
   FAKENPU_TRY(check_alive(number));
-  std::vector<Constant> constants;
-  for (const ValueId value : step.constants) constants.push_back({value, program.facts[value].value});
-
+  const std::vector<Constant> constants = constants_of(program, step);
   Trace trace;
   auto executable =
       compile_step(driver(), {program.model, program.facts, step.nodes, step.inputs, step.outputs, constants},
@@ -52,6 +60,19 @@ StepResult<HostedFake::Compiled> HostedFake::compile(const Program& program, con
   write_log(trace, program.model);
   if (!executable) return give_up(executable.error(), number);
   return Compiled{number, std::move(*executable), std::vector<std::atomic<std::size_t>>(step.outputs.size())};
+}
+
+StepResult<HostedFake::Compiled> HostedFake::load(const Program& program, const Step& step, std::vector<NodeId> fused,
+                                                  int number) {
+  steps_compiled_ = std::max(steps_compiled_, number + 1);
+  FAKENPU_TRY(check_alive(number));
+  const std::vector<Constant> constants = constants_of(program, step);
+  const CompileRequest request{program.model, program.facts, step.nodes, step.inputs, step.outputs, constants};
+  LogEntry entry{.kind = EntryKind::load, .device = id};
+  describe_step(request, number, entry);
+  write_(entry, program.model);
+  return Compiled{number, driver().load(request, std::move(fused), number),
+                  std::vector<std::atomic<std::size_t>>(step.outputs.size())};
 }
 
 StepResult<std::vector<Tensor>> HostedFake::execute(const Program& program, const Step& step, Compiled& compiled,

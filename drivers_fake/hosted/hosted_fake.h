@@ -21,8 +21,7 @@ namespace fakenpu {
 // call at a time.
 class HostedFake {
  public:
-  static constexpr DeviceId id{0};
-  static constexpr DeviceId others{1};  // to the planner, the CPU and every later plugin are its host
+  static constexpr DeviceId id{0};  // to the planner, the CPU and every later plugin are its host
 
   using WriteEntry = std::function<void(const LogEntry&, const Model&)>;
 
@@ -33,7 +32,8 @@ class HostedFake {
   };
 
   // The profile, the operators and the journal must outlive it.
-  HostedFake(const Profile& profile, const Operators& operators, Journal& journal, WriteEntry write);
+  HostedFake(const Profile& profile, const Operators& operators, Journal& journal, WriteEntry write,
+             const Options& options = {});
 
   const Drivers& drivers() const { return devices_.drivers(); }
   Fake& driver() const { return static_cast<Fake&>(*drivers()[id]); }
@@ -42,10 +42,12 @@ class HostedFake {
   // `log_query` must follow, once the claims are final. It lists the nodes `on_offer`, and the steps asked for.
   Claims ask(const Program& program);
   void log_query(const Model& model, const Claims& claims, std::span<const NodeId> on_offer,
-                 std::span<const Step> steps);
+                 std::span<const Step> steps, bool after_layout = false);
 
   // The program must outlive the result.
   StepResult<Compiled> compile(const Program& program, const Step& step);
+  // A step that an earlier session compiled under this number.
+  StepResult<Compiled> load(const Program& program, const Step& step, std::vector<NodeId> fused, int number);
   StepResult<std::vector<Tensor>> execute(const Program& program, const Step& step, Compiled& compiled,
                                           std::span<const Tensor* const> inputs);
 

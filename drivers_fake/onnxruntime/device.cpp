@@ -13,7 +13,13 @@
 namespace fakenpu {
 namespace {
 
-constexpr DeviceId fake{0};  // to the planner, the CPU and every later provider are its host
+constexpr DeviceId fake = HostedFake::id;
+
+template <class T>
+T value_or_throw(StepResult<T> result) {
+  if (!result) throw callback_failure(result.error().error, result.error().is_the_devices);
+  return *std::move(result);
+}
 
 // Withdraws the claims that cannot be made in this call. ONNX Runtime asks about each body separately.
 void restrict_claims(const ImportedGraph& graph, const Model& model, bool host_cpu, Claims& claims) {
@@ -60,8 +66,9 @@ Device::Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> r
     : settings_(std::move(settings)),
       recorder_(std::move(recorder)),
       operators_(api),
-      drivers_(std::span(&settings_.profile, 1), operators_, Options{.host_cpu = settings_.host_cpu},
-               recorder_->journal) {
+      fake_(settings_.profile, operators_, recorder_->journal,
+            [this](const LogEntry& entry, const Model& model) { recorder_->write(entry, model); },
+            {.host_cpu = settings_.host_cpu}) {
   recorder_->journal.history = DeviceHistory::of_process(settings_.fault_scope);
 }
 
@@ -69,14 +76,12 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   const std::scoped_lock lock(mutex_);
   take_injected_faults();
   auto offer = std::make_shared<Offer>();
-  if (dead_ || (graph.is_body && profile().control_flow != ControlFlow::bodies)) return offer;
+  if (fake_.is_dead() || (graph.is_body && profile().control_flow != ControlFlow::bodies)) return offer;
 
   const std::size_t output_count = graph.model.main().outputs.size();
   FAKENPU_LET(program, lower_in_place(graph, settings_.bounds, operators_));
   offer->program = std::move(program);
-  Claims claims = ask_devices(offer->program, drivers_.drivers(), Options());
-  const DriverStatus status = claims.answers[fake].reply.status;
-  dead_ = status == DriverStatus::dead || status == DriverStatus::reset;
+  Claims claims = fake_.ask(offer->program);
   restrict_claims(graph, offer->program.model, settings_.host_cpu, claims);
   FAKENPU_LET(plan, plan_steps(graph, offer->program, claims));
   const auto unread = std::span(offer->program.model.main().outputs).subspan(output_count);
@@ -88,7 +93,7 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
       offer->steps.push_back(std::move(step));
     }
   }
-  offer->fused = driver().fused_in(offer->program.model);
+  offer->fused = fake_.driver().fused_in(offer->program.model);
   const bool is_second = first_query_.is_followed_by(graph);
   if (is_second) name_broken_promises(graph, fake, claims);
   log_query(graph, *offer, claims, is_second);
@@ -97,19 +102,17 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   return offer;
 }
 
-Fake& Device::driver() const { return static_cast<Fake&>(*drivers_.drivers()[fake]); }
-
 Result<Plan> Device::plan_steps(const ImportedGraph& graph, const Program& program, Claims& claims) {
   if (graph.is_body && settings_.context.saves) {
     claims.withdraw(fake, claimed_nodes(claims, fake), {"plugin", "ONNX Runtime saves no compiled step in a body"});
   }
   const std::vector<NodeId> kept = first_query_.keep_promises(graph, program.model, profile(), fake, claims);
-  if (kept.empty()) return make_plan(program, claims, drivers_.drivers(), settings_.heuristic);
+  if (kept.empty()) return make_plan(program, claims, fake_.drivers(), settings_.heuristic);
 
   // It is too late to give these nodes up, so the rules about steps yield if they would have to.
-  driver().keep_claims(program.model, kept);
+  fake_.driver().keep_claims(program.model, kept);
   Claims by_rules = claims;
-  Result<Plan> plan = make_plan(program, by_rules, drivers_.drivers(), settings_.heuristic);
+  Result<Plan> plan = make_plan(program, by_rules, fake_.drivers(), settings_.heuristic);
   if (plan && by_rules.claims_all(fake, kept)) {
     claims = std::move(by_rules);
     return plan;
@@ -123,31 +126,14 @@ Result<Plan> Device::plan_steps(const ImportedGraph& graph, const Program& progr
 CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& step) {
   const std::scoped_lock lock(mutex_);
   take_injected_faults();
-  const int number = offer->saved_as ? *offer->saved_as : steps_compiled_++;
-  check_alive(number);
   const Program& program = offer->program;
-  std::vector<Constant> constants;
-  for (const ValueId value : step.constants) constants.push_back({value, program.facts[value].value});
-
-  Trace trace;
-  const CompileRequest request{program.model, program.facts, step.nodes, step.inputs, step.outputs, constants};
-  auto executable = offer->saved_as ? driver().load(request, offer->fused, number)
-                                    : compile_step(driver(), request, {fake, profile(), StepId(number), trace});
-  if (offer->saved_as) {
-    LogEntry entry{.kind = EntryKind::load, .device = fake};
-    describe_step(request, number, entry);
-    recorder_->journal.record(std::move(entry));
-  }
-  write_log(trace, program.model);
-  if (!executable) give_up(executable.error(), number);
-  return {number, std::move(offer), &step, std::move(*executable),
-          std::vector<std::atomic<std::size_t>>(step.outputs.size())};
+  auto compiled = offer->saved_as ? fake_.load(program, step, offer->fused, *offer->saved_as) : fake_.compile(program, step);
+  return {value_or_throw(std::move(compiled)), std::move(offer), &step};
 }
 
 std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tensor* const> inputs) {
   const std::scoped_lock lock(mutex_);
   take_injected_faults();
-  check_alive(compiled.number);
   const Program& program = compiled.offer->program;
   const Step& step = *compiled.step;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -156,64 +142,21 @@ std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tens
       give_up({{Status::out_of_bounds, message}, false}, compiled.number);
     }
   }
-
-  Trace trace;
-  std::vector<Tensor> results(step.outputs.size());
-  const std::function<Buffer(std::size_t)> allocate = allocate_buffer;
-  const StepCall call{program.model, program.facts,       step.inputs, inputs, step.outputs, compiled.learned_bytes, {},
-                      allocate,      limits::tensor_bytes};
-  const auto done =
-      execute_step(*compiled.executable, call, {fake, profile(), StepId(compiled.number), trace}, results);
-  write_log(trace, program.model);
-  if (!done) give_up(done.error(), compiled.number);
-  return results;
+  return value_or_throw(fake_.execute(program, step, compiled, inputs));
 }
 
 void Device::give_up(const StepFailure& failure, std::optional<int> step) {
-  dead_ |= failure.device_died;
-  recorder_->write(
-      {.kind = EntryKind::failure, .step = step, .status = failure.error.status, .cause = failure.error.message});
-  throw callback_failure(failure.error, failure.is_the_devices);
+  throw callback_failure(fake_.give_up(failure, step).error().error, failure.is_the_devices);
 }
 
 void Device::take_injected_faults() { settings_.profile.faults.append_range(or_throw(settings_.injected.take_new())); }
 
-void Device::check_alive(int step) {
-  if (dead_) give_up({{Status::device_failed, fmt::format("device \"{}\" is dead", profile().name)}}, step);
-}
-
 // The fake was asked about all graphs at once, but the log says what was claimed in this call.
 void Device::log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims, bool is_second) {
   const Model& model = offer.program.model;
-  LogEntry& query = *std::ranges::find(recorder_->journal.log.entries, fake, &LogEntry::device);
-  query.nodes.clear();
-  query.after_layout = is_second;
-  for (const NodeId node : model.main().nodes) {
-    if (!recorder_->is_on() || graph.origins[node].taken) continue;
-    if (const std::optional<Refusal>& refusal = claims.refusal(fake, node)) {
-      query.refusals.push_back({node, refusal->rule, refusal->reason});
-    } else {
-      query.nodes.push_back(node);
-    }
-  }
-  for (const Step& step : offer.steps) query.groups.push_back(step.nodes);
-  const Reply& reply = claims.answers[fake].reply;
-  write_log({{EventKind::query, fake, StepId(), reply.status, reply.message, reply.duration}}, model);
-}
-
-// Empties the journal, since a session may run for days. The step runner's trace adds causes, durations and retries.
-void Device::write_log(const Trace& trace, const Model& model) {
-  auto event = trace.begin();
-  for (LogEntry& entry : std::exchange(recorder_->journal.log.entries, {})) {
-    if (entry.device != fake) continue;
-    if (entry.is_call() && event != trace.end()) {
-      entry.cause = event->cause;
-      entry.duration = event++->duration;
-    }
-    recorder_->write(entry, model);
-    for (; entry.is_call() && event != trace.end() && event->kind == EventKind::retry; ++event)
-      recorder_->write({.kind = EntryKind::retry, .step = entry.step, .cause = event->cause});
-  }
+  std::vector<NodeId> on_offer = recorder_->is_on() ? model.main().nodes : std::vector<NodeId>();
+  std::erase_if(on_offer, [&](NodeId node) { return graph.origins[node].taken; });
+  fake_.log_query(model, claims, on_offer, offer.steps, is_second);
 }
 
 }  // namespace fakenpu

@@ -1,30 +1,24 @@
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
-#include "drivers_fake/fake_driver.h"
+#include "drivers_fake/hosted/hosted_fake.h"
 #include "drivers_fake/onnxruntime/graph_import.h"
 #include "drivers_fake/onnxruntime/hosted_operators.h"
 #include "drivers_fake/onnxruntime/offer.h"
 #include "drivers_fake/onnxruntime/recorder.h"
 #include "drivers_fake/onnxruntime/second_query.h"
 #include "drivers_fake/onnxruntime/settings.h"
-#include "sim/execute/step_runner.h"
-#include "sim/partition/claims.h"
 
 namespace fakenpu {
 
-struct CompiledStep {
-  int number = 0;  // in the trace
+struct CompiledStep : HostedFake::Compiled {
   std::shared_ptr<const Offer> offer;
   const Step* step = nullptr;
-  std::unique_ptr<Executable> executable;
-  std::vector<std::atomic<std::size_t>> learned_bytes;
 };
 
 // The fake of one provider in one session: the runtime's planner and step runner around the fake driver. ONNX Runtime
@@ -47,21 +41,16 @@ class Device {
   std::atomic<int> steps_computing = 0;  // also those that wait for their turn, or copy their results
 
  private:
-  Fake& driver() const;
   Result<Plan> plan_steps(const ImportedGraph& graph, const Program& program, Claims& claims);
   void log_query(const ImportedGraph& graph, const Offer& offer, const Claims& claims, bool is_second);
-  void check_alive(int step);
   void take_injected_faults();
-  void write_log(const Trace& trace, const Model& model);
 
   Settings settings_;
   std::shared_ptr<Recorder> recorder_;
   HostedOperators operators_;
-  FakeDevices drivers_;
+  HostedFake fake_;
   FirstQuery first_query_;
   std::mutex mutex_;
-  bool dead_ = false;
-  int steps_compiled_ = 0;
 };
 
 }  // namespace fakenpu

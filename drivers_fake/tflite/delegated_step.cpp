@@ -10,15 +10,6 @@
 namespace fakenpu::tflite {
 namespace {
 
-// The interpreter runs dead nodes, but a driver takes no step without outputs.
-Step with_some_output(Step step, const Model& model) {
-  if (!step.outputs.empty()) return step;
-  for (const ValueId output : model.nodes[step.nodes.back()].outputs) {
-    if (output) step.outputs.push_back(output);
-  }
-  return step;
-}
-
 Facts facts_of_shape(const abi::Tensor& tensor) {
   Facts facts{.dtype = dtype_of(tensor), .dims = Dims()};
   for (const std::int64_t size : shape_of(tensor)) facts.dims->push_back(Dim::fixed(size));
@@ -44,7 +35,7 @@ DelegatedStep::DelegatedStep(abi::Context& context, std::shared_ptr<Device> devi
       device_(std::move(device)),
       offer_(std::move(offer)),
       is_dead_code_(partition.outputs->size == 0),
-      step_(with_some_output(step_of(offer_->subgraph, partition), offer_->subgraph.program.model)),
+      step_(step_of(offer_->subgraph, partition)),
       compiled_(device_->compile(*offer_, step_)),
       kernels_(context, offer_->subgraph, step_) {}
 

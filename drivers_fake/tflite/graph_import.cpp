@@ -154,6 +154,11 @@ Step step_of(const Subgraph& subgraph, const abi::Partition& partition) {
     (program.facts[ValueId(input)].constant ? step.constants : step.inputs).emplace_back(input);
   }
   for (const int output : partition.outputs->items()) step.outputs.emplace_back(output);
+  if (!step.outputs.empty()) return step;
+  // The interpreter runs dead nodes, but a driver takes no step without outputs.
+  for (const ValueId output : program.model.nodes[step.nodes.back()].outputs) {
+    if (output) step.outputs.push_back(output);
+  }
   return step;
 }
 

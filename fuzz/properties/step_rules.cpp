@@ -72,10 +72,17 @@ Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   const bool tells_by_steps = evidence.planning == nullptr && !log.is_hosted;
   std::set<NodeId> in_steps;
   for (const LoggedStep& step : log.steps) in_steps.insert_range(step.nodes);
+  // A hosted fake claims or refuses all that it is shown, which a Constant never is.
+  const auto was_shown = [&](NodeId node) {
+    const auto refuses = [&](const LogEntry& query) {
+      return query.device == id && std::ranges::contains(query.refusals, node, &RefusedNode::node);
+    };
+    return !log.is_hosted || log.claimed(id, {&node, 1}) || std::ranges::any_of(log.entries, refuses);
+  };
   std::set<ValueId> beyond;
   for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : model.main().nodes) {
     if (tells_by_steps && !in_steps.contains(node)) continue;
-    bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node]));
+    bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node])) && was_shown(node);
     for_each_read(model.nodes[node], [&](ValueId value) { is_beyond |= beyond.contains(value); });
     if (!is_beyond) continue;
     if (log.claimed(id, {&node, 1}))

@@ -33,7 +33,7 @@ class Value:
     dtype: str
     # As inferred, within the bounds. None if the rank is unknown; a dimension is a size or [min, max or None].
     shape: list[Any] | None
-    # Of an input of the model, as it declares it: a dimension is a size, a name or None.
+    # Of an input of the model or an output of a body, as declared: a dimension is a size, a name or None.
     declared_shape: list[Any] | None = None
 
 

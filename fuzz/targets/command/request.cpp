@@ -156,8 +156,9 @@ class GraphWriter {
                  {"outputs", names(graph.outputs)},
                  {"initializers", std::move(initializers)},
                  {"nodes", json_of_each(graph.nodes, [&](NodeId one) { return node(one); })}};
-    for (const ValueId input : id == main_graph ? graph.inputs : std::vector<ValueId>()) {
-      const Value& value = model_.values[input];
+    // What a body declares of its outputs gives the result of a Loop that never runs.
+    for (const ValueId declared : id == main_graph ? graph.inputs : graph.outputs) {
+      const Value& value = model_.values[declared];
       values[value.name]["declared_shape"] = value.dims ? json_of_each(*value.dims, json_of_declared_dim) : json();
     }
     return written;
