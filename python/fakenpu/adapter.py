@@ -11,25 +11,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 
+from fakenpu.errors import Failure, Skip
 from fakenpu.request import Device, Graph, Node, Request, Value, request_from_json
 from fakenpu.tensor import Tensor, tensor_to_json
 
 __all__ = ["Device", "Failure", "Graph", "Node", "Request", "Skip", "Step", "Tensor", "Value", "serve"]
 
 PROTOCOL = 1
-
-
-class Skip(Exception):
-    """The runtime cannot express this scenario. The argument says why; reports count skips by it."""
-
-
-class Failure(Exception):
-    """A failure with a status of docs/runtime.md. `rule` names its kind, free of names and numbers."""
-
-    def __init__(self, status: str, message: str, rule: str = "") -> None:
-        super().__init__(message)
-        self.status = status
-        self.rule = rule or status
 
 
 @dataclass

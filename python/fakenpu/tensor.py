@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fakenpu.errors import Skip
+
 _STRUCT_CODES = {
     "bool": "?",
     "int8": "b",
@@ -25,6 +27,13 @@ _STRUCT_CODES = {
 }
 
 
+def _format_of(dtype: str) -> str:
+    # It must not pass for a failure of the runtime.
+    if dtype not in _STRUCT_CODES:
+        raise Skip(f"fakenpu.adapter cannot convert {dtype}: use Tensor.data, or leave it out of the trait dtypes")
+    return "<" + _STRUCT_CODES[dtype]
+
+
 @dataclass(frozen=True)
 class Tensor:
     dtype: str  # "float32", "int64", "bool"
@@ -34,7 +43,7 @@ class Tensor:
     @staticmethod
     def of(dtype: str, shape: Sequence[int], values: Iterable[float]) -> Tensor:
         """From the elements in row-major order. A float that is too large for the type becomes infinite."""
-        element = struct.Struct("<" + _STRUCT_CODES[dtype])
+        element = struct.Struct(_format_of(dtype))
 
         def packed(value: float) -> bytes:
             try:
@@ -46,13 +55,13 @@ class Tensor:
 
     def values(self) -> list[Any]:
         """The elements in row-major order."""
-        return [value for (value,) in struct.iter_unpack("<" + _STRUCT_CODES[self.dtype], self.data)]
+        return [value for (value,) in struct.iter_unpack(_format_of(self.dtype), self.data)]
 
     def numpy(self) -> Any:
         """A writable copy."""
         import numpy
 
-        return numpy.frombuffer(self.data, self.dtype).reshape(self.shape).copy()
+        return numpy.frombuffer(self.data, _format_of(self.dtype)).view(self.dtype).reshape(self.shape).copy()
 
 
 def tensor_from_json(tensor: dict[str, Any]) -> Tensor:

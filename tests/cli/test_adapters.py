@@ -270,6 +270,11 @@ def test_a_skip_is_no_pass(fakenpu, scenario):
     assert "it is Friday" in fakenpu.run("replay", scenario(), "--target-cmd", adapter, status=2).stdout
 
 
+def test_a_type_that_python_lacks_is_no_fault_of_the_runtime(fakenpu, scenario):
+    adapter = python_adapter("def prepare(request): Tensor('bfloat16', (1,), b'00').numpy()")
+    assert "cannot convert bfloat16" in fakenpu.run("replay", scenario(), "--target-cmd", adapter, status=2).stdout
+
+
 def with_option(option):
     return "devices:", f"options: {{{option}}}\ndevices:"
 

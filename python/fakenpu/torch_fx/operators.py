@@ -18,7 +18,16 @@ from fakenpu.adapter import Skip
 from fakenpu.torch_fx import layers
 
 # By ONNX's number for each.
-DTYPES = {1: torch.float32, 2: torch.uint8, 3: torch.int8, 6: torch.int32, 7: torch.int64, 9: torch.bool}
+DTYPES = {
+    1: torch.float32,
+    2: torch.uint8,
+    3: torch.int8,
+    6: torch.int32,
+    7: torch.int64,
+    9: torch.bool,
+    10: torch.float16,
+    11: torch.float64,
+}
 
 
 def dtype_numbered(number: int) -> torch.dtype:
