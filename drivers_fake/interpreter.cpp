@@ -1,7 +1,8 @@
 #include "drivers_fake/interpreter.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
+#include <cstdint>
 
 #include "sim/base/fail.h"
 #include "sim/driver/control_flow.h"
@@ -39,11 +40,21 @@ std::vector<NodeId> nodes_in_half(const Model& model, std::span<const NodeId> st
   return nodes;
 }
 
+// To the nearest float16, ties to even. Without branches, since a real model has millions of these, and on x86 a cast
+// to _Float16 is a slow call.
 Tensor held_in_half(const Tensor& tensor) {
   if (tensor.dtype() != DType::float32) return tensor;
-  Tensor held(DType::float32, tensor.shape());
-  std::ranges::transform(tensor.as<float>(), held.writable<float>().begin(),
-                         [](float x) { return std::isnan(x) ? x : static_cast<float>(static_cast<_Float16>(x)); });
+  constexpr std::uint32_t least_normal = 0x38800000, past_largest = 0x47800000, infinity = 0x7f800000;
+  const auto pick = [](bool first, std::uint32_t a, std::uint32_t b) { return b ^ ((a ^ b) & -std::uint32_t{first}); };
+  Tensor held = tensor.clone();
+  for (std::uint32_t& bits : held.writable<std::uint32_t>()) {
+    const std::uint32_t size = bits & 0x7fffffff;
+    const std::uint32_t normal = (size + 0xfff + (size >> 13 & 1)) & ~0x1fffU;
+    // Beside 0.5, floats are as far apart as the subnormals of float16.
+    const auto subnormal = std::bit_cast<std::uint32_t>(std::bit_cast<float>(size) + 0.5F - 0.5F);
+    const std::uint32_t finite = pick(size < least_normal, subnormal, pick(normal < past_largest, normal, infinity));
+    bits = (bits ^ size) | pick(size < infinity, finite, size);
+  }
   return held;
 }
 

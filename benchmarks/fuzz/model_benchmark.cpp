@@ -62,7 +62,7 @@ Result<double> inferences_per_second(const Model& model, const std::vector<Input
 }
 
 // What a worker does for each case, from an empty cache on.
-Result<double> cases_per_second(const Scenario& given, const Operators& kernels, std::uint64_t cases) {
+Result<double> cases_per_second(Scenario given, const Operators& kernels, std::uint64_t cases) {
   const std::size_t cache_bytes = result_cache_bytes({});
   FAKENPU_LET(trial, try_model(given, kernels, {.jobs = 1}, cache_bytes));
   const std::unique_ptr<Operators> operators = make_result_cache(kernels, given.model, cache_bytes);

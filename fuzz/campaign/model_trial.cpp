@@ -54,7 +54,9 @@ std::size_t common_runs_for(const Model& model, std::size_t run_bytes, std::size
 
 }  // namespace
 
-std::size_t result_cache_bytes(const WorkerOptions& workers) { return limits_for(0, 0, workers).bytes / 8; }
+std::size_t result_cache_bytes(const WorkerOptions& workers) {
+  return std::min<std::size_t>(limits_for(0, 0, workers).bytes / 8, std::size_t{1} << 30);
+}
 
 Result<ModelTrial> try_model(const Scenario& given, const Operators& operators, const WorkerOptions& workers,
                              std::size_t cache_bytes) {

@@ -135,4 +135,9 @@ std::vector<Run> draw_runs_around(Choices& choices, const Features& features, co
   return runs;
 }
 
+void thin_out_half_precision(Choices& choices, const InputRules* rules, std::vector<Profile>& devices) {
+  if (rules == nullptr || rules->common_runs == 0 || choices.one_in(10)) return;
+  for (Profile& device : devices) device.precision = DType::float32;
+}
+
 }  // namespace fakenpu::generation

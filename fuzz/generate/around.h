@@ -33,4 +33,8 @@ SizeLattice independent_sizes(const OpenSizes& open, const Run& run);
 std::vector<Run> draw_runs_around(Choices& choices, const Features& features, const Scenario& given,
                                   const InputRules* rules, const Operators& operators);
 
+// For random devices around a costly model. What a half-precision device computes is in no cache, so such a case takes
+// as long as ten others. This leaves them their share of the time, and not of the cases.
+void thin_out_half_precision(Choices& choices, const InputRules* rules, std::vector<Profile>& devices);
+
 }  // namespace fakenpu::generation

@@ -78,6 +78,7 @@ Scenario draw_scenario(Choices choices, const GeneratorOptions& options, const O
     draw_model(choices, features, options, scenario);
   }
   draw_devices(choices, features, options, scenario);
+  if (options.fixed_devices.empty()) thin_out_half_precision(choices, options.input_rules.get(), scenario.devices);
   draw_sessions(choices, features, scenario);
   draw_session(choices, features.traits, options, scenario);
   if (!features.traits.partitioners.empty()) scenario.partitioner = choices.element(features.traits.partitioners);

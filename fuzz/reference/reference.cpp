@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "sim/base/fail.h"
@@ -113,14 +114,22 @@ class Evaluation {
   Tensor in_half(const Tensor& tensor, NodeId node) {
     if (tensor.dtype() != DType::float32) return tensor;
     Tensor result = tensor.clone();
+    int infinities = 0;
     for (float& x : result.writable<float>()) {
-      if (!std::isfinite(x) || x == 0) continue;
-      // Eleven binary digits, and none below 2^-24.
-      const double spacing = std::ldexp(1.0, std::max(std::ilogb(x), -14) - 10);
-      const double nearest = std::nearbyint(x / spacing) * spacing;
-      const bool overflows = std::abs(nearest) > 65504;
-      if (overflows && !reference_.first_overflow) reference_.first_overflow.emplace(node, x);
-      x = overflows ? std::copysign(INFINITY, x) : static_cast<float>(nearest);
+      // Eleven binary digits, and none below 2^-24: a sum with 2^13 times its leading power of two has just those.
+      const int exponent = std::bit_cast<int>(x) >> 23 & 0xff;
+      const int kept = exponent < 127 - 14 ? 127 - 14 : exponent > 127 + 16 ? 127 + 16 : exponent;
+      const auto large = std::bit_cast<float>((kept + 13) << 23);
+      // The product overflows just where float16 does.
+      const float size = (std::abs(x) + large - large) * 0x1p112F * 0x1p-112F;
+      infinities |= size == INFINITY ? 1 : 0;
+      const int nan_bits = exponent == 0xff ? -1 : 0;  // which stay as they are
+      x = std::bit_cast<float>((std::bit_cast<int>(x) & nan_bits) |
+                               (std::bit_cast<int>(std::copysign(size, x)) & ~nan_bits));
+    }
+    for (std::size_t i = 0; infinities != 0 && !reference_.first_overflow && i < tensor.size(); ++i) {
+      const float x = tensor.as<float>()[i];
+      if (std::isfinite(x) && std::isinf(result.as<float>()[i])) reference_.first_overflow.emplace(node, x);
     }
     return result;
   }

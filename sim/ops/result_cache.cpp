@@ -1,53 +1,71 @@
 #include "sim/ops/result_cache.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <list>
-#include <map>
 #include <mutex>
+#include <new>
 #include <string>
-#include <tuple>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <variant>
+#include <vector>
 
 #include "sim/ops/traits.h"
 
 namespace fakenpu {
 namespace {
 
-// Each distinct run of bytes once, for as long as somebody holds it.
+// Less is cheap to compare and to copy, and a process can protect only some 30,000 separate ranges of pages.
+bool is_worth_protecting(const Tensor& tensor) {
+  return !is_host_only(tensor.dtype()) && tensor.bytes().size() >= std::size_t{64} << 10;
+}
+
+// Whoever writes to it dies of SIGSEGV.
+Tensor read_only_copy(const Tensor& tensor) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t size = (tensor.bytes().size() + page - 1) / page * page;
+  auto* start = static_cast<std::byte*>(std::aligned_alloc(page, size));
+  if (start == nullptr) throw std::bad_alloc();
+  std::shared_ptr<std::byte[]> pages(start, [size](std::byte* released) {
+    if (mprotect(released, size, PROT_READ | PROT_WRITE) == 0) std::free(released);
+  });
+  std::ranges::copy(tensor.bytes(), start);
+  if (mprotect(start, size, PROT_READ) != 0) throw std::bad_alloc();
+  return {tensor.dtype(), tensor.shape(), std::move(pages)};
+}
+
+// A copy of each distinct run of bytes, for as long as somebody holds it. Nobody else can change one: a large copy is
+// read-only, and a small one is never given out.
 class ContentStore {
  public:
   struct Content : std::enable_shared_from_this<Content> {
     Tensor tensor;
   };
   using Held = std::shared_ptr<const Content>;
-  enum class Keep : std::uint8_t { copy, share };
+
+  static Tensor give_out(const Tensor& held) { return is_worth_protecting(held) ? held : held.clone(); }
 
   std::size_t bytes() const { return bytes_; }
 
-  Held hold(const Tensor& tensor, Keep keep) {
-    if (const auto known = by_address_.find(address_of(tensor)); known != by_address_.end())
+  Held hold(const Tensor& tensor) {
+    const auto known = by_address_.find(tensor.bytes().data());
+    if (known != by_address_.end() && are_alike(known->second->tensor, tensor))
       return known->second->shared_from_this();
     const std::size_t sample = sample_of(tensor);
-    for (auto [alike, end] = by_sample_.equal_range(sample); alike != end; ++alike) {
-      if (have_same_bytes(alike->second->tensor, tensor)) return alike->second->shared_from_this();
+    for (auto [other, end] = by_sample_.equal_range(sample); other != end; ++other) {
+      const Tensor& held = other->second->tensor;
+      if (are_alike(held, tensor) && held.reshaped(tensor.shape()) == tensor) return other->second->shared_from_this();
     }
-    return add(keep == Keep::copy ? tensor.clone() : tensor, sample);
-  }
-
-  // Always under its own address, even if another has the same bytes.
-  Held hold_weights(const Tensor& tensor) {
-    return by_address_.contains(address_of(tensor)) ? hold(tensor, Keep::share) : add(tensor, sample_of(tensor));
+    return add(is_worth_protecting(tensor) ? read_only_copy(tensor) : tensor.clone(), sample);
   }
 
  private:
-  using Address = std::tuple<const std::byte*, std::size_t, DType>;
-
-  static Address address_of(const Tensor& tensor) { return {tensor.bytes().data(), tensor.size(), tensor.dtype()}; }
-
-  static bool have_same_bytes(const Tensor& a, const Tensor& b) {
-    return a.size() == b.size() && a.reshaped(b.shape()) == b;
-  }
+  static bool are_alike(const Tensor& a, const Tensor& b) { return a.size() == b.size() && a.dtype() == b.dtype(); }
 
   // It only narrows the search, so a few places are enough.
   static std::size_t sample_of(const Tensor& tensor) {
@@ -62,7 +80,7 @@ class ContentStore {
   Held add(Tensor tensor, std::size_t sample) {
     const auto forget = [this, sample](const Content* content) {
       bytes_ -= content->tensor.bytes().size();
-      by_address_.erase(address_of(content->tensor));
+      by_address_.erase(content->tensor.bytes().data());
       const auto [first, end] = by_sample_.equal_range(sample);
       by_sample_.erase(std::find_if(first, end, [&](const auto& entry) { return entry.second == content; }));
       delete content;
@@ -70,12 +88,12 @@ class ContentStore {
     const std::shared_ptr<Content> content(new Content(), forget);
     content->tensor = std::move(tensor);
     bytes_ += content->tensor.bytes().size();
-    by_address_.emplace(address_of(content->tensor), content.get());
+    by_address_.emplace(content->tensor.bytes().data(), content.get());
     by_sample_.emplace(sample, content.get());
     return content;
   }
 
-  std::map<Address, const Content*> by_address_;
+  std::unordered_map<const std::byte*, const Content*> by_address_;
   std::unordered_multimap<std::size_t, const Content*> by_sample_;
   std::size_t bytes_ = 0;
 };
@@ -119,14 +137,17 @@ class CallKey {
 
 class ResultCache final : public Operators {
  public:
-  ResultCache(const Operators& kernels, const Model& model, std::size_t bytes_max)
+  ResultCache(const Operators& kernels, Model& model, std::size_t bytes_max)
       : kernels_(kernels), bytes_max_(bytes_max) {
-    const auto hold = [&](const Tensor& tensor) {
-      if (tensor.size() > 0) weights_.push_back(store_.hold_weights(tensor));
+    const auto protect = [&](Tensor& tensor) {
+      if (is_worth_protecting(tensor))
+        tensor = weights_.emplace_back(store_.hold(tensor))->tensor.reshaped(tensor.shape());
     };
-    for (const Value& value : model.values) hold(value.initializer);
-    for (const Node& node : model.nodes) {
-      if (const auto* constant = node.attribute<Tensor>("value")) hold(*constant);
+    for (Value& value : model.values) protect(value.initializer);
+    for (Node& node : model.nodes) {
+      for (Attribute& attribute : node.attributes) {
+        if (auto* constant = std::get_if<Tensor>(&attribute.data)) protect(*constant);
+      }
     }
     weight_bytes_ = store_.bytes();
   }
@@ -139,7 +160,7 @@ class ResultCache final : public Operators {
     Entry entry;
     CallKey key(call);
     for (const Tensor* input : call.inputs) {
-      entry.held.push_back(input != nullptr ? store_.hold(*input, ContentStore::Keep::copy) : nullptr);
+      entry.held.push_back(input != nullptr ? store_.hold(*input) : nullptr);
       key.add_operand(input != nullptr ? *input : Tensor(), entry.held.back().get());
     }
     if (const auto known = by_key_.find(key.bytes()); known != by_key_.end()) {
@@ -147,10 +168,16 @@ class ResultCache final : public Operators {
       const auto fits = [&](const Tensor& output) { return output.bytes().size() <= call.tensor_bytes_max; };
       if (!std::ranges::all_of(outputs, fits)) return kernels_.compute(call);  // which words the refusal
       entries_.splice(entries_.begin(), entries_, known->second);
-      std::ranges::copy(outputs, call.outputs.begin());
+      std::ranges::transform(outputs, call.outputs.begin(), ContentStore::give_out);
       return {};
     }
-    FAKENPU_TRY(compute_on_held_operands(call, entry));
+    FAKENPU_TRY(kernels_.compute(call));
+    // The size of strings and containers is not known.
+    if (std::ranges::any_of(call.outputs, is_host_only, &Tensor::dtype)) return {};
+    for (Tensor& output : call.outputs) {
+      if (output) output = entry.held.emplace_back(store_.hold(output))->tensor.reshaped(output.shape());
+      entry.outputs.push_back(std::exchange(output, ContentStore::give_out(output)));
+    }
     entry.key = key.bytes();
     keep(std::move(entry));
     return {};
@@ -178,27 +205,7 @@ class ResultCache final : public Operators {
            std::ranges::none_of(call.node.attributes, is_body);
   }
 
-  // A result may share its operand's memory, as that of a Reshape does, and must not keep the caller's.
-  Result<> compute_on_held_operands(const ComputeCall& call, Entry& entry) const {
-    std::vector<Tensor> operands(call.inputs.size());
-    std::vector<const Tensor*> inputs(call.inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (call.inputs[i] != nullptr)
-        inputs[i] = &(operands[i] = entry.held[i]->tensor.reshaped(call.inputs[i]->shape()));
-    }
-    FAKENPU_TRY(kernels_.compute({call.model, call.node, inputs, call.outputs, call.tensor_bytes_max}));
-    for (Tensor& output : call.outputs) {
-      if (output && !is_host_only(output.dtype()))
-        output =
-            entry.held.emplace_back(store_.hold(output, ContentStore::Keep::share))->tensor.reshaped(output.shape());
-      entry.outputs.push_back(output);
-    }
-    return {};
-  }
-
   void keep(Entry entry) const {
-    // The size of strings and containers is not known.
-    if (std::ranges::any_of(entry.outputs, is_host_only, &Tensor::dtype)) return;
     entry_bytes_ += entry.own_bytes();
     entries_.push_front(std::move(entry));
     by_key_.emplace(entries_.front().key, entries_.begin());
@@ -222,7 +229,7 @@ class ResultCache final : public Operators {
 
 }  // namespace
 
-std::unique_ptr<Operators> make_result_cache(const Operators& kernels, const Model& model, std::size_t bytes_max) {
+std::unique_ptr<Operators> make_result_cache(const Operators& kernels, Model& model, std::size_t bytes_max) {
   return std::make_unique<ResultCache>(kernels, model, bytes_max);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <vector>
 
 #include "sim/base/fail.h"
 #include "sim/onnx/read/reader.h"
@@ -16,7 +17,9 @@ class CountedKernels final : public Operators {
   Result<> infer(const InferCall& call) const override { return builtin_.infer(call); }
   Result<> compute(const ComputeCall& call) const override {
     ++computed;
-    return builtin_.compute(call);
+    if (Result<> done = builtin_.compute(call); done || done.error().status != Status::unsupported) return done;
+    call.outputs[0] = Tensor::of_integers(DType::int64, {}, {computed});  // as a random operator, new each time
+    return {};
   }
 
   mutable int computed = 0;
@@ -27,7 +30,7 @@ class CountedKernels final : public Operators {
 
 class CachedResults : public testing::Test {
  protected:
-  enum Op : std::uint8_t { neg, abs, sum_of_rows, sum_of_columns, identity };
+  enum Op : std::uint8_t { neg, abs, max_of_rows, max_of_columns, identity, random, bernoulli, dropout, scan };
   static constexpr std::size_t tensor_bytes = sizeof(float) * 128 * 128;
 
   static Tensor filled(float number, const Shape& shape = {128, 128}) {
@@ -37,15 +40,18 @@ class CachedResults : public testing::Test {
   }
 
   Result<Tensor> compute(Op op, const Tensor& operand, std::size_t bytes_max = limits::tensor_bytes) {
-    const Tensor* inputs[] = {&operand};
+    const Node& node = model_.nodes[NodeId(op)];
+    const std::vector inputs(node.inputs.size(), &operand);
     Tensor result;
-    FAKENPU_TRY(cache_->compute({model_, model_.nodes[NodeId(op)], inputs, {&result, 1}, bytes_max}));
+    FAKENPU_TRY(cache_->compute({model_, node, inputs, {&result, 1}, bytes_max}));
     return result;
   }
 
-  Model model_ = parse_model_text(R"(<ir_version: 7, opset_import: ["" : 12]>
-    g (float[] x) => (a) { a = Neg(x)  b = Abs(x)  c = ReduceSum<axes = [0]>(x)  d = ReduceSum<axes = [1]>(x)
-                           e = Identity(x) })")
+  Model model_ = parse_model_text(R"(<ir_version: 7, opset_import: ["" : 15]>
+    g (float[] x, bool t) => (a) {
+      a = Neg(x)  b = Abs(x)  c = ReduceMax<axes = [0]>(x)  d = ReduceMax<axes = [1]>(x)  e = Identity(x)
+      f = RandomUniformLike<seed = 1.0>(x)  h = Bernoulli(x)  i = Dropout(x, x, t)
+      j = Scan(x) <num_scan_inputs = 1, body = s (float[] row) => (float[] out) { out = RandomNormalLike(row) }> })")
                      .value();
   CountedKernels kernels_;
   std::unique_ptr<Operators> cache_ = make_result_cache(kernels_, model_, 7 * tensor_bytes);
@@ -69,9 +75,9 @@ TEST_F(CachedResults, AnyChangedElementOfTheSameBufferCounts) {
 TEST_F(CachedResults, OperatorsAttributesAndShapesCount) {
   EXPECT_TRUE(compute(neg, filled(1)) == filled(-1));
   EXPECT_TRUE(compute(abs, filled(1)) == filled(1));
-  EXPECT_TRUE(compute(sum_of_rows, filled(1)) == filled(128, {1, 128}));
-  EXPECT_TRUE(compute(sum_of_columns, filled(1)) == filled(128, {128, 1}));
-  EXPECT_TRUE(compute(sum_of_columns, filled(1, {64, 256})) == filled(256, {64, 1}));
+  EXPECT_TRUE(compute(max_of_rows, filled(1)) == filled(1, {1, 128}));
+  EXPECT_TRUE(compute(max_of_columns, filled(1)) == filled(1, {128, 1}));
+  EXPECT_TRUE(compute(max_of_columns, filled(1, {64, 256})) == filled(1, {64, 1}));
 }
 
 TEST_F(CachedResults, TheCallersBufferIsNeitherKeptNorGivenBack) {
@@ -81,6 +87,30 @@ TEST_F(CachedResults, TheCallersBufferIsNeitherKeptNorGivenBack) {
   EXPECT_EQ(buffer.data.use_count(), 1);
   buffer.data[0] = std::byte{1};
   EXPECT_TRUE(result == filled(3));
+}
+
+TEST_F(CachedResults, RandomOperatorsAreComputedEachTime) {
+  for (const Op op : {random, bernoulli, dropout, scan})
+    EXPECT_FALSE(compute(op, filled(1)).value() == compute(op, filled(1)).value()) << int{op};
+}
+
+TEST_F(CachedResults, AWriteToASmallResultChangesOnlyThatCopy) {
+  for (int turn = 0; turn < 3; ++turn) {
+    Tensor result = *compute(neg, filled(1, {2048}));
+    EXPECT_EQ(result.number(100), -1);
+    result.set_number(100, -7);
+    EXPECT_EQ(compute(abs, result)->number(100), 7);
+  }
+}
+
+TEST_F(CachedResults, AWriteToALargeResultOrWeightIsACrash) {
+  Tensor result = *compute(neg, filled(1));
+  EXPECT_DEATH(result.set_number(result.size() - 1, 2), "");
+
+  Tensor& weight = model_.values[ValueId(0)].initializer = filled(3);
+  cache_ = make_result_cache(kernels_, model_, tensor_bytes);
+  EXPECT_TRUE(weight == filled(3));
+  EXPECT_DEATH(weight.set_number(0, 2), "");
 }
 
 TEST_F(CachedResults, AKnownResultIsStillHeldToTheSizeLimit) {

@@ -259,8 +259,7 @@ TEST(OperatorCasesOfOnnx, LoadRoundTripAndHaveSoundFacts) {
         std::ranges::none_of(model->values, is_container, &Value::dtype))
       expect_sound_facts(*operators, *model, folder);
   }
-  fmt::print("{} of {} cases load; the others need another opset\n", loaded,
-             folders.size());
+  fmt::print("{} of {} cases load; the others need another opset\n", loaded, folders.size());
   EXPECT_GT(loaded, 1500);
 }
 

@@ -379,7 +379,7 @@ class ModelBuilder {
       onnx::NodeProto& node = *proto.mutable_node(i);
       FAKENPU_TRY(at_node(id, fill_node(node, model_.nodes[id])));
       const auto graphs = bodies(model_.nodes[id]);
-      for (std::size_t next = 0; onnx::AttributeProto & attribute : *node.mutable_attribute()) {
+      for (std::size_t next = 0; onnx::AttributeProto& attribute : *node.mutable_attribute()) {
         if (attribute.type() == onnx::AttributeProto::GRAPH)
           FAKENPU_TRY(fill_graph(*attribute.mutable_g(), graphs[next++]));
       }
