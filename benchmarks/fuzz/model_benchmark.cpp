@@ -90,7 +90,7 @@ Result<> compare_rates(const std::string& path, std::uint64_t cases) {
   const std::unique_ptr<Operators> kernels = make_all_operators();
   FAKENPU_LET(fuzzing, cases_per_second(given, *kernels, cases));
   FAKENPU_LET(inferring, inferences_per_second(given.model, search_inputs(given, *kernels).examples[0]));
-  fmt::print("{:.1f} cases and {:.1f} inferences per CPU-second: {:.2f}x\n", fuzzing, inferring, fuzzing / inferring);
+  fmt::print("{:.1f} cases and {:.1f} inferences per CPU-second: {:.3f}x\n", fuzzing, inferring, fuzzing / inferring);
   return {};
 }
 
@@ -98,7 +98,7 @@ Result<> compare_rates(const std::string& path, std::uint64_t cases) {
 }  // namespace fakenpu
 
 int main(int count, char** arguments) {
-  const std::uint64_t cases = count == 3 ? std::strtoull(arguments[2], nullptr, 10) : 1000;
+  const std::uint64_t cases = count == 3 ? std::strtoull(arguments[2], nullptr, 10) : 2000;
   if (count < 2 || count > 3 || cases == 0) {
     fmt::print(stderr, "Usage: model_benchmark MODEL.onnx [CASES]\n");
     return 2;

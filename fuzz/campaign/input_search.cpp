@@ -20,6 +20,7 @@ namespace {
 using generation::OpenSizes;
 using generation::SizeLattice;
 using generation::SizeList;
+using generation::SizeStep;
 
 // Numbers of open sizes that the search changes as one.
 using SizeGroup = std::vector<std::size_t>;
@@ -30,7 +31,16 @@ struct InputTrial {
   std::optional<Reference::Failure> failure;  // the first
   std::size_t values_computed = 0;
   std::size_t bytes = 0;
+  bool is_static = false;  // no value decides a shape, a branch or a number of iterations
 };
+
+bool is_static(const Program& program) {
+  const auto is_fixed = [&](ValueId id) { return !id || program.facts[id].is_fixed(); };
+  return std::ranges::all_of(program.model.main().nodes, [&](NodeId id) {
+    const Node& node = program.model.nodes[id];
+    return !node.is_control_flow() && std::ranges::all_of(node.outputs, is_fixed);
+  });
+}
 
 // Each size alone, if they are few. Some exporters name every dimension of every cache differently, and then the first
 // axes of all inputs are one group, as are the same axes of inputs that are declared alike.
@@ -53,6 +63,18 @@ std::vector<SizeGroup> size_groups(const OpenSizes& open, const std::vector<std:
     groups[group].push_back(size);
   }
   return groups;
+}
+
+SizeList moved(SizeList sizes, const SizeList& step, std::int64_t times) {
+  for (std::size_t size = 0; size < sizes.size(); ++size) sizes[size] += times * step[size];
+  return sizes;
+}
+
+// By bisection in 1..`most`. It is taken to hold for 1.
+template <class Predicate>
+std::int64_t last_that_holds(std::int64_t most, Predicate holds) {
+  const auto numbers = std::views::iota(std::int64_t{2}, most + 1);
+  return 1 + (std::ranges::partition_point(numbers, holds) - numbers.begin());
 }
 
 // The inputs that the node depends on. Integers come first, since they are the ones that can be out of range.
@@ -103,8 +125,15 @@ class InputSearcher {
   InputSearcher(const Scenario& given, const Operators& operators)
       : given_(given), operators_(operators), open_(given) {}
 
-  InputSearch search() && {
+  InputSearch search(std::size_t cache_bytes) && {
+    constexpr std::size_t costly_bytes = std::size_t{8} << 20;  // with less, computing is about as fast as planning
+    generation::InputRules& rules = found_.rules;
+    rules.runs_differ = open_.count() > 0 || given_.runs.size() > 1;
     for (const Run& run : generation::runs_to_vary(given_)) search_around(run);
+    std::size_t bytes = run_bytes_;
+    for (const Value& value : given_.model.values) bytes += value.initializer.bytes().size();
+    if (cache_bytes > 0 && bytes >= costly_bytes)
+      rules.common_runs = draw_common_runs(given_, rules, operators_, cache_bytes);
     return std::move(found_);
   }
 
@@ -121,7 +150,8 @@ class InputSearcher {
     if (best.runs && has_budget()) lattice.steps = find_steps(run, groups, lattice.base);
     found_.examples.push_back(best.runs ? best.inputs : run.inputs);
     found_.obstacles.push_back(!best.runs && best.failure ? describe_obstacle(given_.model, run, *best.failure) : "");
-    found_.run_bytes = std::max(found_.run_bytes, best.bytes);
+    found_.rules.runs_differ |= !best.is_static;
+    run_bytes_ = std::max(run_bytes_, best.bytes);
   }
 
   bool has_budget() const { return runs_left_ > 0 && inferences_left_ > 0; }
@@ -138,6 +168,7 @@ class InputSearcher {
     if (!trial.runs && !reference.failures.empty()) trial.failure = reference.failures.front();
     trial.values_computed = std::ranges::count_if(reference.values, [](const Tensor& value) { return bool(value); });
     if (program) trial.bytes = generation::bytes_computed(*program);
+    trial.is_static = program && is_static(*program);
     return trial;
   }
 
@@ -238,7 +269,7 @@ class InputSearcher {
   }
 
   // The smallest sets of groups that can grow together, as bit masks, in the smallest units.
-  std::vector<SizeList> find_steps(const Run& run, const std::vector<SizeGroup>& groups, const SizeList& base) {
+  std::vector<SizeStep> find_steps(const Run& run, const std::vector<SizeGroup>& groups, const SizeList& base) {
     std::vector<unsigned> sets(std::from_range, std::views::iota(1U, 1U << groups.size()));
     std::ranges::stable_sort(sets, {}, [](unsigned set) { return std::popcount(set); });
     std::map<unsigned, SizeList> steps;
@@ -256,37 +287,54 @@ class InputSearcher {
       }
     }
     // A model may accept a mask that is too long. It should still grow only with the sizes that need it to.
-    std::vector<SizeList> needed;
+    std::vector<SizeStep> needed;
     for (const auto& [set, step] : steps) {
       const auto includes_it = [&](const auto& other) { return other.first != set && (other.first & set) == set; };
-      if (std::ranges::none_of(steps, includes_it)) needed.push_back(step);
+      if (std::ranges::none_of(steps, includes_it)) needed.push_back({step, times_max(run, base, step)});
     }
     return needed;
   }
 
   // Once and three times, since a single size can fit by chance.
   bool can_take(const Run& run, const SizeList& base, const SizeList& step) {
-    const auto moved = [&](std::int64_t times) {
-      SizeList sizes = base;
-      for (std::size_t size = 0; size < sizes.size(); ++size) sizes[size] += times * step[size];
-      return sizes;
+    const Result<Program> once = infer(run, moved(base, step, 1));
+    return once && infer(run, moved(base, step, 3)) && run_model(run, moved(base, step, 1), once).runs;
+  }
+
+  // Looks for an end that shape inference does not see, twice as far as cases go, since two steps may add up.
+  std::optional<std::int64_t> times_max(const Run& run, const SizeList& base, const SizeList& step) {
+    constexpr std::size_t trial_bytes_max = std::size_t{64} << 20;
+    std::int64_t reach = generation::step_reach;
+    for (std::size_t size = 0; size < step.size(); ++size) {
+      const std::int64_t bound = open_[size].bounds.max;
+      if (step[size] > 0 && bound < INT32_MAX) reach = std::max(reach, (bound - base[size]) / step[size]);
+    }
+    const auto can_try = [&](std::int64_t times) {
+      const Result<Program> program = infer(run, moved(base, step, times));
+      return program && generation::bytes_computed(*program) <= trial_bytes_max;
     };
-    const Result<Program> once = infer(run, moved(1));
-    return once && infer(run, moved(3)) && run_model(run, moved(1), once).runs;
+    const auto runs = [&](std::int64_t times) {
+      const SizeList sizes = moved(base, step, times);
+      return has_budget() && run_model(run, sizes, infer(run, sizes)).runs;
+    };
+    const std::int64_t furthest = last_that_holds(2 * reach + 2, can_try);
+    if (furthest == 1 || !has_budget() || runs(furthest)) return std::nullopt;
+    return last_that_holds(furthest - 1, runs);
   }
 
   const Scenario& given_;
   const Operators& operators_;
   OpenSizes open_;
   InputSearch found_;
+  std::size_t run_bytes_ = 0;  // of all that the largest of the runs computes
   int runs_left_ = input_search_runs_max;
   int inferences_left_ = 1000;
 };
 
 }  // namespace
 
-InputSearch search_inputs(const Scenario& given, const Operators& operators) {
-  return InputSearcher(given, operators).search();
+InputSearch search_inputs(const Scenario& given, const Operators& operators, std::size_t cache_bytes) {
+  return InputSearcher(given, operators).search(cache_bytes);
 }
 
 }  // namespace fakenpu

@@ -121,6 +121,17 @@ TEST_F(InputsOfAModel, AMaskThatMayBeTooLongIsNot) {
   EXPECT_GT(lengths.size(), 8);
 }
 
+TEST_F(InputsOfAModel, PastAndNewTokensTogetherReachTheEndOfATableAndNoFurther) {
+  search("(float[S] x, float[P] past)", R"( => (float[] y)
+    <float[12] table = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, int64 one = {1}> {
+    all = Concat<axis = 0>(past, x)  from = Size(past)  to = Size(all)  at = Range(from, to, one)
+    y = Gather(table, at) })");
+  std::set<std::size_t> lengths;
+  for (const std::vector<Tensor>& run : drawn()) lengths.insert(run[0].size() + run[1].size());
+  EXPECT_EQ(*lengths.rbegin(), 12);
+  EXPECT_GT(lengths.size(), 8);
+}
+
 TEST_F(InputsOfAModel, IndicesFollowAnOffsetAndATableOfVaryingSize) {
   search("(float[N] x, int32[6] i)", R"( => (float[] y) <int32 one = {1}> { k = Sub(i, one)  y = Gather(x, k) })");
   bool reached_the_end = false;
@@ -152,13 +163,31 @@ TEST_F(InputsOfAModel, WhereNothingRunsTheNodeAndTheInputAreNamed) {
 }
 
 TEST_F(InputsOfAModel, MostRunsOfACostlyModelRecurAndSomeAreNew) {
-  search("(float[64] x)", " => (float[64] y) { y = Neg(x) }");
-  found_.rules.common_runs = 3;
+  search("(float[N,64] x)", " => (float[] y) { y = Neg(x) }");
+  found_.rules.common_runs = draw_common_runs(given_, found_.rules, *operators_, 20'000);
   std::set<std::vector<float>> distinct;
   const auto runs = drawn(200);
   for (const std::vector<Tensor>& run : runs) distinct.emplace(std::from_range, run[0].as<float>());
   EXPECT_GT(distinct.size(), runs.size() / 32);
   EXPECT_LT(distinct.size(), runs.size() / 8);
+}
+
+TEST_F(InputsOfAModel, CommonRunsFitTheCacheAndAreTwoAtLeast) {
+  search("(float[125] x)", " => (float[] y) { y = Neg(x) }");  // a run has 1,000 bytes
+  const auto count = [&](std::size_t bytes) {
+    return draw_common_runs(given_, found_.rules, *operators_, bytes).size();
+  };
+  EXPECT_THAT((std::vector{count(2'500), count(3'000), count(20'000), count(1'000'000)}), ElementsAre(0, 2, 5, 32));
+}
+
+TEST_F(InputsOfAModel, RunsDifferIfAnInputOrAValueDecidesAShape) {
+  const auto differ = [&](std::string_view inputs, const std::string& op) {
+    search(inputs, " => (y) { y = " + op + "(x) }");
+    return found_.rules.runs_differ;
+  };
+  EXPECT_FALSE(differ("(float[4] x)", "Neg"));
+  EXPECT_TRUE(differ("(float[N] x)", "Neg"));
+  EXPECT_TRUE(differ("(float[4] x)", "NonZero"));
 }
 
 }  // namespace

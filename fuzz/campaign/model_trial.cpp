@@ -35,21 +35,12 @@ Result<Status> try_run(const Scenario& scenario, std::size_t number, IsolatedChe
 
 // Nothing if the model crashes or is past a limit, which trying its runs then reports.
 std::optional<InputSearch> search_in_worker(const Scenario& given, const Operators& operators,
-                                            const WorkerOptions& workers) {
+                                            const WorkerOptions& workers, std::size_t cache_bytes) {
   process::Limits limits = limits_for(given, without_time_limit(workers));
   limits.free_seconds *= input_search_runs_max;
-  const auto search = [&]() -> Result<std::string> { return encode(search_inputs(given, operators)); };
+  const auto search = [&]() -> Result<std::string> { return encode(search_inputs(given, operators, cache_bytes)); };
   const Result<std::string> reply = call_in_worker(search, limits, never);
   return reply ? std::optional(decode<InputSearch>(*reply)) : std::nullopt;
-}
-
-// As many as fit in a third of the cache. None for a model that is computed about as fast as it is planned.
-std::size_t common_runs_for(const Model& model, std::size_t run_bytes, std::size_t cache_bytes) {
-  constexpr std::size_t costly_bytes = std::size_t{8} << 20;
-  std::size_t weight_bytes = 0;
-  for (const Value& value : model.values) weight_bytes += value.initializer.bytes().size();
-  const std::size_t fitting = cache_bytes / 3 / std::max<std::size_t>(run_bytes, 1);
-  return run_bytes + weight_bytes < costly_bytes || fitting < 2 ? 0 : std::min<std::size_t>(fitting, 32);
 }
 
 }  // namespace
@@ -77,7 +68,7 @@ Result<ModelTrial> try_model(const Scenario& given, const Operators& operators, 
   plain.options.max_loop_iterations = given.options.max_loop_iterations;
   plain.options.out_of_bounds = given.options.out_of_bounds;
   plain.expect.status = given.expect.status;
-  std::optional<InputSearch> found = search_in_worker(given, operators, workers);
+  std::optional<InputSearch> found = search_in_worker(given, operators, workers, cache_bytes);
   ModelTrial trial;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const std::optional<Status> expected = runs[i].expect.status;
@@ -87,9 +78,7 @@ Result<ModelTrial> try_model(const Scenario& given, const Operators& operators, 
     trial.failures.push_back(fmt::format("on the host CPU alone, run {} ends with {}", i + 1, name_of(status)));
     if (found && !found->obstacles[i].empty()) trial.failures.back() += ": " + found->obstacles[i];
   }
-  if (!found) return trial;
-  found->rules.common_runs = common_runs_for(given.model, found->run_bytes, cache_bytes);
-  trial.rules = std::make_shared<generation::InputRules>(std::move(found->rules));
+  if (found) trial.rules = std::make_shared<generation::InputRules>(std::move(found->rules));
   return trial;
 }
 

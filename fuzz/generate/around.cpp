@@ -1,6 +1,7 @@
 #include "fuzz/generate/around.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "scenarios/format/seeded.h"
@@ -12,17 +13,9 @@ class RunDrawer {
  public:
   RunDrawer(const Scenario& given, const InputRules* rules, const Operators& operators)
       : model_(given.model), operators_(operators), open_(given), runs_(runs_to_vary(given)) {
-    if (rules != nullptr) rules_ = *rules;
+    if (rules != nullptr) rules_ = {rules->lattices, rules->constants};
     for (std::size_t i = rules_.lattices.size(); i < runs_.size(); ++i)
       rules_.lattices.push_back(independent_sizes(open_, runs_[i]));
-  }
-
-  std::size_t common_runs() const { return rules_.common_runs; }
-  bool has_bounds_to_pass() const {
-    for (std::size_t size = 0; size < open_.count(); ++size) {
-      if (open_[size].bounds.is_bounded()) return true;
-    }
-    return false;
   }
 
   Run draw(Choices& choices, bool strays) const {
@@ -34,7 +27,7 @@ class RunDrawer {
                                rules_.constants);
     };
     // Networks that halve an image several times need it large, and often a multiple of a power of two.
-    for (const Attempt attempt : {Attempt{choices.one_of({3, 8, 8, 32}), 1}, {3, 1}, {3, 1}, {3, 4}, {3, 32}}) {
+    for (const Attempt attempt : {Attempt{choices.one_of({3, 8, 8, step_reach}), 1}, {3, 1}, {3, 1}, {3, 4}, {3, 32}}) {
       if (lattice.steps.empty()) break;
       const SizeList sizes = draw_sizes(choices, lattice, strays, attempt);
       const Result<Program> program = open_.lower_for(run, sizes, operators_);
@@ -58,10 +51,16 @@ class RunDrawer {
 
   SizeList draw_sizes(Choices& choices, const SizeLattice& lattice, bool strays, const Attempt& attempt) const {
     SizeList sizes = lattice.base;
-    std::vector<SizeList> steps = lattice.steps;
+    std::vector<SizeStep> steps = lattice.steps;
     choices.shuffle(steps);  // so that none always uses up a bound that they share
-    for (const SizeList& step : steps) {
-      const std::int64_t times = draw_times(choices, sizes, step, strays, attempt);
+    double room = 1;         // steps with a limit share it too, as past and new tokens share a table
+    for (const auto& [step, times_max] : steps) {
+      std::int64_t times = draw_times(choices, sizes, step, strays, attempt);
+      if (times_max && times > 0) {
+        const auto most = static_cast<double>(*times_max);
+        times = std::min(times, static_cast<std::int64_t>(room * most + 1e-6));
+        room -= static_cast<double>(times) / most;
+      }
       for (std::size_t size = 0; size < sizes.size(); ++size) {
         if (step[size] == 0) continue;
         sizes[size] += times * step[size];
@@ -112,31 +111,53 @@ std::vector<Run> runs_to_vary(const Scenario& given) {
 
 SizeLattice independent_sizes(const OpenSizes& open, const Run& run) {
   SizeLattice lattice{open.sizes_in(run)};
-  for (const std::size_t size : open.free_in(run)) lattice.steps.emplace_back(open.count())[size] = 1;
+  for (const std::size_t size : open.free_in(run)) lattice.steps.emplace_back(SizeList(open.count())).growth[size] = 1;
   return lattice;
+}
+
+std::vector<Run> draw_common_runs(const Scenario& given, const InputRules& rules, const Operators& operators,
+                                  std::size_t cache_bytes) {
+  constexpr std::size_t runs_max = 32;
+  const RunDrawer drawer(given, &rules, operators);
+  const OpenSizes open(given);
+  std::vector<Run> runs;
+  std::size_t bytes = 0;
+  while (runs.size() < 2 || (runs.size() < runs_max && bytes < cache_bytes / 4)) {
+    Choices choices(runs.size());
+    const Run& run = runs.emplace_back(drawer.draw(choices, /*strays=*/false));
+    for (const Input& input : run.inputs) bytes += input.tensor.bytes().size();
+    bytes += open.lower_for(run, open.sizes_in(run), operators).transform(bytes_computed).value_or(0);
+  }
+  if (bytes > cache_bytes / 3 * 2) runs.pop_back();
+  return runs.size() < 2 ? std::vector<Run>() : runs;
 }
 
 std::vector<Run> draw_runs_around(Choices& choices, const Features& features, const Scenario& given,
                                   const InputRules* rules, const Operators& operators) {
-  const RunDrawer drawer(given, rules, operators);
+  std::optional<RunDrawer> drawer;  // it makes seeded inputs, which most cases of a costly model do not need
   const bool strays = choices.one_in(2);
-  const std::size_t common = drawer.common_runs();
+  const std::size_t common = rules != nullptr ? rules->common_runs.size() : 0;
   const std::size_t first_common = common > 0 ? choices.below(common) : 0;
+  const auto is_new = [&] {
+    if (common == 0) return true;
+    // New values alone show little, since the runtime only passes them on.
+    return choices.one_in(!rules->runs_differ ? 128 : strays && !given.options.bounds.empty() ? 4 : 16);
+  };
   std::vector<Run> runs;
   while (std::cmp_less(runs.size(), features.runs)) {
-    if (common == 0 || choices.one_in(strays && drawer.has_bounds_to_pass() ? 4 : 16)) {
-      runs.push_back(drawer.draw(choices, strays));
+    if (is_new()) {
+      if (!drawer) drawer.emplace(given, rules, operators);
+      runs.push_back(drawer->draw(choices, strays));
     } else {
       // Not the same one twice in a row, which would hide a result that is left over from the run before.
-      Choices same_in_every_case((first_common + runs.size()) % common);
-      runs.push_back(drawer.draw(same_in_every_case, /*strays=*/false));
+      runs.push_back(rules->common_runs[(first_common + runs.size()) % common]);
     }
   }
   return runs;
 }
 
 void thin_out_half_precision(Choices& choices, const InputRules* rules, std::vector<Profile>& devices) {
-  if (rules == nullptr || rules->common_runs == 0 || choices.one_in(10)) return;
+  if (rules == nullptr || rules->common_runs.empty() || choices.one_in(10)) return;
   for (Profile& device : devices) device.precision = DType::float32;
 }
 

@@ -193,8 +193,18 @@ class Evaluation {
       for (const ValueId value : graph->outputs) random |= reference_.random[value];
       FAKENPU_LET(again, scalar(values_[graph->outputs[0]]));
       condition = again;
-      for (std::size_t i = 0; i < carried; ++i) outputs[i] = values_[graph->outputs[1 + i]];
+      for (std::size_t i = 0; i < carried; ++i) {
+        const Tensor& next = values_[graph->outputs[1 + i]];
+        const bool fills_optional = outputs[i].dtype() == DType::optional && next.dtype() != DType::optional;
+        outputs[i] = fills_optional ? Tensor::of_items(DType::optional, {next}) : next;
+      }
       for (std::size_t i = carried; i < outputs.size(); ++i) slices[i].push_back(values_[graph->outputs[1 + i]]);
+    }
+    for (std::size_t i = 0; i < carried; ++i) {
+      const DType due = model_.values[graph->outputs[1 + i]].dtype;
+      if (outputs[i].dtype() != DType::optional || due == DType::optional || due == DType::undefined) continue;
+      if (outputs[i].items().empty()) return fail(Status::invalid_input, "a state is an empty optional");
+      outputs[i] = Tensor(outputs[i].items()[0]);
     }
     for (std::size_t i = carried; i < outputs.size(); ++i) {
       FAKENPU_LET(stacked, stack(slices[i], model_.values[graph->outputs[1 + i]]));

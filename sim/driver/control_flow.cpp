@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/base/fail.h"
+#include "sim/graph/declared.h"
 #include "sim/graph/walk.h"
 
 namespace fakenpu {
@@ -50,6 +51,12 @@ Result<Tensor> stack(const std::vector<Tensor>& slices, const Value& declared) {
   std::vector<std::string> strings;
   for (const Tensor& slice : slices) strings.append_range(slice.strings());
   return Tensor::of_strings(shape, std::move(strings));
+}
+
+// A state that starts as an optional stays one inside the loop, though the body may give just the item.
+void keep_optional(const Tensor& before, Tensor& state) {
+  if (before.dtype() == DType::optional && state.dtype() != DType::optional)
+    state = Tensor::of_items(DType::optional, {state.clone()});
 }
 
 }  // namespace
@@ -142,8 +149,16 @@ Result<std::vector<Tensor>> Steering::run_loop(NodeId id) {
     results.erase(results.begin());
     results.resize(state_size);
     state = std::move(results);
+    for (std::size_t i = 0; i < state_size; ++i) keep_optional(read(node.inputs[2 + i]), state[i]);
   }
 
+  for (std::size_t i = 0; i < state_size; ++i) {
+    const Value& declared = model_.values[model_.graphs[body].outputs[1 + i]];
+    if (state[i].dtype() != DType::optional || !declares_no_optional(declared)) continue;
+    if (state[i].size() == 0)
+      return fail(Status::invalid_input, "{}: state {} is an empty optional", describe(model_, id), i);
+    state[i] = Tensor(state[i].items()[0]);
+  }
   for (std::size_t i = 0; i < slices.size(); ++i) {
     auto stacked = stack(slices[i], model_.values[model_.graphs[body].outputs[1 + state_size + i]]);
     if (!stacked) return fail(stacked.error().status, "{}: {}", describe(model_, id), stacked.error().message);

@@ -10,6 +10,11 @@ Facts declared_facts(const Value& value);
 // False if the type is unknown, or that of a container's items.
 bool has_whole_type(const Value& value);
 
+// A Loop whose state starts as an optional gives the bare item if its body declares such a type for that state.
+inline bool declares_no_optional(const Value& value) {
+  return value.dtype != DType::optional && value.dtype != DType::undefined;
+}
+
 // An Optional with no operand states its type in an attribute, which a `Model` keeps as the declared type of its
 // output. This is the type of the item that it lacks, or null for any other node.
 const Value* type_of_empty_optional(const Model& model, const Node& node);

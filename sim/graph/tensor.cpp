@@ -219,7 +219,8 @@ Tensor Tensor::clone() const {
 
 bool Tensor::operator==(const Tensor& other) const {
   return dtype_ == other.dtype_ && shape_ == other.shape_ &&
-         (size_ == 0 || std::memcmp(data_.get(), other.data_.get(), bytes().size()) == 0);
+         (size_ == 0 || data_.get() == other.data_.get() ||
+          std::memcmp(data_.get(), other.data_.get(), bytes().size()) == 0);
 }
 
 }  // namespace fakenpu

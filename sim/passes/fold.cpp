@@ -5,6 +5,7 @@
 #include "sim/base/fail.h"
 #include "sim/base/id_table.h"
 #include "sim/driver/control_flow.h"
+#include "sim/graph/declared.h"
 #include "sim/graph/walk.h"
 #include "sim/ops/traits.h"
 #include "sim/passes/constants.h"
@@ -224,7 +225,7 @@ class Folder {
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       const Value& declared = model_.values[model_.graphs[body].outputs[i + 1]];
       const bool leaves_optional = i < state_size && inputs[i + 2].dtype == DType::optional &&
-                                   result_of(body, i + 1).dtype != DType::optional && !inputs[i + 2].parts.empty();
+                                   declares_no_optional(declared) && !inputs[i + 2].parts.empty();
       if (leaves_optional) inputs[i + 2] = Facts(inputs[i + 2].parts[0]);
       set(node.outputs[i],
           i < state_size ? std::move(inputs[i + 2]) : stacked(result_of(body, i + 1), iterations, declared));

@@ -1,9 +1,12 @@
 """Models with strings, sequences, optionals and maps."""
 
+import json
 import re
 from pathlib import Path
 
+import onnx
 import pytest
+from onnx import numpy_helper
 
 FOLDER = Path(__file__).parents[2] / "scenarios/host_only"
 NAMES = sorted(path.name for path in FOLDER.iterdir())
@@ -89,3 +92,72 @@ expect: {placement: {minus: npu, turn: cpu}}
 runs: [{inputs: {n: {shape: [], values: [2]}}, expect: {outputs: {y: {shape: [2], values: ["0", "-1"]}}}}]
 """)
     fakenpu.run("replay", "case.yaml", status=0)
+
+
+def test_a_loop_starts_with_an_optional_and_carries_on_with_its_item(fakenpu):
+    """ONNX allows this, and ONNX Runtime does not."""
+    Path("case.yaml").write_text("""fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g (int64 n, optional(float[2]) start) => (float[2] y) <bool go = {1}> {
+    y = Loop(n, go, start) <body = b (int64 i, bool c, optional(float[2]) s) => (bool c2, float[2] next) {
+      c2 = Identity(c)
+      item = OptionalGetElement(s)
+      next = Add(item, item)
+    }>
+  }
+devices: [{name: npu, ops: [Add]}]
+expect: {placement: {item: cpu, next: npu}}
+runs:
+  - inputs: {n: {shape: [], values: [3]}, start: {items: [{shape: [2], values: [1, 2]}]}}
+    expect: {outputs: {y: {shape: [2], values: [8, 16]}}}
+  - inputs: {n: {shape: [], values: [0]}, start: {items: [{shape: [2], values: [1, 2]}]}}
+    expect: {outputs: {y: {shape: [2], values: [1, 2]}}}
+""")
+    fakenpu.run("replay", "case.yaml", status=0)
+
+
+def as_entry(value):
+    """A value of ONNX's test data, as a scenario spells it."""
+    if value is None:
+        return {"items": []}
+    if isinstance(value, list):
+        return {"items": [as_entry(item) for item in value]}
+    return {"shape": list(value.shape), "values": value.ravel().tolist()}
+
+
+def read_entry(path, declared):
+    kind = declared.WhichOneof("value")
+    proto, convert = {
+        "tensor_type": (onnx.TensorProto(), numpy_helper.to_array),
+        "sequence_type": (onnx.SequenceProto(), numpy_helper.to_list),
+        "optional_type": (onnx.OptionalProto(), numpy_helper.to_optional),
+    }[kind]
+    proto.ParseFromString(path.read_bytes())
+    value = convert(proto)
+    return as_entry([value] if kind == "optional_type" and value is not None else value)
+
+
+def test_onnx_s_own_cases_on_them_pass(fakenpu):
+    Path("cases").mkdir()
+    for folder in (Path(onnx.__file__).parent / "backend/test/data/node").iterdir():
+        # The other cases of StringNormalizer need a locale that a machine may lack.
+        if not re.search("seq|opt|string|regex|nostopwords|label_encoder", folder.name):
+            continue
+        graph = onnx.load(folder / "model.onnx").graph
+        inputs, outputs = (
+            {
+                port.name: read_entry(folder / f"test_data_set_0/{kind}_{i}.pb", port.type)
+                for i, port in enumerate(ports)
+            }
+            for kind, ports in (("input", graph.input), ("output", graph.output))
+        )
+        scenario = {
+            "fakenpu": 1,
+            "model": {"file": str(folder / "model.onnx")},
+            "devices": [{"name": "npu", "ops": "*"}],
+            "runs": [{"inputs": inputs, "expect": {"outputs": outputs}}],
+        }
+        Path(f"cases/{folder.name}.yaml").write_text(json.dumps(scenario))
+    assert len(list(Path("cases").iterdir())) > 50
+    fakenpu.run("replay", "cases", status=0)
