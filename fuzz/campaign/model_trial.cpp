@@ -16,13 +16,21 @@
 namespace fakenpu {
 namespace {
 
-// The status that the one run of the scenario ends with. An error if it is past a limit on sizes.
+// The status that the one run of the scenario ends with. An error if it crashes, or is past a limit on sizes.
 Result<Status> try_run(const Scenario& scenario, std::size_t number, IsolatedChecker& checker) {
   FAKENPU_LET(checked, checker.check(scenario, {.deterministic = false, .from_file = true}));
   const Verdict& verdict = checked.verdict;
   if (std::ranges::contains(verdict.findings, memory_rule, &Finding::rule)) {
     return fail(Status::limit_exceeded, "run {} is past the memory limit on the host CPU alone (see --case-memory)",
                 number);
+  }
+  // No device is to blame, and every case would report it. Some kernels do not check the indices that they are given.
+  const auto crashed = std::ranges::find(verdict.findings, crash_property, &Finding::property);
+  if (crashed != verdict.findings.end()) {
+    return fail(Status::invalid_input,
+                "run {} crashes on the host CPU alone: {}\n  If an input needs certain values, give --model a scenario "
+                "that spells them out",
+                number, crashed->message);
   }
   if (verdict.bad_input && verdict.bad_input->status == Status::limit_exceeded) {
     constexpr std::string_view alone = "run 1: ";

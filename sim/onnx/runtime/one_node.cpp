@@ -78,7 +78,22 @@ class NodeCopier {
 
   void copy_bodies(Node& node) {
     for (Attribute& attribute : node.attributes) {
-      if (auto* body = std::get_if<GraphId>(&attribute.data)) *body = copy_graph(from_.graphs[*body]);
+      auto* body = std::get_if<GraphId>(&attribute.data);
+      if (body == nullptr) continue;
+      const Graph& original = from_.graphs[*body];
+      *body = copy_graph(original);
+      if (!node.domain.empty()) restore_ports(original);
+    }
+  }
+
+  // BeamSearch and its kin know the ports of their bodies by name, and read the sizes of their caches from them.
+  void restore_ports(const Graph& body) {
+    for (const std::vector<ValueId>& ports : {body.inputs, body.outputs}) {
+      for (const ValueId id : ports) {
+        const Value& port = from_.values[id];
+        const bool may_clash = port.name.starts_with('v') && port.name.find_first_not_of("0123456789", 1) == std::string::npos;
+        if (!may_clash) to_.values[copy_value(id)] = port;
+      }
     }
   }
 

@@ -8,8 +8,8 @@
 
 #include "sim/ops/operators.h"
 
-// A node as a model of its own, which is how libonnx and ONNX Runtime are asked about it. No name of the original
-// is kept, so equal questions have equal bytes.
+// A node as a model of its own, which is how libonnx and ONNX Runtime are asked about it. Names of the original
+// are dropped wherever they mean nothing, so equal questions have equal bytes.
 namespace fakenpu {
 
 // `inputs` declares each operand and then each captured value; those with an initializer become constants.

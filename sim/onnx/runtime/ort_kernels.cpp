@@ -137,6 +137,16 @@ std::vector<Value> declare_inputs(const ComputeCall& call, bool with_shapes) {
   return inputs;
 }
 
+// Some of ONNX Runtime's own operators infer no type for an output, and take the model's word.
+void declare_output_types(const ComputeCall& call, Model& lone) {
+  for (auto next = lone.main().outputs.begin(); const ValueId output : call.node.outputs) {
+    if (!output) continue;
+    const DType dtype = call.model.values[output].dtype;
+    Value& copy = lone.values[*next++];
+    if (!is_container(dtype)) copy.dtype = dtype;
+  }
+}
+
 class OrtKernels final : public Operators {
  public:
   explicit OrtKernels(OrtApiSource source) : source_(std::move(source)) {}
@@ -154,6 +164,7 @@ class OrtKernels final : public Operators {
     std::shared_ptr<const Session> session;
     for (const bool with_shapes : {false, true}) {
       Model lone = one_node_model(call.model, call.node, declare_inputs(call, with_shapes));
+      if (with_shapes && !call.node.domain.empty()) declare_output_types(call, lone);
       const bool draws = seed_random_nodes(lone);
       const std::string bytes = to_onnx_bytes(lone);
       const auto open = [&] { return runtime()->open(bytes); };
