@@ -79,7 +79,7 @@ Result<> one_hot_rule(const InferCall& call) {
 }
 
 // ONNX and ONNX Runtime disagree on the type of the result where that of the scale differs.
-Result<> root_mean_square_rule(const InferCall& call) {
+Result<> scaled_norm_rule(const InferCall& call) {
   return call.inputs[0]->dtype == call.inputs[1]->dtype ? like_input(call) : not_covered();
 }
 
@@ -90,13 +90,14 @@ std::span<const Builtin> layer_operators() {
       {"GRU", {3, 6, 2}, recurrent_rule},
       {"GatherND", {2, 2}, gather_nd_rule},
       {"GridSample", {2, 2}, grid_sample_rule},
+      {"LayerNormalization", {2, 3, 3}, scaled_norm_rule},
       {"LSTM", {3, 8, 3}, recurrent_rule},
       {"NonMaxSuppression", {2, 5}, non_max_suppression_rule},
       {"OneHot", {3, 3}, one_hot_rule},
-      {"RMSNormalization", {2, 2}, root_mean_square_rule},
+      {"RMSNormalization", {2, 2}, scaled_norm_rule},
       {"RNN", {3, 6, 2}, recurrent_rule},
       {"RoiAlign", {3, 3}, roi_align_rule},
-      {"SimplifiedLayerNormalization", {2, 2, 2}, root_mean_square_rule},
+      {"SimplifiedLayerNormalization", {2, 2, 2}, scaled_norm_rule},
       {.op = "GatherND", .arity = {2, 2}, .rule = gather_nd_rule, .domain = "com.microsoft"},
       {.op = "GridSample", .arity = {2, 2}, .rule = grid_sample_rule, .domain = "com.microsoft"},
   };

@@ -139,7 +139,7 @@ std::span<const Builtin> unary_operators() {
       {"Tanh", {}, like_input, map_floats<hyperbolic_tangent>},
       // clang-format off
     keeps_shape("BitwiseNot"), keeps_shape("CumSum"), keeps_shape("GroupNormalization"), keeps_shape("Hardmax"),
-    keeps_shape("InstanceNormalization"), keeps_shape("LRN"), keeps_shape("LayerNormalization"),
+    keeps_shape("InstanceNormalization"), keeps_shape("LRN"),
     keeps_shape("LpNormalization"), keeps_shape("MeanVarianceNormalization"), keeps_shape("ReverseSequence"),
     keeps_shape("RotaryEmbedding"), keeps_shape("Scatter"), keeps_shape("ScatterElements"), keeps_shape("ScatterND"),
     keeps_shape("Shrink"), keeps_shape("TensorScatter"), keeps_shape("Trilu"), keeps_shape("Inverse", microsoft),

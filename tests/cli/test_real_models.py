@@ -1,0 +1,48 @@
+"""`fuzz --model` on a model that is large enough for the cache of results, and on ONNX Runtime's own operators."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+
+HEADER = '<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>'
+FUZZ = ["fuzz", "--seed", 1, "--jobs", 1, "--model"]
+
+
+@pytest.fixture
+def large():
+    model = onnx.parser.parse_model(
+        HEADER + "g (int64[4,8] ids) => (float[4,8,1024] y) { e = Gather(table, ids)  a = Neg(e)  y = Add(a, a) }"
+    )
+    table = np.arange(2048 * 1024, dtype=np.float32).reshape(2048, 1024)
+    model.graph.initializer.append(numpy_helper.from_array(table, "table"))
+    onnx.save(model, "large.onnx")
+    return "large.onnx"
+
+
+def test_a_campaign_on_cached_results_is_clean_whatever_the_jobs(fakenpu, large):
+    alone = fakenpu.json(*FUZZ, large, "--cases", 60, status=0)
+    assert alone["compared"] > 45
+    shared = fakenpu.json("fuzz", "--seed", 1, "--jobs", 2, "--model", large, "--cases", 60, status=0)
+    assert all(shared[key] == alone[key] for key in ("offloaded", "compared", "operators"))
+
+
+def test_one_wrong_element_before_a_cached_node_is_found_in_every_case(fakenpu, large):
+    Path("npu.yaml").write_text("{name: npu, ops: [Neg], cost: {compute: 0}, faults: [{at: execute, kind: corrupt}]}")
+    report = fakenpu.json(*FUZZ, large, "--cases", 40, "--device", "npu.yaml", status=1)
+    [finding] = report["findings"]
+    assert finding["property"] == "same-results"
+    assert finding["cases"] == report["offloaded"] > 20
+
+
+def test_layer_normalization_before_opset_17_has_the_type_of_its_scale(fakenpu):
+    Path("case.yaml").write_text("""fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 12]>
+  g (float16[1,2] x) => (float[1,2] y) <float[2] gain = {1, 2}> { n = LayerNormalization(x, gain)  y = Add(n, gain) }
+devices: [{name: npu, ops: [Add]}]
+expect: {placement: {y: npu}}
+""")
+    fakenpu.run("replay", "case.yaml", status=0)
