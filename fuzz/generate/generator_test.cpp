@@ -35,24 +35,30 @@ Scenario nth(std::uint64_t index, const GeneratorOptions& options = {}) {
 
 std::string shown(const Scenario& scenario) { return to_yaml(scenario).value_or("(has no text form)"); }
 
-// Why some run of the case is not valid, with finite values that are whole if asked. Empty if all are.
-std::string flaw_of(const Scenario& scenario, bool whole = false) {
+// Whether the tensor has the type and the sizes that the generator's own books gave it.
+bool is_as_declared(const Tensor& tensor, const Value& declared) {
+  const auto agrees = [](std::int64_t size, const DeclaredDim& dim) { return dim.size.value_or(size) == size; };
+  return tensor.dtype() == declared.dtype && std::ranges::equal(tensor.shape(), *declared.dims, agrees);
+}
+
+// Why some run of the case is not valid, with finite values in the declared shapes. Empty if all are.
+std::string flaw_of(const Scenario& scenario) {
   const bool may_be_endless = scenario.options.max_loop_iterations != limits::loop_iterations;
-  const Options options{.max_tensor_bytes = 8192, .max_loop_iterations = scenario.options.max_loop_iterations};
+  const Options options{.max_tensor_bytes = 8 << 20, .max_loop_iterations = scenario.options.max_loop_iterations};
   for (const Run& run : scenario.runs) {
     const Reference reference = run_reference(scenario.model, run.inputs, options, operators());
     for (const Reference::Failure& failure : reference.failures) {
       if (may_be_endless && failure.error.status == Status::timeout) continue;
-      return fmt::format("{}: {}", label(scenario.model, failure.node), failure.error.message);
+      return fmt::format("{}: {}", scenario.model.nodes[failure.node].op, failure.error.message);
     }
-    for (const ValueId value : reference.values.ids()) {
-      const Tensor& tensor = reference.values[value];
-      for (std::size_t i = 0; tensor && i < tensor.size(); ++i) {
-        const double number = tensor.number(i);
-        if (std::abs(number) <= 1 << 24 && (!whole || number == std::floor(number))) continue;
-        // Scales are attributes in all but name.
-        if (!scenario.model.values[value].initializer)
-          return fmt::format("{} holds {}", scenario.model.values[value].name, number);
+    for (const Node& node : scenario.model.nodes) {
+      for (const ValueId output : node.outputs) {
+        const Tensor& tensor = output ? reference.values[output] : Tensor();
+        if (tensor && scenario.model.values[output].dims && !is_as_declared(tensor, scenario.model.values[output]))
+          return fmt::format("{} gives an undeclared shape {}", node.op, to_string(tensor.shape()));
+        for (std::size_t i = 0; tensor && i < tensor.size(); ++i) {
+          if (!(std::abs(tensor.number(i)) <= 1 << 24)) return fmt::format("{} gives {}", node.op, tensor.number(i));
+        }
       }
     }
   }
@@ -130,10 +136,10 @@ TEST(Generator, MakesEveryRunValidAndFinite) {
   }
 }
 
-TEST(Generator, KeepsToWholeNumbersForOnnxRuntime) {
-  for (std::uint64_t index = 0; index < 1000; ++index) {
+TEST(Generator, MakesValidCasesForOnnxRuntime) {
+  for (std::uint64_t index = 0; index < 1500; ++index) {
     const Scenario scenario = nth(index, for_target(TargetKind::ort));
-    ASSERT_EQ(flaw_of(scenario, /*whole=*/true), "") << shown(scenario);
+    ASSERT_EQ(flaw_of(scenario), "") << shown(scenario);
     ASSERT_EQ(scenario.model.opset("ssd"), 0);
     for (const auto& run : scenario.runs) ASSERT_THAT(run.output_capacity, IsEmpty());
   }

@@ -11,6 +11,7 @@
 #include "sim/base/enum_names.h"
 #include "sim/onnx/read/dry_run.h"
 #include "sim/onnx/read/reader.h"
+#include "sim/onnx/runtime/one_node.h"
 #include "sim/onnx/runtime/ort_kernels.h"
 #include "sim/onnx/runtime/ort_library.h"
 #include "sim/onnx/write/writer.h"
@@ -164,6 +165,14 @@ TEST(ForeignOperators, DrawTheSameRandomNumbersEachTime) {
   const std::string first = compute(*operators, "{ y = RandomNormal<shape = [4]>() }");
   EXPECT_THAT(first, HasSubstr("[4] "));
   EXPECT_EQ(compute(*operators, "{ y = RandomNormal<shape = [4]>() }"), first);
+}
+
+TEST(OneNodeModel, KeepsThePortsOfABodyThatAForeignOperatorMayKnowByName) {
+  const Model model = model_of(R"((int32[N] x) => (y) { y = com.microsoft.GreedySearch(x) <decoder =
+      d (int32[N,8] input_ids, float v0) => (float[N,8] logits) { logits = Cast<to = 1>(input_ids) }> })");
+  const Value operand{.dtype = DType::int32};
+  EXPECT_THAT(to_onnx_text(one_node_model(model, model.nodes[model.main().nodes[0]], {&operand, 1})).value(),
+              HasSubstr("(int32[N,8] input_ids, float v2) => (float[N,8] logits)"));
 }
 
 TEST(OrtKernels, WorkWithoutLibonnx) {
