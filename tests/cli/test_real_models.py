@@ -1,5 +1,6 @@
 """`fuzz --model` on a model that is large enough for the cache of results, and on ONNX Runtime's own operators."""
 
+import platform
 from pathlib import Path
 
 import numpy as np
@@ -46,3 +47,9 @@ devices: [{name: npu, ops: [Add]}]
 expect: {placement: {y: npu}}
 """)
     fakenpu.run("replay", "case.yaml", status=0)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere a division by zero stops no process")
+def test_a_model_that_crashes_with_no_device_is_bad_input(fakenpu):
+    Path("mod.onnxtxt").write_text(HEADER + "g (int64[4] x) => (int64[4] y) { zero = Sub(x, x)  y = Mod(x, zero) }")
+    assert "crashes on the host CPU alone" in fakenpu.run(*FUZZ, "mod.onnxtxt", "--cases", 10, status=2).stderr

@@ -91,7 +91,8 @@ class NodeCopier {
     for (const std::vector<ValueId>& ports : {body.inputs, body.outputs}) {
       for (const ValueId id : ports) {
         const Value& port = from_.values[id];
-        const bool may_clash = port.name.starts_with('v') && port.name.find_first_not_of("0123456789", 1) == std::string::npos;
+        const bool may_clash =
+            port.name.starts_with('v') && port.name.find_first_not_of("0123456789", 1) == std::string::npos;
         if (!may_clash) to_.values[copy_value(id)] = port;
       }
     }
