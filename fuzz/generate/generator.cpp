@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/generate/around.h"
+#include "fuzz/generate/declarations.h"
 #include "fuzz/generate/devices.h"
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/misfits.h"
@@ -56,6 +57,7 @@ void draw_model(Choices& choices, const Features& features, const GeneratorOptio
   Grower(builder, options).grow(features.nodes);
   const std::vector<Operand> outputs = builder.finish();
   if (features.caller_buffers) draw_caller_buffers(builder, outputs, scenario);
+  vary_declarations(choices, features.traits, scenario);
   if (features.misfits) draw_misfit(choices, features.traits, scenario);
   if (features.iterations_max != 0) scenario.options.max_loop_iterations = features.iterations_max;
   scenario.options.max_tensor_bytes = draw_tensor_limit(builder);

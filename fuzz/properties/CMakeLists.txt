@@ -1,1 +1,1 @@
-fakenpu_library(properties USES fakenpu_targets fakenpu_known_faults fakenpu_reference PRIVATE fakenpu_rounding TESTS_USE fakenpu_onnx_read)
+fakenpu_library(properties USES fakenpu_targets fakenpu_known_faults fakenpu_reference PRIVATE fakenpu_rounding fakenpu_oracle TESTS_USE fakenpu_onnx_read)

@@ -16,7 +16,17 @@ namespace fakenpu {
 namespace {
 
 // What a check reads, beyond statuses and outputs.
-enum class Needs : std::uint8_t { nothing, steps, steps_and_cpu_switches, log, planner };
+enum class Needs : std::uint8_t {
+  nothing,
+  steps,
+  steps_and_cpu_switches,
+  log,
+  planner,
+  // It judges how good our own planner is, which is no fault of a user's scenario or network.
+  planner_and_small_case,
+};
+
+constexpr std::size_t small_case_nodes_max = 48;
 
 struct Property {
   std::string_view name;
@@ -35,6 +45,7 @@ constexpr Property properties[] = {
     {"valid-plan", Needs::steps, steps_are_valid},
     {"valid-plan", Needs::log, step_rules_hold, /*is_minor=*/true},
     {"bounds", Needs::planner, planner::facts_hold},
+    {"bounds", Needs::planner_and_small_case, planner::ranges_are_tight},
     {"bounds", Needs::log, bounds_guard_devices},
     {"driver-contract", Needs::log, driver_contract},
     {"driver-contract", Needs::planner, planner::trace_matches_log},
@@ -46,42 +57,56 @@ constexpr Property properties[] = {
     {"offloaded", Needs::log, groups_are_taken},
     {"offloaded", Needs::planner, planner::offloaded},
     {"offloaded", Needs::planner, planner::withdrawals_have_causes},
+    {"offloaded", Needs::planner_and_small_case, planner::folds_as_due},
+    {"offloaded", Needs::planner_and_small_case, planner::heuristics_keep_promises},
     {"bounded-work", Needs::log, bounded_work},
+    {"bounded-work", Needs::planner_and_small_case, planner::retries_are_needed},
     {"bounded-work", Needs::log, reload_compiles_nothing},
     {"no-leak", Needs::log, no_leak},
     {"no-leak", Needs::planner, planner::frees_temporaries},
 };
 
-bool is_met(Needs needs, const Evidence& evidence) {
+bool is_generated(const Scenario& scenario, const CheckOptions& options) {
+  return !options.from_file || scenario.finding;
+}
+
+bool is_met(Needs needs, const Evidence& evidence, const CheckOptions& options) {
+  if (needs == Needs::planner_and_small_case) {
+    return evidence.planning != nullptr && is_generated(evidence.scenario, options) &&
+           evidence.scenario.model.nodes.size() <= small_case_nodes_max;
+  }
   if (needs == Needs::steps) return !evidence.observation.steps.empty();
   if (needs == Needs::steps_and_cpu_switches)
-    return is_met(Needs::steps, evidence) && evidence.traits.cpu_switches == Support::yes;
+    return is_met(Needs::steps, evidence, options) && evidence.traits.cpu_switches == Support::yes;
   if (needs == Needs::log) return evidence.log.has_value();
   return needs == Needs::nothing || evidence.planning != nullptr;
 }
 
-std::vector<std::string> unjudged_properties(const Evidence& evidence, bool compared, bool prepared_again) {
+std::vector<std::string> unjudged_properties(const Evidence& evidence, const CheckOptions& options, bool compared,
+                                             bool prepared_again) {
   std::vector<std::string> names;
   const auto is_same = [](const Property& a, const Property& b) { return a.name == b.name; };
-  const auto judges = [&](const Property& check) { return !check.is_minor && is_met(check.needs, evidence); };
+  const auto judges = [&](const Property& check) { return !check.is_minor && is_met(check.needs, evidence, options); };
   for (const auto& checks : properties | std::views::chunk_by(is_same)) {
     if (std::ranges::none_of(checks, judges)) names.emplace_back(checks.front().name);
   }
   // These two depend on how far their checks got.
   if (!compared) names.emplace_back("same-results");
-  const bool shows_plan = is_met(Needs::planner, evidence) || is_met(Needs::steps, evidence);
+  const bool shows_plan = is_met(Needs::planner, evidence, options) || is_met(Needs::steps, evidence, options);
   if (!prepared_again || !shows_plan) names.emplace_back("deterministic");
   return names;
 }
 
 std::optional<Error> bad_input_in(const Evidence& evidence, const CheckOptions& options) {
   const Scenario& scenario = evidence.scenario;
-  const bool limits_are_meant = !options.from_file || scenario.finding;
+  const bool limits_are_meant = is_generated(scenario, options);
   if (const std::optional<Error>& error = evidence.bad_scenario) {
     const bool is_expected =
         scenario.expect.status == error->status || scenario.expect.status == evidence.observation.prepare_error->status;
-    const bool is_own_limit =
-        error->status == Status::limit_exceeded && scenario.options.max_tensor_bytes < limits::tensor_bytes;
+    // The scenario's limit applies when constants are computed, which is after planning.
+    const bool is_own_limit = error->status == Status::limit_exceeded &&
+                              scenario.options.max_tensor_bytes < limits::tensor_bytes &&
+                              (evidence.planning == nullptr || !evidence.planning->error);
     return is_expected || (is_own_limit && limits_are_meant) ? std::nullopt : error;
   }
   for (std::size_t run = 0; run < evidence.truths.size() && !limits_are_meant; ++run) {
@@ -155,7 +180,7 @@ Verdict judge(const Scenario& scenario, Target& target, const Operators& operato
 
   const Evidence evidence(scenario, observation, target, operators, experiment);
   for (const Property& property : properties) {
-    if (is_met(property.needs, evidence)) note(property.name, property.judge(evidence));
+    if (is_met(property.needs, evidence, options)) note(property.name, property.judge(evidence));
   }
   const bool prepares_again = options.deterministic && verdict.findings.empty() && !evidence.bad_scenario;
   if (prepares_again) note("deterministic", deterministic(evidence));
@@ -167,7 +192,7 @@ Verdict judge(const Scenario& scenario, Target& target, const Operators& operato
   if (options.from_file && observation.log) verdict.unfired_faults = unfired_faults(scenario, *observation.log);
   verdict.coverage = coverage_of(evidence);
   verdict.checked = work_checked(evidence);
-  verdict.checked.unjudged = unjudged_properties(evidence, verdict.checked.compared, prepares_again);
+  verdict.checked.unjudged = unjudged_properties(evidence, options, verdict.checked.compared, prepares_again);
   return verdict;
 }
 

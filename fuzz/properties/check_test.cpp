@@ -172,6 +172,92 @@ TEST(Properties, ThePlannersIdeaOfAConstantIsNotTakenOnTrust) {
   EXPECT_THAT(broken_by(bake_input), ElementsAre("valid-plan/inputs", "bounds/inferred constant"));
 }
 
+// One device that takes all, on a model with the input "x".
+Scenario with_graph(const std::string& graph, const std::string& options = "{}") {
+  return parse_scenario("fakenpu: 1\nmodel: |\n  <ir_version: 10, opset_import: [\"\" : 21]>\n  " + graph +
+                        "\ndevices: [{name: npu, ops: '*'}]\noptions: " + options)
+      .value();
+}
+
+Facts& facts_of(Planning& planning, std::string_view name) {
+  const auto& values = planning.program.model.values;
+  return planning.program.facts[ValueId(std::ranges::find(values, name, &Value::name) - values.begin())];
+}
+
+TEST(Properties, BoundsFailsOnARangeThatIsTooWide) {
+  const Scenario joined =
+      with_graph("g (float[N] x) => (float[?] y) { y = Concat<axis = 0>(x, x) }", "{bounds: N=1..3}");
+  for (const Dim& wide : {Dim{2, 7}, Dim{1, 6}, Dim{2, Dim::unbounded}}) {
+    const Tamper widen = [&](auto&, auto&, Planning& planning) { facts_of(planning, "y").dims = Dims{wide}; };
+    EXPECT_THAT(broken_by(widen, joined), ElementsAre("bounds/loose range"));
+    TamperedTarget target(widen, std::nullopt);
+    EXPECT_TRUE(check(joined, target, operators, {.deterministic = false, .from_file = true}).passed());
+  }
+  EXPECT_THAT(broken_by([](auto&...) {}, joined), IsEmpty());
+}
+
+TEST(Properties, BoundsFailsOnSizesThatAreLostOrConfused) {
+  const Scenario sizes = with_graph("g (float[N] x) => (int64[1] y) { s = Shape(x) y = Add(s, s) }");
+  EXPECT_THAT(broken_by([](auto&, auto&, Planning& planning) { facts_of(planning, "y").elements.reset(); }, sizes),
+              ElementsAre("bounds/lost elements"));
+  const auto halve = [](auto&, auto&, Planning& planning) {
+    facts_of(planning, "y").elements.value()[0].product.value().factor = 1;
+  };
+  EXPECT_THAT(broken_by(halve, sizes), ElementsAre("bounds/inferred symbol"));
+}
+
+TEST(Properties, BoundsFailsOnControlFlowThatLosesItsShapes) {
+  const auto forget = [](auto&, auto&, Planning& planning) { facts_of(planning, "y").dims.value()[0] = Dim(); };
+  EXPECT_THAT(broken_by(forget, with_graph("g (bool c, float[2] x) => (float[2] y) { y = If(c) <then_branch = t () => "
+                                           "(float[2] a) { a = Neg(x) }, else_branch = e () => (float[2] b) "
+                                           "{ b = Abs(x) }> }")),
+              ElementsAre("bounds/loose branches"));
+  EXPECT_THAT(
+      broken_by(forget, with_graph("g (float[2] x) => (float[3,2] y) <int64 n = {3}> { y = Loop(n, \"\") <body = "
+                                   "b (int64 i, bool c) => (bool d, float[2] a) { d = Identity(c) a = Neg(x) }> }")),
+      ElementsAre("bounds/loose stack"));
+}
+
+TEST(Properties, OffloadedFailsOnTooLittleOrTooMuchFolding) {
+  const std::string graph = "g (float[2] x) => (float[2] y) <float[2] c = {1, 2}> { n = Neg(c) y = Add(x, n) }";
+  const Scenario folded = with_graph(graph);
+  const Scenario unfolded = with_graph(graph, "{fold: false}");
+  EXPECT_THAT(broken_by_running(unfolded, folded), ElementsAre("offloaded/not folded"));
+  EXPECT_THAT(broken_by_running(folded, unfolded), ElementsAre("offloaded/wrongly folded"));
+}
+
+TEST(Properties, OffloadedFailsOnAWorsePlanThanABuiltInHeuristicPromises) {
+  Scenario promised = with_graph("g (float[2] x) => (float[2] y, float[2] z) { a = Relu(x) y = Neg(a) z = Neg(x) }");
+  promised.devices[0].except = {"Neg"};
+  Scenario greedy = promised;
+  greedy.heuristic = "greedy";
+  EXPECT_THAT(broken_by_running(greedy, promised), ElementsAre("offloaded/needless steps"));
+
+  const Scenario dear = three_steps(", cost: {launch: 1000}");
+  promised = dear;
+  promised.heuristic = "cost";
+  EXPECT_THAT(broken_by_running(dear, promised), ElementsAre("offloaded/needless cost"));
+}
+
+TEST(Properties, BoundedWorkFailsOnARetryThatTheBoundsCouldHaveSaved) {
+  const std::string run = "runs: [{inputs: {x: {shape: [9], seed: 1}}}]";
+  const auto bound = [](auto&, auto&, Planning& planning) { facts_of(planning, "a").dims = Dims{{0, 9}}; };
+  EXPECT_THAT(broken_by(bound, three_steps("", run)), Contains("bounded-work/needless retry"));
+  const auto hide_retries = [](Observation& seen, auto&, auto&) {
+    std::erase_if(seen.runs[0].trace, [](const Event& event) { return event.kind == EventKind::retry; });
+  };
+  EXPECT_THAT(broken_by(hide_retries, three_steps("", run)), ElementsAre("driver-contract/trace"));
+}
+
+TEST(Properties, SameResultsFailsOnAMalformedFoldedModel) {
+  const auto write_twice = [](auto&, auto&, Planning& planning) {
+    Model& model = planning.program.model;
+    model.main().nodes.push_back(model.main().nodes.back());
+  };
+  TamperedTarget target(write_twice, std::nullopt);
+  EXPECT_THAT(rules_of(check(three_steps(), target, operators)), Contains("same-results/folded model"));
+}
+
 TEST(Properties, DriverContractFails) {
   EXPECT_THAT(
       broken_by([](auto&, Log& log, auto&) {

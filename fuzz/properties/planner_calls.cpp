@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <optional>
+#include <utility>
+
 #include "fuzz/properties/properties.h"
 #include "scenarios/format/overlaps.h"
 #include "sim/base/enum_names.h"
@@ -9,14 +13,22 @@ namespace {
 
 Judgement trace_matches(const LogIndex& log, const Trace& trace, LogIndex::Entries entries) {
   auto call = std::ranges::find_if(entries, &LogEntry::is_call);
+  const Event* before = nullptr;
   for (const Event& event : trace) {
+    const Event* previous = std::exchange(before, &event);
     if (event.kind == EventKind::retry || event.kind == EventKind::fallback) {
       if (event.cause.empty()) return broken("trace", "the trace has a {} with no cause", name_of(event.kind));
       continue;
     }
+    // Only a retry or a fallback leads from a failed call to another about the same step.
+    if (previous != nullptr && previous->step && previous->step == event.step && previous->kind <= EventKind::execute &&
+        previous->status != DriverStatus::ok) {
+      return broken("trace", "the trace lacks the retry or fallback before a call to {}", name_of(event.kind));
+    }
     if (call == entries.end())
       return broken("trace", "the trace has a call to {} that no device got", name_of(event.kind));
-    if (name_of(event.kind) != name_of(call->kind) || event.device != call->device || event.status != call->reply)
+    if (name_of(event.kind) != name_of(call->kind) || event.device != call->device || event.status != call->reply ||
+        (event.step && event.step != log.step_of(*call)))
       return broken("trace", "the trace misreports a call to {} on \"{}\"", name_of(call->kind),
                     log.device(call->device).name);
     call = std::ranges::find_if(call + 1, entries.end(), &LogEntry::is_call);
@@ -58,7 +70,51 @@ IdTable<StepId, int> buffers_needed(const Planning& planning) {
   return needed;
 }
 
+// Whether the runtime can know enough of the size: from the bound, or from the last run of the step.
+bool is_foreseeable(const Evidence& evidence, ValueId value, std::size_t run, std::optional<std::size_t> last_run) {
+  constexpr std::size_t guessed_bytes_max = std::size_t{64} << 20;
+  const Facts& facts = evidence.planning->program.facts[value];
+  const auto bound = facts.largest_shape().and_then([&](const Shape& shape) { return byte_size(facts.dtype, shape); });
+  if (bound && *bound <= std::min(guessed_bytes_max, evidence.tensor_bytes_max())) return true;
+  const ValueId original = evidence.original(value);
+  const Reference& now = evidence.truths[run].reference;
+  if (!last_run || now.random[original] || !now.values[original]) return false;
+  const Tensor& last = evidence.truths[*last_run].reference.values[original];
+  return last && now.values[original].bytes().size() <= std::min(last.bytes().size(), evidence.tensor_bytes_max());
+}
+
 }  // namespace
+
+Judgement retries_are_needed(const Evidence& evidence) {
+  const LogIndex& log = *evidence.log;
+  const Scenario& scenario = evidence.scenario;
+  if (std::ranges::any_of(scenario.runs, &Run::concurrent)) return std::nullopt;
+  IdVector<StepId, std::optional<std::size_t>> last_run(log.steps.size());
+  for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
+    if (!evidence.truths[run].runs_as_planned()) continue;
+    const LogEntry* previous = nullptr;
+    for (const LogEntry& call : log.of_run(run)) {
+      const StepId step = log.step_of(call);
+      if (!step || call.kind != EntryKind::execute) continue;
+      const auto is_short = [](const LogEntry* entry) {
+        return entry != nullptr && entry->reply == DriverStatus::too_small && !entry->fault;
+      };
+      const bool was_told =
+          is_short(previous) && previous->device == call.device && previous->step == call.step &&
+          (call.device == log.host || scenario.devices[call.device.index()].shape_reports == ShapeReports::exact);
+      const auto is_foreseen = [&](ValueId value) { return is_foreseeable(evidence, value, run, last_run[step]); };
+      if (is_short(&call) && (was_told || (scenario.runs[run].output_capacity.empty() &&
+                                           std::ranges::all_of(log.steps[step].outputs, is_foreseen)))) {
+        return broken("needless retry", "run {}: a buffer of {} is too small, though its size was known", run + 1,
+                      log.describe_step(step));
+      }
+      // A step in a body has another size in each turn.
+      if (call.succeeded() && evidence.planning->plan.steps[step].graph == main_graph) last_run[step] = run;
+      previous = &call;
+    }
+  }
+  return std::nullopt;
+}
 
 Judgement trace_matches_log(const Evidence& evidence) {
   const LogIndex& log = *evidence.log;

@@ -1,5 +1,12 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string_view>
+#include <vector>
+
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
+#include "sim/graph/walk.h"
 #include "sim/passes/program.h"
 
 // Holds what our own planner inferred and folded against the reference.
@@ -39,13 +46,87 @@ Judgement inferred_bounds_hold(const Program& program, const Reference& referenc
   return std::nullopt;
 }
 
+// Sizes that were inferred as one symbol, or as products of symbols, must be related so in the run.
+class SymbolSizes {
+ public:
+  bool agree(const Facts& facts, const Tensor& tensor) {
+    bool all = true;
+    for (std::size_t axis = 0; facts.dims && axis < std::min(facts.dims->size(), tensor.rank()); ++axis)
+      all &= agree((*facts.dims)[axis], tensor.shape()[axis]);
+    const bool has_elements = facts.elements && !is_float(facts.dtype);
+    for (std::size_t i = 0; has_elements && i < std::min(facts.elements->size(), tensor.size()); ++i)
+      all &= agree((*facts.elements)[i], tensor.integer(i));
+    return all;
+  }
+
+ private:
+  bool agree(const Dim& dim, std::int64_t size) {
+    if (!dim.product) return true;
+    const auto& [factor, symbols] = *dim.product;
+    if (factor == 1 && !symbols[1]) sizes_.try_emplace(symbols[0], size);
+    std::int64_t due = factor;
+    for (const SymbolId symbol : symbols) {
+      if (symbol && (!sizes_.contains(symbol) || __builtin_mul_overflow(due, sizes_[symbol], &due))) return true;
+    }
+    return due == size;
+  }
+
+  std::map<SymbolId, std::int64_t> sizes_;
+};
+
+// In a body, a symbol stands for another size in each turn.
+Judgement symbols_hold(const Program& program, const Reference& reference, std::size_t run) {
+  std::vector<ValueId> values = program.model.main().inputs;
+  for (const NodeId node : program.model.main().nodes) values.append_range(program.model.nodes[node].outputs);
+  SymbolSizes sizes;
+  for (const ValueId value : values) {
+    if (value.index() >= reference.values.size() || !reference.values[value]) continue;
+    if (sizes.agree(program.facts[value], reference.values[value])) continue;
+    return broken("inferred symbol", "run {}: the sizes of \"{}\" are not related to earlier ones as was inferred",
+                  run + 1, program.model.values[value].name);
+  }
+  return std::nullopt;
+}
+
+// As ONNX demands: each value has one source, which comes before its readers, and a name of its own.
+bool is_well_formed(const Model& model, GraphId id, std::set<ValueId> visible, std::set<std::string_view>& names) {
+  const Graph& graph = model.graphs[id];
+  const auto define = [&](ValueId value) {
+    return !value || (visible.insert(value).second && names.insert(model.values[value].name).second);
+  };
+  const auto is_visible = [&](ValueId value) { return !value || visible.contains(value); };
+  const auto is_stored = [&](ValueId value) {
+    return model.values[value].initializer && (std::ranges::contains(graph.inputs, value) || define(value));
+  };
+  if (!std::ranges::all_of(graph.inputs, define) || !std::ranges::all_of(graph.initializers, is_stored)) return false;
+  for (const NodeId node : graph.nodes) {
+    for (const GraphId body : bodies(model.nodes[node])) {
+      std::set<std::string_view> inner_names = names;
+      if (!is_well_formed(model, body, visible, inner_names)) return false;
+    }
+    if (!std::ranges::all_of(model.nodes[node].inputs, is_visible)) return false;
+    if (!std::ranges::all_of(model.nodes[node].outputs, define)) return false;
+  }
+  return std::ranges::all_of(graph.outputs, is_visible);
+}
+
 }  // namespace
+
+bool has_run(const Evidence& evidence, const Node& node) {
+  return std::ranges::any_of(evidence.truths, [&](const Truth& truth) {
+    const auto has_value = [&](ValueId value) {
+      return value.index() < truth.reference.values.size() && truth.reference.values[value];
+    };
+    return truth.runs_as_planned() && std::ranges::any_of(node.outputs, has_value);
+  });
+}
 
 Judgement facts_hold(const Evidence& evidence) {
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
     if (!evidence.truths[run].runs_as_planned()) continue;
     if (auto finding = inferred_bounds_hold(evidence.planning->program, evidence.truths[run].reference, run))
       return finding;
+    if (auto finding = symbols_hold(evidence.planning->program, evidence.truths[run].reference, run)) return finding;
   }
   return std::nullopt;
 }
@@ -55,6 +136,9 @@ Judgement folded_model_agrees(const Evidence& evidence) {
   if (evidence.observation.prepare_error) return std::nullopt;
   const Result<Model> folded = folded_model(scenario.model, evidence.planning->program, evidence.operators);
   if (!folded) return broken("folded model", "the folded model cannot be made: {}", folded.error().message);
+  if (std::set<std::string_view> names; !is_well_formed(*folded, main_graph, {}, names))
+    return broken("folded model",
+                  "the folded model is no valid ONNX: a value has no source, or two, or another's name");
 
   const std::vector<ValueId>& outputs = scenario.model.main().outputs;
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {

@@ -44,6 +44,15 @@ Judgement facts_hold(const Evidence& evidence);
 Judgement trace_matches_log(const Evidence& evidence);
 Judgement frees_temporaries(const Evidence& evidence);
 Judgement folded_model_agrees(const Evidence& evidence);
+
+// These judge how good its work is, where a worse plan would give the same results.
+Judgement ranges_are_tight(const Evidence& evidence);
+Judgement folds_as_due(const Evidence& evidence);
+Judgement heuristics_keep_promises(const Evidence& evidence);
+Judgement retries_are_needed(const Evidence& evidence);
+
+// Whether the reference computed this node of the planner's model in a run inside the bounds, so that it is valid.
+bool has_run(const Evidence& evidence, const Node& node);
 }  // namespace planner
 
 // The rule of a finding that is none: the case lies in a gap of the target's CPU, and its message is a reason to skip.

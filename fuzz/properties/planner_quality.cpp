@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "fuzz/heuristics/oracle/optimum.h"
+#include "fuzz/properties/properties.h"
+#include "sim/base/id_table.h"
+#include "sim/graph/walk.h"
+#include "sim/graph/work.h"
+
+// Holds the built-in heuristics to what docs/heuristics.md promises of them, by exact searches on small graphs.
+namespace fakenpu::planner {
+namespace {
+
+constexpr std::size_t exact_steps_nodes_max = 24;
+constexpr std::size_t exact_steps_devices_max = 4;
+constexpr std::size_t exact_cost_nodes_max = 8;
+
+// The graph as the log and the model show it, and not as the planner posed it. Devices keep their ids, but `control`
+// takes that of the host CPU, which follows it.
+Problem problem_of(const Evidence& evidence, GraphId graph) {
+  const LogIndex& log = *evidence.log;
+  const Program& program = evidence.planning->program;
+  const Model& model = program.model;
+  Problem problem{.has_host_cpu = true, .control = static_cast<int>(log.host.index())};
+  std::vector<DeviceId> ranking;
+  for (const DeviceId device : log.devices()) {
+    if (device == log.host) problem.devices.push_back({.cost = {.compute = 0}});
+    problem.devices.push_back({.cost = log.device(device).cost});
+    if (is_usable(evidence.scenario, device)) ranking.push_back(device);
+  }
+  std::ranges::stable_sort(ranking, {}, [&](DeviceId device) { return log.device(device).cost.compute; });
+
+  IdTable<ValueId, int> positions(model.values.size(), -1);
+  const auto position = [&](ValueId value) {
+    if (positions[value] < 0) {
+      positions[value] = static_cast<int>(problem.values.size());
+      problem.values.push_back({.bytes = nominal_bytes(program.facts[value]),
+                                .is_output = std::ranges::contains(model.graphs[graph].outputs, value)});
+    }
+    return positions[value];
+  };
+  for (const NodeId id : model.graphs[graph].nodes) {
+    Problem::Node node{.operations = work_of(model, program.facts, id)};
+    for_each_read(model.nodes[id], [&](ValueId value) {
+      if (program.facts[value].constant) return;
+      node.inputs.push_back(position(value));
+      if (const int producer = problem.values[node.inputs.back()].producer; producer >= 0)
+        node.preds.push_back(producer);
+    });
+    for (const ValueId value : model.nodes[id].outputs) {
+      const int output = value ? position(value) : -1;
+      if (value) problem.values[output].producer = static_cast<int>(problem.nodes.size());
+    }
+    if (std::ranges::contains(evidence.planning->plan.stages[graph], id, &Stage::steered))
+      node.devices.push_back(problem.control);
+    for (const DeviceId device : ranking) {
+      if (log.claimed(device, {&id, 1}))
+        node.devices.push_back(static_cast<int>(device.index()) + (device == log.host ? 1 : 0));
+    }
+    problem.nodes.push_back(std::move(node));
+  }
+  return problem;
+}
+
+Judgement has_fewest_steps(const Evidence& evidence, GraphId graph) {
+  const Plan& plan = evidence.planning->plan;
+  StepCount count;
+  SmallVector<DeviceId, 8> devices;  // "none" for steering
+  for (const Stage& stage : plan.stages[graph]) {
+    const DeviceId device = stage.step ? plan.steps[stage.step].device : DeviceId();
+    count.total += device ? 1 : 0;
+    count.on_accelerators += device && device != evidence.log->host ? 1 : 0;
+    if (device && !std::ranges::contains(devices, device)) devices.push_back(device);
+  }
+  if (count.total == std::ssize(devices) || devices.size() > exact_steps_devices_max) return std::nullopt;
+  const StepCount best = optimal_steps(problem_of(evidence, graph)).value();
+  if (count.total <= best.total && (devices.size() > 2 || count <= best)) return std::nullopt;
+  return broken("needless steps", "the plan has {} steps, {} on accelerators, where {} with {} would do", count.total,
+                count.on_accelerators, best.total, best.on_accelerators);
+}
+
+Judgement is_cheap(const Evidence& evidence, GraphId graph) {
+  const auto& [error, program, claims, plan] = *evidence.planning;
+  if (std::ranges::any_of(plan.stages[graph], [](const Stage& stage) { return !stage.step; })) return std::nullopt;
+  double cost = 0;
+  double all_work = 0;
+  for (const Stage& stage : plan.stages[graph]) {
+    const Step& step = plan.steps[stage.step];
+    double work = 0;
+    double bytes = 0;
+    for (const NodeId node : step.nodes) work += work_of(program.model, program.facts, node);
+    for (const ValueId value : step.inputs) bytes += nominal_bytes(program.facts[value]);
+    for (const ValueId value : step.outputs) bytes += nominal_bytes(program.facts[value]);
+    cost += evidence.log->device(step.device).cost.of_step(work, bytes);
+    all_work += work;
+  }
+
+  double best = evidence.scenario.options.host_cpu ? all_work : cost;
+  if (program.model.graphs[graph].nodes.size() <= exact_cost_nodes_max) {
+    const Problem problem = problem_of(evidence, graph);
+    bool is_chain = true;
+    for (int node = 1; node < std::ssize(problem.nodes); ++node)
+      is_chain &= std::ranges::contains(problem.nodes[node].preds, node - 1);
+    if (is_chain) best = optimal_cost(problem).value();
+  }
+  // Sums round, and a huge value can swallow a small one.
+  constexpr double exact_max = 1e12;
+  const auto is_huge = [](const Facts& facts) { return nominal_bytes(facts) > exact_max; };
+  if (cost <= best * (1 + 1e-9) || std::ranges::any_of(program.facts, is_huge)) return std::nullopt;
+  return broken("needless cost", "the plan costs {:g}, where {:g} would do", cost, best);
+}
+
+}  // namespace
+
+Judgement heuristics_keep_promises(const Evidence& evidence) {
+  const Planning& planning = *evidence.planning;
+  const std::string& heuristic = evidence.scenario.heuristic;
+  if (planning.error || !planning.claims.whole_groups.empty()) return std::nullopt;
+  for (const GraphId graph : planning.plan.stages.ids()) {
+    if (planning.plan.stages[graph].empty()) continue;
+    const bool is_small = planning.program.model.graphs[graph].nodes.size() <= exact_steps_nodes_max;
+    Judgement finding = heuristic == "fewest-steps" && is_small ? has_fewest_steps(evidence, graph)
+                        : heuristic == "cost"                   ? is_cheap(evidence, graph)
+                                                                : std::nullopt;
+    if (finding) return finding;
+  }
+  return std::nullopt;
+}
+
+}  // namespace fakenpu::planner
