@@ -60,15 +60,18 @@ Device::Device(const OrtApi& api, Settings settings, std::shared_ptr<Recorder> r
     : settings_(std::move(settings)),
       recorder_(std::move(recorder)),
       operators_(api),
-      drivers_(std::span(&settings_.profile, 1), operators_, Options(), recorder_->journal) {
+      drivers_(std::span(&settings_.profile, 1), operators_, Options{.host_cpu = settings_.host_cpu},
+               recorder_->journal) {
   recorder_->journal.history = DeviceHistory::of_process(settings_.fault_scope);
 }
 
 Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   const std::scoped_lock lock(mutex_);
+  take_injected_faults();
   auto offer = std::make_shared<Offer>();
   if (dead_ || (graph.is_body && profile().control_flow != ControlFlow::bodies)) return offer;
 
+  const std::size_t output_count = graph.model.main().outputs.size();
   FAKENPU_LET(program, lower_in_place(graph, settings_.bounds, operators_));
   offer->program = std::move(program);
   Claims claims = ask_devices(offer->program, drivers_.drivers(), Options());
@@ -76,9 +79,10 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
   dead_ = status == DriverStatus::dead || status == DriverStatus::reset;
   restrict_claims(graph, offer->program.model, settings_.host_cpu, claims);
   FAKENPU_LET(plan, plan_steps(graph, offer->program, claims));
+  const auto unread = std::span(offer->program.model.main().outputs).subspan(output_count);
   for (Step& step : plan.steps) {
     if (step.device != fake) continue;
-    if (auto obstacle = settings_.context.saves ? obstacle_to_saving(offer->program, step) : std::nullopt) {
+    if (auto obstacle = settings_.context.saves ? obstacle_to_saving(offer->program, step, unread) : std::nullopt) {
       claims.withdraw(fake, step.nodes, {"plugin", *std::move(obstacle)});
     } else {
       offer->steps.push_back(std::move(step));
@@ -118,6 +122,7 @@ Result<Plan> Device::plan_steps(const ImportedGraph& graph, const Program& progr
 
 CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& step) {
   const std::scoped_lock lock(mutex_);
+  take_injected_faults();
   const int number = offer->saved_as ? *offer->saved_as : steps_compiled_++;
   check_alive(number);
   const Program& program = offer->program;
@@ -141,6 +146,7 @@ CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& ste
 
 std::vector<Tensor> Device::execute(CompiledStep& compiled, std::span<const Tensor* const> inputs) {
   const std::scoped_lock lock(mutex_);
+  take_injected_faults();
   check_alive(compiled.number);
   const Program& program = compiled.offer->program;
   const Step& step = *compiled.step;
@@ -169,6 +175,8 @@ void Device::give_up(const StepFailure& failure, std::optional<int> step) {
       {.kind = EntryKind::failure, .step = step, .status = failure.error.status, .cause = failure.error.message});
   throw callback_failure(failure.error, failure.is_the_devices);
 }
+
+void Device::take_injected_faults() { settings_.profile.faults.append_range(or_throw(settings_.injected.take_new())); }
 
 void Device::check_alive(int step) {
   if (dead_) give_up({{Status::device_failed, fmt::format("device \"{}\" is dead", profile().name)}}, step);
