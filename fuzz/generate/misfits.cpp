@@ -47,7 +47,8 @@ Shape with_wrong_size(Choices& choices, Shape shape, const Value& declared, cons
 // Of the same width, narrower or wider.
 DType wrong_dtype(Choices& choices, DType dtype, const Traits& traits) {
   SmallVector<DType, 8> others;
-  for (const DType other : {DType::float32, DType::int32, DType::int64, DType::uint8, DType::int8, DType::boolean}) {
+  for (const DType other : {DType::float32, DType::float16, DType::float64, DType::int32, DType::int64, DType::uint8,
+                            DType::int8, DType::boolean}) {
     if (other != dtype && (traits.dtypes.empty() || std::ranges::contains(traits.dtypes, other)))
       others.push_back(other);
   }
