@@ -57,8 +57,9 @@ void draw_model(Choices& choices, const Features& features, const GeneratorOptio
   Grower(builder, options.optimize).grow(features.nodes);
   const std::vector<Operand> outputs = builder.finish();
   if (features.caller_buffers) draw_caller_buffers(builder, outputs, scenario);
-  vary_declarations(choices, features.traits, scenario);
   if (features.misfits) draw_misfit(choices, features.traits, scenario);
+  // With less declared, a misfit would get into the model.
+  if (!features.misfits) vary_declarations(choices, features.traits, scenario);
   if (features.iterations_max != 0) scenario.options.max_loop_iterations = features.iterations_max;
   scenario.options.max_tensor_bytes = draw_tensor_limit(builder);
 }
