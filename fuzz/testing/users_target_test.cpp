@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/testing/fuzz.h"
+#include "sim/onnx/read/all_operators.h"
 
 namespace fakenpu {
 namespace {
@@ -27,8 +28,8 @@ class SpoiltTarget final : public Target {
   }
 
  private:
-  BuiltinOperators operators_;
-  std::unique_ptr<Target> native_ = make_native_target(operators_);
+  std::unique_ptr<Operators> operators_ = make_all_operators();
+  std::unique_ptr<Target> native_ = make_native_target(*operators_);
   Spoil spoil_;
   Traits stated_;
   bool shows_log_;
