@@ -72,18 +72,23 @@ Judgement stops_in_time(const Evidence& evidence, DeviceId id) {
   const bool tells_by_steps = evidence.planning == nullptr && !log.is_hosted;
   std::set<NodeId> in_steps;
   for (const LoggedStep& step : log.steps) in_steps.insert_range(step.nodes);
+  const auto was_refused = [&](NodeId node) {
+    return std::ranges::any_of(log.entries, [&](const LogEntry& query) {
+      return query.device == id && std::ranges::contains(query.refusals, node, &RefusedNode::node);
+    });
+  };
+  // A hosted fake claims or refuses all that it is shown, which a Constant never is.
+  const auto was_shown = [&](NodeId node) {
+    return !log.is_hosted || log.claimed(id, {&node, 1}) || was_refused(node);
+  };
   std::set<ValueId> beyond;
   for (const NodeId node : evidence.planning != nullptr ? nested_nodes(model) : model.main().nodes) {
-    if ((tells_by_steps && !in_steps.contains(node)) || (log.is_hosted && model.nodes[node].is("Constant"))) continue;
-    bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node]));
+    if (tells_by_steps && !in_steps.contains(node)) continue;
+    bool is_beyond = std::ranges::contains(device.stops_at, qualified_op(model.nodes[node])) && was_shown(node);
     for_each_read(model.nodes[node], [&](ValueId value) { is_beyond |= beyond.contains(value); });
     if (!is_beyond) continue;
-    // What it has refused can come back under the same name, once the runtime has inlined the operator at which it
-    // stops.
-    const auto refuses_it = [&](const LogEntry& entry) {
-      return entry.device == id && std::ranges::contains(entry.refusals, node, &RefusedNode::node);
-    };
-    if (log.claimed(id, {&node, 1}) && std::ranges::none_of(log.entries, refuses_it))
+    // A refused node comes back once the runtime has inlined the operator at which the device stops.
+    if (log.claimed(id, {&node, 1}) && !was_refused(node))
       return broken("stops_at", "\"{}\" claims {}, past where it stops", device.name, describe(model, node));
     beyond.insert_range(model.nodes[node].outputs);
   }
