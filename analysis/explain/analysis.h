@@ -27,6 +27,7 @@ struct View {
   std::shared_ptr<Planning> planning;      // its program, or else the error
   std::shared_ptr<const Program> written;  // the program of the model as written
   std::vector<NodeId> without_kernel;      // see shown/shown.h
+  bool loads_on_cpu = false;               // likewise
   std::string obstacle;                    // why ONNX Runtime was asked in vain
 };
 

@@ -30,6 +30,7 @@ class Builder {
     made_.planning = view_.planning;
     made_.error = view_.planning->error;
     made_.is_optimised = view_.shown && (scenario_.target == TargetKind::native || scenario_.optimize);
+    made_.loads_on_cpu = view_.loads_on_cpu;
     made_.obstacle = view_.obstacle;
     made_.written = view_.written;
   }
@@ -271,6 +272,8 @@ std::optional<Explanation> plan_again(const Subject& subject, const Explanation&
   if (explanation.shown) options.onnx_runtime = subject.options.onnx_runtime;
   Result<Explanation> again = explain(changed, subject.heuristic, subject.operators, options);
   if (!again || !again->obstacle.empty()) return std::nullopt;
+  // An application must still be able to fall back on the CPU.
+  if (explanation.loads_on_cpu && !again->loads_on_cpu) return std::nullopt;
   return *std::move(again);
 }
 

@@ -114,6 +114,7 @@ struct Explanation {
   std::shared_ptr<const Program> written;  // the model as written; null if it is invalid
   std::shared_ptr<const Scenario> shown;   // the one that is planned, if its model comes from ONNX Runtime
   bool is_optimised = false;               // and has been through its first level of optimisation
+  bool loads_on_cpu = false;               // ONNX Runtime was seen to make a session of it without a provider
   std::string obstacle;                    // why ONNX Runtime could not show its graph, if it was asked
   Figures figures;
   std::vector<Device> devices;  // the scenario's, the host CPU, then any that only the target knows

@@ -72,13 +72,18 @@ class NodeFixer {
     const auto [entry, is_new] = tried_.try_emplace(changes);
     if (!is_new) return entry->second ? &*entry->second : nullptr;
     const Model& original = sized_.scenario.model;
-    Candidate candidate{{.model = std::make_shared<Model>(changed_model(original, sized_.written, changes))}, changes};
+    Candidate candidate{.changes = changes};
     Explanation::Fix& fix = candidate.fix;
+    if (!changes.empty()) {
+      fix.model = std::make_shared<Model>(changed_model(original, sized_.written, changes));
+    } else if (!sized_.words.empty()) {
+      fix.model = std::make_shared<Model>(original);
+    }
     const auto figures = changes.empty() ? sized_.figures : figures_after(*fix.model, &candidate.cut);
     if (!figures) return nullptr;
     if (changes.empty()) candidate.cut = find_cut(original, original.values.size(), sized_.explanation);
     fix.after = *figures;
-    fix.bounds = bounds_for(*fix.model);
+    fix.bounds = sized_.scenario.options.bounds;
     fix.kind = changes.empty() ? FixKind::input : FixKind::model;
     for (const ModelChange* change : changes) fix.change += (fix.change.empty() ? "" : "; ") + change->words;
     if (!sized_.words.empty()) fix.change += (fix.change.empty() ? "" : "; ") + sized_.words;

@@ -35,7 +35,8 @@ Result<View> view_in_onnx_runtime(const Subject& subject) {
   return View{.shown = std::make_shared<Scenario>(std::move(scenario)),
               .planning = std::make_shared<Planning>(Planning{.program = std::move(program)}),
               .written = std::make_shared<Program>(std::move(written)),
-              .without_kernel = std::move(graph.without_kernel)};
+              .without_kernel = std::move(graph.without_kernel),
+              .loads_on_cpu = graph.loads_on_cpu};
 }
 
 }  // namespace

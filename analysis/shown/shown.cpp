@@ -61,12 +61,12 @@ bool is_worth_searching(const Program& folded) {
   });
 }
 
-Result<std::string> save_queries(const Runtime& runtime, const Scenario& scenario, const Program& folded,
-                                 bool optimize) {
+// Makes a session in which the plugin writes to `file`.
+Result<> make_session(const Runtime& runtime, const Scenario& scenario, const Program& folded, bool optimize,
+                      const MemoryFile& file) {
   const OrtApi& api = *runtime.api;
   const std::string bytes = model_bytes(scenario);
   if (bytes.size() > INT32_MAX) return fail(Status::limit_exceeded, "the model is past protobuf's limit of 2 GB");
-  const MemoryFile file;
   FAKENPU_LET(options, make_plain_session_options(api));
   if (optimize) FAKENPU_TRY(ort_check(api, api.SetSessionGraphOptimizationLevel(options.get(), ORT_ENABLE_BASIC)));
   FAKENPU_TRY(ort_check(api, api.AddSessionConfigEntry(options.get(), "session.disable_prepacking", "1")));
@@ -79,16 +79,13 @@ Result<std::string> save_queries(const Runtime& runtime, const Scenario& scenari
   const char* profile = "{ops: '*'}";
   FAKENPU_TRY(ort_check(api, api.SessionOptionsAppendExecutionProvider_V2(options.get(), runtime.env, &runtime.plugin,
                                                                           1, &key, &profile, 1)));
-  const auto session = ort_create(api, api.ReleaseSession, api.CreateSessionFromArray, runtime.env, bytes.data(),
-                                  bytes.size(), options.get());
-  // The session may fail for want of a kernel that a real provider would have.
-  std::string saved = file.take();
-  if (!saved.empty()) return saved;
-  return std::unexpected(session ? Error{Status::unsupported, "it asks no provider about this model"}
-                                 : session.error());
+  FAKENPU_TRY(ort_create(api, api.ReleaseSession, api.CreateSessionFromArray, runtime.env, bytes.data(), bytes.size(),
+                         options.get()));
+  return {};
 }
 
-Result<std::vector<Model>> graphs_in_queries(const Scenario& scenario, const Program& folded, const Request& request) {
+Result<std::string> make_session_in_worker(const Scenario& scenario, const Program& folded, const Request& request,
+                                           const MemoryFile& file) {
   // Our own library is started once for all workers. A user's may crash as it loads.
   const auto start = [&] {
     if (!request.library.empty()) return start_runtime(request.library);
@@ -98,10 +95,10 @@ Result<std::vector<Model>> graphs_in_queries(const Scenario& scenario, const Pro
   if (request.library.empty()) FAKENPU_TRY(start());
   const auto work = [&]() -> Result<std::string> {
     FAKENPU_LET(runtime, start());
-    return save_queries(runtime, scenario, folded, request.optimize);
+    FAKENPU_TRY(make_session(runtime, scenario, folded, request.optimize, file));
+    return {};
   };
-  FAKENPU_LET(saved, call_in_worker(work, limits_for(scenario, WorkerOptions{})));
-  return read_graph_file(saved);
+  return call_in_worker(work, limits_for(scenario, WorkerOptions{}));
 }
 
 // Pages that nobody touches take no memory.
@@ -179,8 +176,14 @@ Result<ShownGraph> ask_onnx_runtime(const Model& model, const Program& folded, c
                                     const Operators& operators) {
   Scenario light{.model = model};
   std::vector<ValueId> hidden = hide_weights(light.model, folded);
-  FAKENPU_LET(graphs, graphs_in_queries(light, folded, request));
-  ShownGraph graph{.model = std::move(graphs.at(0))};
+  const MemoryFile file;
+  const Result<std::string> session = make_session_in_worker(light, folded, request, file);
+  // The session may be refused for want of a kernel that a real provider would have.
+  if (!session && session.error().status != Status::unsupported) return std::unexpected(session.error());
+  std::vector<Model> graphs = read_graph_file(file.take());
+  if (graphs.empty())
+    return fail(Status::unsupported, "{}", session ? "no node is left to offer" : session.error().message);
+  ShownGraph graph{.model = std::move(graphs[0]), .loads_on_cpu = session.has_value()};
   if (graphs.size() > 1) graph.without_kernel = nodes_gone_from(graph.model, graphs[1]);
   FAKENPU_LET(constants, constants_of(model, std::move(hidden), folded, request.with_weights, operators));
   FAKENPU_TRY(restore_inputs(graph.model, model, constants));

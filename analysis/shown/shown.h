@@ -20,6 +20,7 @@ struct ShownGraph {
   // Nodes of the main graph for which the CPU has no kernel. If no provider claims one, ONNX Runtime puts its function
   // body in its place, and asks the providers again.
   std::vector<NodeId> without_kernel;
+  bool loads_on_cpu = false;  // a session can be made without any provider
 };
 
 // `folded` is the model, lowered with folding. The work is done in a worker. An error says what ONNX Runtime or the

@@ -159,6 +159,16 @@ def test_a_rewrite_that_changes_the_results_is_dropped(fakenpu):
     assert not any("rewrite LayerNormalization" in fix["change"] for fix in fixes)
 
 
+def test_a_rewrite_must_not_cost_the_fallback_to_the_cpu(fakenpu):
+    # ONNX's body for Clip has a Where, for which ONNX Runtime has no kernel on int8.
+    save("g (int8[4] x, int8 low) => (int8[4] y) { y = Clip(x, low) }")
+    kinds = {
+        runtime: fakenpu.json("explain", "m.onnx", *device(f"{{runtime: {runtime}, ops: [Less, Where]}}"), status=0)
+        for runtime in ("none", "onnxruntime")
+    }
+    assert [report["fixes"][0]["kind"] for report in kinds.values()] == ["model", "device"]
+
+
 def test_a_fix_that_cannot_run_is_not_called_verified(fakenpu):
     save("g (float[2] x) => (float[2] y) { a = HardSwish(x)  y = my.Op(a) }", '"" : 17, "my" : 1')
     best = fakenpu.json("explain", "m.onnx", status=0)["fixes"][0]
