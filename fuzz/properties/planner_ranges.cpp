@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,7 +52,11 @@ bool may_vary_on_fixed_operands(const Node& node, const Dim& size) {
 
 // Their results have gaps, or read one unknown twice, so that the arithmetic of ranges overshoots.
 bool may_overshoot(const Program& program, const Node& node) {
-  return is_one_of(node, {"Mod", "Split"}) || (node.is("Reshape") && !program.facts[node.inputs[1]].value);
+  const auto is_computed = [&](ValueId value) { return value && !program.facts[value].value; };
+  const bool computes_sizes =
+      is_one_of(node, {"Pad", "Range", "Reshape", "Slice"}) &&
+      std::ranges::any_of(node.inputs | std::views::drop(first_size_operand(node)), is_computed);
+  return computes_sizes || is_one_of(node, {"Mod", "Split"});
 }
 
 bool carries_elements(const Node& node) {
