@@ -15,6 +15,7 @@ namespace {
 
 class UniqueNames {
  public:
+  void reserve(const std::string& name) { taken_.insert(name); }
   void claim(std::string& name) {
     const std::string stem = name;
     while (!taken_.insert(name).second) name = fmt::format("{}_{}", stem, ++suffix_);
@@ -70,6 +71,16 @@ void make_names_unique(Model& model) {
   interface.insert(model.main().outputs.begin(), model.main().outputs.end());
   UniqueNames value_names;
   for (const ValueId value : interface) value_names.claim(model.values[value].name);
+  // BeamSearch and its kin know the ports of their bodies by name.
+  for (const Node& node : model.nodes) {
+    if (node.domain.empty()) continue;
+    for (const GraphId body : bodies(node)) {
+      for (const auto* ports : {&model.graphs[body].inputs, &model.graphs[body].outputs}) {
+        interface.insert_range(*ports);
+        for (const ValueId port : *ports) value_names.reserve(model.values[port].name);
+      }
+    }
+  }
   for (const ValueId value : model.values.ids()) {
     if (!interface.contains(value)) value_names.claim(model.values[value].name);
   }

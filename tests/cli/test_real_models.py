@@ -53,3 +53,19 @@ expect: {placement: {y: npu}}
 def test_a_model_that_crashes_with_no_device_is_bad_input(fakenpu):
     Path("mod.onnxtxt").write_text(HEADER + "g (int64[4] x) => (int64[4] y) { zero = Sub(x, x)  y = Mod(x, zero) }")
     assert "crashes on the host CPU alone" in fakenpu.run(*FUZZ, "mod.onnxtxt", "--cases", 10, status=2).stderr
+
+
+def test_a_written_model_keeps_what_beam_search_needs_of_its_bodies(fakenpu):
+    Path("search.onnxtxt").write_text(f"""{HEADER} g (int32[1,2] ids) => (int32[1,?] y) <float[2] table = {{1, 2}}> {{
+      y = com.microsoft.BeamSearch(ids) <
+        encoder = e (int32[1,2] input_ids) => (float[1,2] logits) {{ logits = Gather(table, input_ids) }},
+        decoder = d (int32[1,1] input_ids) => (float[1,1] logits) {{ logits = Gather(table, input_ids) }}>
+    }}""")
+    fakenpu.run("explain", "search.onnxtxt", "--device", "nnapi", "--save-folded", "folded.onnx", status=0)
+    [search] = onnx.load("folded.onnx").graph.node
+    for body in (attribute.g for attribute in search.attribute):
+        assert [value.name for value in (*body.input, *body.output, *body.value_info)] == [
+            "input_ids",
+            "logits",
+            "table",
+        ]

@@ -27,7 +27,7 @@ class NodeCopier {
       lone.inputs.push_back(node.inputs[i] ? add_input(inputs[i]) : ValueId());
     }
     for (std::size_t i = 0; i < node.captures.size(); ++i) {
-      copies_[node.captures[i].index()] = add_input(inputs[node.inputs.size() + i]);
+      copies_[node.captures[i].index()] = lone.captures.emplace_back(add_input(inputs[node.inputs.size() + i]));
     }
     copy_bodies(lone);
     const Value result = type_of_empty_optional(from_, node) != nullptr ? from_.values[node.outputs[0]] : Value();

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "sim/graph/declared.h"
 #include "sim/onnx/write/layout.h"
@@ -140,8 +141,9 @@ class ModelWriter {
     });
   }
 
-  void put(int at, ValueId id) {
-    const Value& value = model_.values[id];
+  void put(int at, ValueId id) { put(at, model_.values[id]); }
+
+  void put(int at, const Value& value) {
     wire_.message(at, [&] {
       put(field::value_name, value.name);
       if (has_whole_type(value)) put_type(field::value_type, value);
@@ -176,7 +178,9 @@ class ModelWriter {
       put_names(field::node_output, node.outputs);
       if (!node.name.empty()) put(field::node_name, node.name);
       put(field::node_op, node.op);
+      const Node* const outer = std::exchange(owner_, &node);
       put(field::node_attribute, node.attributes);
+      owner_ = outer;
       if (const Value* type = type_of_empty_optional(model_, node)) put_type_attribute(*type);
       if (!node.domain.empty()) put(field::node_domain, node.domain);
     });
@@ -193,11 +197,22 @@ class ModelWriter {
       put(field::graph_input, graph.inputs);
       put(field::graph_output, graph.outputs);
       put(field::graph_value_info, hinted_values(model_, graph));
+      if (owner_ != nullptr && !owner_->domain.empty()) put_captured_types();
     });
+  }
+
+  // ONNX Runtime's own operators do not tell their bodies the types of the values that those capture.
+  void put_captured_types() {
+    for (const ValueId id : owner_->captures) {
+      Value value = model_.values[id];
+      if (value.dtype == DType::undefined) value.dtype = value.initializer.dtype();
+      if (has_whole_type(value)) put(field::graph_value_info, value);
+    }
   }
 
   const Model& model_;
   Wire& wire_;
+  const Node* owner_ = nullptr;  // of the attributes that are being written
 };
 
 // Generous, so that the weights are not moved each time that the string grows.
