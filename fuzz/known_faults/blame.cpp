@@ -45,7 +45,7 @@ class Blamer {
     verdict.findings = settle({scenario}, verdict);
     if (std::ranges::any_of(verdict.findings, is_real)) return verdict;
     for (const auto& [op, count] : verdict.checked.operators) {
-      if (!offloaded_.contains(op)) doubt_ = fmt::format("no device then runs its {}", op);
+      if (!offloaded_.contains(op) && !blames_a_kernel_) doubt_ = fmt::format("no device then runs its {}", op);
     }
     if (!doubt_) return verdict;
     // It is no known fault unless the device has been cleared, and no finding unless one has been seen.
@@ -89,6 +89,8 @@ class Blamer {
     const bool is_guilty = std::ranges::any_of(verdict.findings, [&](const Finding& finding) {
       return fault.has_sign(finding) && among_left(finding) == left.end();
     });
+
+    blames_a_kernel_ |= is_guilty && fault.trigger.is_in_kernel;
 
     std::vector<Finding> settled = verdict.findings;
     for (Finding& finding : settled) {
@@ -147,6 +149,7 @@ class Blamer {
   const JudgeAgain& judge_again_;
   std::set<std::string> offloaded_;   // the operators that devices ran without the triggers
   std::optional<std::string> doubt_;  // why an experiment proved nothing
+  bool blames_a_kernel_ = false;
 };
 
 }  // namespace

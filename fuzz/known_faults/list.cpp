@@ -35,6 +35,10 @@ KnownFault read_fault(const yaml::Fields& fields, std::span<const EmbeddedFile> 
   if (const yaml::Node* passes = fields["switch_off"]) fault.switch_off = passes->texts();
   if (const yaml::Node* needs = fields["needs_device"]) fault.needs_device = needs->boolean();
   if (const yaml::Node* common = fields["common"]) fault.is_common = common->boolean();
+  if (trigger->is_in_kernel) {
+    fault.switch_off = {name.text()};
+    fault.has_workaround = fault.needs_device = true;
+  }
   if (trigger->take_away == nullptr && (fault.switch_off.empty() || fault.is_common))
     name.refuse("the trigger needs an edit that takes it away");
   for (const yaml::Node* item : fields.required("signs").list()) {

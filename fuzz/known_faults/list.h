@@ -23,6 +23,9 @@ struct Trigger {
   // For campaigns: changes the fakes so that the model can stay. `choice` is a random number. If this is null, or the
   // device is a user's, campaigns use `take_away`.
   void (*steer)(Scenario&, std::uint64_t choice) = nullptr;
+  // It is a kind of node that a device's own kernel gets wrong. It has no edit: the target keeps such nodes off the
+  // device when the trigger's name is switched off, so the device need not run the same operators without it.
+  bool is_in_kernel = false;
 };
 
 // One way in which a fault shows: a finding against this property, with all these words in its message.

@@ -40,8 +40,8 @@ bool same_plan(const Observation& a, const Observation& b) {
 
 Judgement deterministic(const Evidence& evidence) {
   Scenario prepare_only = evidence.scenario;
-  // The runs of an earlier session can use up a fault.
-  const bool needs_runs = prepare_only.earlier_sessions > 0;
+  // The runs of an earlier session can use up a fault, and the way round a known fault may go by their tensors.
+  const bool needs_runs = prepare_only.earlier_sessions > 0 || evidence.experiment;
   if (!needs_runs) prepare_only.runs.clear();
   const auto prepare_again = [&](std::string_view rule, std::string_view message) -> Judgement {
     const Observation again = observe(evidence.target, prepare_only, evidence.experiment);

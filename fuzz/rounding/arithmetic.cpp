@@ -34,8 +34,9 @@ std::unordered_map<std::string_view, Arithmetic> arithmetic_by_operator() {
       "Cosh", "Div", "Exp", "LeakyRelu", "Pow", "Reciprocal", "ReduceL2", "ReduceProd", "ReduceSumSquare", "Softmax",
       "Softsign", "Sqrt"});
   add(Arithmetic::absolute, {
-      "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Celu", "Cos", "Elu", "Erf", "HardSigmoid", "Log",
-      "LogSoftmax", "ReduceLogSum", "ReduceLogSumExp", "Selu", "Sigmoid", "Sin", "Sinh", "Softplus", "Tan", "Tanh"});
+      "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Celu", "Cos", "Elu", "Erf", "GRU", "HardSigmoid",
+      "Log", "LogSoftmax", "LSTM", "ReduceLogSum", "ReduceLogSumExp", "RNN", "Selu", "Sigmoid", "Sin", "Sinh",
+      "Softplus", "Tan", "Tanh"});
   add(Arithmetic::gated, {"Gelu", "HardSwish", "Mish", "Swish"});
   // clang-format on
   return table;

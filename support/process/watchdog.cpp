@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
+#include <string_view>
 #include <utility>
 
 #include "sim/base/files.h"
@@ -24,19 +25,34 @@ struct GroupUsage {
   bool is_runnable = false;
 };
 
+// The first thread of a process may sleep while another, such as a software GPU's, waits for a core.
+bool has_runnable_thread(std::string_view process) {
+  DIR* threads = opendir(fmt::format("/proc/{}/task", process).c_str());
+  if (threads == nullptr) return false;
+  bool is_runnable = false;
+  for (const dirent* entry = readdir(threads); entry != nullptr && !is_runnable; entry = readdir(threads)) {
+    if (std::isdigit(entry->d_name[0]) == 0) continue;
+    const Result<std::string> stat = read_file(fmt::format("/proc/{}/task/{}/stat", process, entry->d_name), 4096);
+    const std::string_view state = stat ? std::string_view(*stat).substr(stat->rfind(')') + 1) : "";
+    is_runnable = state.starts_with(" R") || state.starts_with(" D");
+  }
+  closedir(threads);
+  return is_runnable;
+}
+
 // `stat` is /proc/PID/stat, as in proc_pid_stat(5).
 void add_if_in_group(const std::string& stat, int group, GroupUsage& usage) {
-  char state = 0;
   int its_group = 0;
   double user = 0, system = 0, children_user = 0, children_system = 0;
   unsigned long pages = 0;
-  const int read = std::sscanf(stat.c_str() + stat.rfind(')') + 1,
-                               " %c %*s %d %*s %*s %*s %*s %*s %*s %*s %*s %lf %lf %lf %lf %*s %*s %*s %*s %*s %*s %lu",
-                               &state, &its_group, &user, &system, &children_user, &children_system, &pages);
-  if (read != 7 || its_group != group) return;
+  const int read =
+      std::sscanf(stat.c_str() + stat.rfind(')') + 1,
+                  " %*c %*s %d %*s %*s %*s %*s %*s %*s %*s %*s %lf %lf %lf %lf %*s %*s %*s %*s %*s %*s %lu", &its_group,
+                  &user, &system, &children_user, &children_system, &pages);
+  if (read != 6 || its_group != group) return;
   usage.cpu_seconds += (user + system + children_user + children_system) / static_cast<double>(sysconf(_SC_CLK_TCK));
   usage.bytes += pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-  usage.is_runnable |= state == 'R' || state == 'D';
+  usage.is_runnable = usage.is_runnable || has_runnable_thread(std::string_view(stat).substr(0, stat.find(' ')));
 }
 
 GroupUsage usage_of(int group) {

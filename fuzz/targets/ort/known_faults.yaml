@@ -66,6 +66,13 @@
     - {property: expected-status, message: [prepare, must be topologically sorted]}
     - {property: expected-status, message: [the compiled model does not load, (EPContext) output arg]}
 
+- id: compiled-nodes-forgotten
+  since: "1.24"
+  trigger: reload
+  needs_device: true
+  signs:
+    - {property: expected-status, message: Encountered an invalid node while compiling a model}
+
 - id: compiled-names-stale
   since: "1.24"
   trigger: reloaded_after_later_layout

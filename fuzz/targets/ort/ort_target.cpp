@@ -11,6 +11,7 @@
 #include "fuzz/targets/ort/known_faults.h"
 #include "fuzz/targets/ort/steps.h"
 #include "fuzz/targets/ort/trial.h"
+#include "fuzz/targets/ort/webgpu.h"
 #include "fuzz/targets/sessions.h"
 #include "sim/base/fail.h"
 #include "sim/onnx/runtime/ort_library.h"
@@ -58,7 +59,10 @@ class OrtTarget final : public Target, public ListsFaults {
     return use_provider({device, options}, library);
   }
 
-  Result<> use_builtin(const std::string& provider, const KeyValues& options) {
+  Result<> use_builtin(const std::string& provider, const KeyValues& options, std::string_view version) {
+    if (short_provider_name(provider) == short_provider_name(cpu_provider))
+      return fail(Status::invalid_input, "{}: the CPU runs what a provider leaves; name another provider", provider);
+    if (short_provider_name(provider) == "webgpu") fault_list_.faults.append_range(webgpu_faults(version));
     return use_provider({harness_.builtin_device(provider), options, provider}, provider);
   }
 
@@ -108,7 +112,10 @@ class OrtTarget final : public Target, public ListsFaults {
                        .optimize = scenario.optimize,
                        .disabled_optimizers = experiment.switched_off};
     std::deque<MemoryFile> long_profiles;
-    if (users_provider_ && !experiment.without_devices) setup.providers = {*users_provider_};
+    if (users_provider_ && !experiment.without_devices) {
+      setup.providers = {*users_provider_};
+      avoid_faulty_kernels(scenario, experiment, setup);
+    }
     if (!users_provider_ && !experiment.without_devices) {
       if (auto obstacle = obstacle_to_fakes(scenario)) return {.skipped = std::move(obstacle)};
       add_fakes(scenario, setup, long_profiles);
@@ -130,6 +137,15 @@ class OrtTarget final : public Target, public ListsFaults {
     const bool joins_all = users_provider_ && registers_kernels(scenario, setup, seen.steps);
     seen.steps = in_run_order(scenario.model, std::move(seen.steps), joins_all);
     return seen;
+  }
+
+  void avoid_faulty_kernels(const Scenario& scenario, const Experiment& experiment, SessionSetup& setup) const {
+    const std::vector<std::string> nodes = nodes_with_webgpu_triggers(experiment.switched_off, scenario);
+    if (nodes.empty()) return;
+    setup.host_cpu = true;
+    const Observation unchanged =
+        must(harness_.observe({.model = scenario.model, .optimize = scenario.optimize}, setup));
+    keep_off_webgpu(nodes, unchanged.steps, setup.providers[0].options);
   }
 
   // ONNX Runtime reports a node with a kernel as it does a fused group of one. Only the second needs a compile.
@@ -210,7 +226,7 @@ Result<std::unique_ptr<Target>> make_ort_target(const TargetOptions& options) {
   FAKENPU_LET(env, make_ort_env(*library.api));
   auto target = std::make_unique<OrtTarget>(library, std::move(env));
   if (!options.builtin_provider.empty()) {
-    FAKENPU_TRY(target->use_builtin(options.builtin_provider, options.provider_options));
+    FAKENPU_TRY(target->use_builtin(options.builtin_provider, options.provider_options, library.version));
   } else if (!options.provider_library.empty()) {
     FAKENPU_TRY(target->use_library(options.provider_library, options.provider_options));
   } else {

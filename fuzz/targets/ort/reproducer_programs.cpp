@@ -29,6 +29,7 @@ def make_options(entries={}):
     level = ort.GraphOptimizationLevel
     options.graph_optimization_level = level.ORT_ENABLE_ALL if OPTIMIZE else level.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # an arena can hide the use of freed memory
     for key, entry in (ENTRIES | entries).items():
         options.add_session_config_entry(key, entry)
     for device, provider_options in devices:
@@ -172,6 +173,7 @@ def make_options():
     options = get("CreateSessionOptions")
     call("SetSessionGraphOptimizationLevel", options, 99 if OPTIMIZE else 0)
     call("SetIntraOpNumThreads", options, 1)
+    call("DisableCpuMemArena", options)  # an arena can hide the use of freed memory
     for key, entry in ENTRIES.items():
         call("AddSessionConfigEntry", options, key, entry)
     ((name, given),) = PROVIDERS
@@ -273,6 +275,7 @@ std::string function_positions() {
   FAKENPU_POSITION(OrtApi, CreateSession);
   FAKENPU_POSITION(OrtApi, CreateSessionOptions);
   FAKENPU_POSITION(OrtApi, CreateTensorWithDataAsOrtValue);
+  FAKENPU_POSITION(OrtApi, DisableCpuMemArena);
   FAKENPU_POSITION(OrtApi, EpAssignedNode_GetName);
   FAKENPU_POSITION(OrtApi, EpAssignedSubgraph_GetEpName);
   FAKENPU_POSITION(OrtApi, EpAssignedSubgraph_GetNodes);

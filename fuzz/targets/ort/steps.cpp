@@ -1,5 +1,6 @@
 #include "fuzz/targets/ort/steps.h"
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <set>
@@ -16,7 +17,13 @@ using PartId = Id<struct PartTag>;
 struct Precedence {
   IdVector<PartId, std::vector<PartId>> successors;
   IdVector<PartId, int> waits;
+  IdVector<PartId, bool> is_in_model;  // false if ONNX Runtime has added all of its nodes
 };
+
+void join(PlacedStep& step, const PlacedStep& part) {
+  step.nodes.append_range(part.nodes);
+  step.ops.append_range(part.ops);
+}
 
 // The values of a node that ONNX Runtime has rewritten away count as made by the part that fed it.
 Precedence precedence_of(const Model& model, const std::vector<PlacedStep>& parts) {
@@ -27,6 +34,7 @@ Precedence precedence_of(const Model& model, const std::vector<PlacedStep>& part
   Precedence order;
   order.successors.resize(parts.size());
   order.waits.resize(parts.size());
+  order.is_in_model.resize(parts.size());
   IdVector<ValueId, PartId> maker(model.values.size());
   IdVector<NodeId, PartId> around(model.nodes.size());
   const auto link = [&](PartId before, PartId after) {
@@ -37,6 +45,7 @@ Precedence precedence_of(const Model& model, const std::vector<PlacedStep>& part
   for (const NodeId id : nested_nodes(model)) {
     const auto named = part_named.find(label(model, id));
     const PartId own = named != part_named.end() ? named->second : PartId();
+    if (own) order.is_in_model[own] = true;
     PartId part = own;
     link(around[id], own);
     for_each_read(model.nodes[id], [&](ValueId value) {
@@ -59,15 +68,19 @@ std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep>
   Precedence order = precedence_of(model, parts);
   const auto on_host = [&](PartId part) { return parts[part.index()].device == host_name; };
   std::array<std::deque<PartId>, 2> ready;  // on a device, on the host
+  std::vector<PartId> added;
   for (const PartId part : order.waits.ids()) {
-    if (order.waits[part] == 0) ready[on_host(part)].push_back(part);
+    if (joins_all && !order.is_in_model[part] && !on_host(part)) {
+      added.push_back(part);
+    } else if (order.waits[part] == 0) {
+      ready[on_host(part)].push_back(part);
+    }
   }
 
   std::vector<PlacedStep> steps;
   const auto append = [&](PartId part) {
     if ((joins_all || on_host(part)) && !steps.empty() && steps.back().device == parts[part.index()].device) {
-      steps.back().nodes.append_range(parts[part.index()].nodes);
-      steps.back().ops.append_range(parts[part.index()].ops);
+      join(steps.back(), parts[part.index()]);
     } else {
       steps.push_back(parts[part.index()]);
     }
@@ -83,6 +96,11 @@ std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep>
   // Rewriting can remove an edge of the original model, and so leave parts that seem to wait for each other.
   for (const PartId part : order.waits.ids()) {
     if (order.waits[part] > 0) append(part);
+  }
+  // Nothing tells where a node lies that ONNX Runtime has added, so it must not seem to make a step of its own.
+  for (const PartId part : added) {
+    const auto first = std::ranges::find(steps, parts[part.index()].device, &PlacedStep::device);
+    first != steps.end() ? join(*first, parts[part.index()]) : append(part);
   }
   return steps;
 }

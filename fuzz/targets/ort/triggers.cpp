@@ -256,6 +256,7 @@ constexpr Trigger triggers[] = {
     {"captured_value", in_model<has_capturing_node>, without_control_flow, leave_capturing_nodes},
     {"overridden_initializer", overrides_shared_initializer, without_overridden_defaults},
     {"overridden_after_reload", overrides_after_reload, without_overridden_defaults},
+    {"reload", [](const Scenario& scenario) { return scenario.reload != Reload::never; }, without_reload},
     {"reloaded_body", reloads_body, without_reload},
     {"reloaded_capture", reloads_capturing_node, without_reload},
     {"reloaded_after_later_layout", reloads_after_later_layout, without_reload},

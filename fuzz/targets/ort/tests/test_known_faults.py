@@ -104,7 +104,7 @@ def test_no_listed_fault_hides_a_corrupt_node_beside_it(replay, library):
 def test_the_same_holds_for_a_users_provider(replay, faults):
     needs_fakes = ["two-device-memories", "lost-captures", "size-of-shape-misinferred", "compiled-names-stale"]
     scenarios = {one["id"]: with_sign_beside(scenario_of(one["id"])) for one in LISTED if one["id"] not in needs_fakes}
-    provider = as_provider(ops=["Sign", "Neg", "Abs", "Conv"], device_memory=True, layout="nhwc", faults=faults)
+    provider = as_provider(ops=["Sign", "Neg", "Abs", "Conv", "Tanh"], device_memory=True, layout="nhwc", faults=faults)
     for fault, result in replay(scenarios, *provider).items():
         assert bool(result["findings"]) == bool(faults), result
         assert faults or fault in result["known_faults"], result
@@ -256,7 +256,7 @@ def test_the_script_of_a_known_fault_shows_it_while_it_is_there(script, fault):
 )
 def test_the_script_shows_the_fault_of_a_provider_until_it_is_mended(script, fault, complaint):
     graph = "(float[2] x) => (float[2] y) { y = Neg(x) }" if fault == "hang" else CHAIN
-    limit = ["--case-timeout", "0.5s"] if fault == "hang" else []
+    limit = ["--case-timeout", "0.5s", "--start-timeout", "0.5s"] if fault == "hang" else []
     path = script(written(graph), *FAULTY, "--ep-option", f"fault={fault}", "--tolerance", "0.001", *limit)
     assert complaint in run_script(path)
     assert run_script(path, f'"fault": "{fault}"', '"fault": "none"') == ""
