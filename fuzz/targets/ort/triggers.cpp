@@ -153,17 +153,6 @@ bool reloads_capturing_node(const Scenario& scenario) {
   return scenario.reload != Reload::never && has_capturing_node(scenario.model);
 }
 
-// ONNX Runtime inlines an operator that ONNX defines as a function, if nothing has a kernel for it in that type.
-bool reloads_function(const Scenario& scenario) {
-  const auto may_be_inlined = [](const Node& node) {
-    return !node.domain.empty() || is_any(node, {"AffineGrid", "Bernoulli", "CastLike", "CenterCropPad", "Gelu",
-                                                 "GroupNormalization", "HardSwish", "Mish", "Swish"});
-  };
-  return scenario.reload != Reload::never &&
-         (std::ranges::any_of(scenario.model.nodes, may_be_inlined) || has_type(scenario.model, DType::float16) ||
-          has_type(scenario.model, DType::float64));
-}
-
 bool reloads_after_later_layout(const Scenario& scenario) {
   return scenario.reload != Reload::never &&
          std::ranges::contains(devices_in_order(scenario) | std::views::drop(1), Layout::nhwc, &Profile::layout);
@@ -287,9 +276,9 @@ constexpr Trigger triggers[] = {
     {"captured_value", in_model<has_capturing_node>, without_control_flow, leave_capturing_nodes},
     {"overridden_initializer", overrides_shared_initializer, without_overridden_defaults},
     {"overridden_after_reload", overrides_after_reload, without_overridden_defaults},
+    {"reload", [](const Scenario& scenario) { return scenario.reload != Reload::never; }, without_reload},
     {"reloaded_body", reloads_body, without_reload},
     {"reloaded_capture", reloads_capturing_node, without_reload},
-    {"reloaded_function", reloads_function, without_reload},
     {"reloaded_after_later_layout", reloads_after_later_layout, without_reload},
     {"pad_with_axes_and_layout", has_pad_with_axes_and_layout, with_shielded_pads},
     {"size_of_shape", [](const Scenario& scenario) { return !sizes_of_shapes(scenario.model).empty(); },
