@@ -44,10 +44,15 @@ def functions_of_adapter() -> tuple[Callable, Callable]:
 def rate_alone(lines: list[dict[str, Any]], trace: str) -> float:
     from fakenpu.request import request_from_json
 
-    prepare, run = functions_of_adapter()
     # The others are what fakenpu asks on top of a case.
     requests = [request_from_json(line, trace) for line in lines if line.get("runs")]
     requests = [request for request in requests if not request.control and not request.avoid]
+    if ADAPTER == "fakenpu.tflite":
+        import tflite_alone
+
+        requests, prepare, run = tflite_alone.converted(requests), tflite_alone.prepare, tflite_alone.run
+    else:
+        prepare, run = functions_of_adapter()
 
     def seconds_for(chosen: list[Any]) -> float:
         began = time.process_time()

@@ -48,6 +48,8 @@ KnownFault read_fault(const yaml::Fields& fields, std::span<const EmbeddedFile> 
 
 bool FaultList::has_trigger(const KnownFault& fault, const Scenario& scenario) const {
   if (!fault.switch_off.empty() && !fault.has_workaround && !scenario.optimize) return false;
+  const auto is_listed = [&](const Node& node) { return std::ranges::contains(fault.operators, qualified_op(node)); };
+  if (!fault.operators.empty() && std::ranges::none_of(scenario.model.nodes, is_listed)) return false;
   if (!users_device) return fault.trigger.is_in(scenario);
   Scenario as_run = scenario;
   as_run.devices = {*users_device};

@@ -100,6 +100,7 @@ KnownFault read_known_fault(const MessagePart& stated) {
   fault.switch_off = {fault.id};
   fault.needs_device = true;  // so no control run has to show it too
   fault.has_workaround = true;
+  if (const auto operators = stated.find("operators")) fault.operators = operators->texts();
   for (const MessagePart& sign : stated.at("signs").items())
     fault.signs.push_back({sign.at("property").text(), sign.at("message").texts()});
   return fault;

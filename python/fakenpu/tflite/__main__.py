@@ -16,6 +16,7 @@ traits = {
     "partitioners": PARTITIONERS,
     "cpu_switches": True,
     "step_rules": True,
+    "half_devices": True,
     "orders_steps": False,
     "steers_on_cpu": True,
     "has_cpu_gaps": True,

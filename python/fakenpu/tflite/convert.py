@@ -145,14 +145,17 @@ class Conversion:
 
     def _if(self, node: Node, operands: list[Operand], outer: Scope) -> list[Operand]:
         passed = {name: x for name, x in outer.items() if x.data is None}
+        may_turn_dynamic = not all(x.is_static for x in passed.values())
         indices = {}
         for side in "then", "else":
             indices[f"{side}_subgraph"] = len(self.subgraphs)
             branch = self._body(list(passed.values()))
             scope = outer | dict(zip(passed, branch.inputs, strict=True))
             with building(branch, node):
-                branch.outputs = [*map(_plain, self._convert(node.attributes[f"{side}_branch"], branch, scope))]
-            if known_faults.STALE_BRANCH_OUTPUT in known_faults.avoided:
+                for x in map(_plain, self._convert(node.attributes[f"{side}_branch"], branch, scope)):
+                    is_risky = x in branch.outputs and known_faults.REPEATED_BRANCH_OUTPUT in known_faults.avoided
+                    branch.outputs.append(f.copy(x) if is_risky else x)
+            if may_turn_dynamic and known_faults.STALE_BRANCH_OUTPUT in known_faults.avoided:
                 # Outputs that differ in shape make it dynamic from the start.
                 branch.outputs.append(operand([0] * len(indices)))
         results = [Operand(x.dtype, None) for x in branch.outputs]
@@ -190,6 +193,8 @@ class Conversion:
             for name, x in zip(graph.inputs[:2], (counter, goes_on), strict=True):
                 scope[name] = f.reshape(x, [1]) if self._shape(name) == (1,) else x
             goes_on, *results = map(_plain, self._convert(graph, body, scope))
+            if known_faults.OVERWRITTEN_STATE in known_faults.avoided:
+                results = [f.copy(x) if x in body.inputs else x for x in results]
             so_far = zip(body.inputs[stacked][::2], scans, strict=True)
             grown = [x for elements, (position, _) in so_far for x in _pushed(elements, results[position])]
             body.outputs = [counter + 1, _scalar(goes_on), limit, *results[: len(initial)], *grown, *captured]

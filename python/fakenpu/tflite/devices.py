@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 
-from fakenpu.adapter import Device, Graph, Skip
+from fakenpu.adapter import Device, Graph
 from fakenpu.tflite.convert import bodies
 from fakenpu.tflite.graph import Operator
 
@@ -17,6 +17,7 @@ from fakenpu.tflite.graph import Operator
 _SETTLED_KEYS = (
     "control_flow device_memory dtypes except except_nhwc fuses max_rank nodes ops other_ops shapes stops_at".split()
 )
+_ARITHMETIC = {"ADD", "DIV", "MUL", "POW", "SUB"}
 
 
 def entries_of(device: Device) -> dict[str, str]:
@@ -36,6 +37,23 @@ def _claimed(graph: Graph, device: str, whole: bool = False) -> set[str]:
     return names
 
 
+def obstacle_to_half_precision(device: Device, graph: Graph, operators: list[Operator]) -> str | None:
+    """The reference rounds once for each node of the scenario, unless that is folded or in a quantised group."""
+    if "precision" not in entries_of(device):
+        return None
+    claimed = _claimed(graph, device.name)
+    own = [op for op in operators if op.source.name in claimed]
+    rounding = [op for op in own if op.kind in _ARITHMETIC and op.outputs[0].dtype == "float32"]
+    converters = {"QuantizeLinear", "DequantizeLinear"}
+    if converters <= {op.source.op for op in own} or any(op.source.op in converters for op in rounding):
+        return "a device in half precision would round a quantised group, which the adapter computes in floats"
+    if len({op.source.name for op in rounding}) < len(rounding):
+        return "a device in half precision would round each of the operators that one node has become"
+    if any(all(x is not None and x.data is not None for x in op.inputs) for op in rounding):
+        return "a device in half precision would round a node of constants, which TFLite does not fold"
+    return None
+
+
 def delegate_profile(device: Device, graph: Graph, operators: list[Operator], is_static: bool) -> str:
     def kinds(op: str) -> list[str]:
         """What the model's nodes with this operator have become. Any name is allowed in an unknown domain."""
@@ -45,11 +63,6 @@ def delegate_profile(device: Device, graph: Graph, operators: list[Operator], is
     stated = entries_of(device)
     entries = {key: text for key, text in stated.items() if key not in _SETTLED_KEYS}
     claimed = _claimed(graph, device.name)
-    # TFLite would compute a quantised group in floats, which such a device holds in half precision.
-    if "precision" in stated and any(
-        op.source.op == "QuantizeLinear" and op.source.name in claimed for op in operators
-    ):
-        raise Skip("the adapter for TFLite cannot keep a quantised group out of a device's half precision")
     labels = [op.outputs[0].name for op in operators if op.source.name in claimed]
     entries["nodes"] = " " + json.dumps(labels, ensure_ascii=False)
     entries["shapes"] = " static" if is_static else " dynamic"

@@ -15,8 +15,8 @@ from fakenpu.tflite import known_faults
 
 Shape = tuple[int | None, ...]  # None for a size that may vary
 
-# TFLite's comparisons and some others abort the process if they have to broadcast more axes.
-_BROADCAST_RANK_MAX = 4
+# These broadcast over five axes. The others abort the process if they have to do so over more than four.
+_WIDE_BROADCASTS = {"ADD", "DIV", "MAXIMUM", "MINIMUM", "MUL", "SELECT_V2", "SUB"}
 
 
 class Quantisation(NamedTuple):
@@ -141,7 +141,7 @@ def binary(kind: str, a: Any, b: Any, dtype: str | None = None) -> Operand:
 def broadcasting(kind: str, operands: list[Operand], dtype: str) -> Operand:
     shape = broadcast_shape(operands)
     differ = not operands[0].is_static or any(x.shape != shape for x in operands)
-    if shape is not None and len(shape) > _BROADCAST_RANK_MAX and differ:
+    if shape is not None and len(shape) > (5 if kind in _WIDE_BROADCASTS else 4) and differ:
         sizes: Any = shape
         if None in shape:
             sizes = shape_of(operands[0])

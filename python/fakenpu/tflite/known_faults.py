@@ -1,17 +1,22 @@
 """The faults of TFLite that docs/findings.md describes. Each has its workaround where its operator is converted."""
 
-STALE_BRANCH_OUTPUT = "if-stale-output"
 BROADCAST_TO_EMPTY = "broadcast-to-empty"
+DILATED_CONV_3D = "dilated-conv-3d"
+EMPTY_PER_CHANNEL = "empty-per-channel"
+OVERWRITTEN_STATE = "while-overwrites-state"
+REPEATED_BRANCH_OUTPUT = "if-repeated-output"
+STALE_BRANCH_OUTPUT = "if-stale-output"
 
-_CRASH = "no-crash", "died of SIG"
-_WRONG_VALUE = "same-results", "element"
-_SIGNS = {
-    STALE_BRANCH_OUTPUT: [_WRONG_VALUE, _CRASH],
-    BROADCAST_TO_EMPTY: [_CRASH],
-}
+_CRASH = {"property": "no-crash", "message": ["died of SIG"]}
+_WRONG_VALUE = {"property": "same-results", "message": ["element"]}
+# fakenpu tries them in this order. The workaround for the last would also hide the one before it.
 KNOWN_FAULTS = [
-    {"id": fault, "signs": [{"property": broken, "message": [words]} for broken, words in signs]}
-    for fault, signs in _SIGNS.items()
+    {"id": EMPTY_PER_CHANNEL, "signs": [_CRASH], "operators": ["QuantizeLinear", "DequantizeLinear"]},
+    {"id": BROADCAST_TO_EMPTY, "signs": [_CRASH]},  # many operators broadcast
+    {"id": DILATED_CONV_3D, "signs": [_WRONG_VALUE, _CRASH], "operators": ["Conv"]},
+    {"id": OVERWRITTEN_STATE, "signs": [_WRONG_VALUE, _CRASH], "operators": ["Loop"]},
+    {"id": REPEATED_BRANCH_OUTPUT, "signs": [_WRONG_VALUE], "operators": ["If"]},
+    {"id": STALE_BRANCH_OUTPUT, "signs": [_WRONG_VALUE, _CRASH], "operators": ["If"]},
 ]
 
 # Those that the conversion under way works round.

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from fakenpu import tflite_delegate_path
-from fakenpu.adapter import Failure, Request, Step, Tensor, Value
+from fakenpu.adapter import Failure, Request, Skip, Step, Tensor, Value
 from fakenpu.tflite import runtime
 from fakenpu.tflite.convert import Conversion
-from fakenpu.tflite.devices import delegate_profile, entries_of
+from fakenpu.tflite.devices import delegate_profile, entries_of, obstacle_to_half_precision
 from fakenpu.tflite.schema import placeholder_shape, to_file
 from fakenpu.tflite.trace import Trace
 
@@ -130,6 +130,9 @@ class Session:
 
     def run(self, inputs: dict[str, Tensor]) -> list[Any]:
         graph, outputs = self._request.graph, []
+        for device in self._request.devices:
+            if obstacle := obstacle_to_half_precision(device, graph, self._model.operators()):
+                raise Skip(obstacle)
         fed = graph.initializers | inputs
         for name in graph.inputs:
             _check_input(name, self._request.values[name], fed.get(name))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fakenpu.tflite import functions as f
+from fakenpu.tflite import known_faults
 from fakenpu.tflite.functions import Converter
 from fakenpu.tflite.graph import Operand, Quantisation, emit, emit_into, unary
 
@@ -19,6 +20,8 @@ def quantised_like(x: Operand, dtype: str, scale: Operand, zero: Operand | None,
         return None
     scales = f.elements(scale)
     if not scales or min(scales) <= 0 or (len(scales) > 1 and x.sizes[axis] is None):
+        return None
+    if len(scales) > 1 and known_faults.EMPTY_PER_CHANNEL in known_faults.avoided and not all(x.sizes):
         return None
     points = f.elements(zero) or [0] * len(scales)
     parameters = Quantisation(tuple(scales), tuple(points), axis % x.rank if len(scales) > 1 else 0)

@@ -135,18 +135,16 @@ def resize(
     region = f.elements(roi, "float32") if crops else []
     for axis, start, end in zip(changed, region, region[len(changed) :], strict=False):
         axis.region = start, end
-    changed = [a for a in changed if not all(map(f.is_exactly, (a.scale, *a.region), (1, 0, 1)))]
+    changed = [axis for axis in changed if not f.is_exactly(axis.scale, 1)]
     y = None if antialias or exclude_outside else own_form(x, changed, mode, transform, nearest_mode)
     if y is not None:
         return y
 
-    # ONNX Runtime copies its input if no size changes, whatever the scales.
+    # ONNX Runtime leaves an axis alone if its scale is 1, and all of them if no size changes.
     stays = functools.reduce(operator.and_, [f.equal(a.size, a.resized) for a in changed], np.True_)
     y = x if mode == "nearest" else real(x)
     for axis in changed:
-        source = axis.sources(transform)
-        if not crops:
-            source = f.where(stays | f.equal(axis.scale, 1), real(f.positions(axis.resized)), source)
+        source = f.where(stays | f.equal(axis.scale, 1), real(f.positions(axis.resized)), axis.sources(transform))
         last = real(axis.size) - 1
         if mode == "nearest":
             y = f.take(y, f.cast(f.clamp(nearest(source, nearest_mode), 0, last), "int32"), axis.index)

@@ -10,10 +10,13 @@ import numpy as np
 
 from fakenpu.adapter import Skip
 from fakenpu.tflite import functions as f
+from fakenpu.tflite import known_faults
 from fakenpu.tflite.functions import Converter, promoting
 from fakenpu.tflite.graph import Operand, binary, emit, operand
 from fakenpu.tflite.operators.layout import fill
 from fakenpu.tflite.schema import SAME, VALID
+
+_UNDILATED = {"dilation_d": 1, "dilation_h": 1, "dilation_w": 1}
 
 
 @dataclass
@@ -81,6 +84,9 @@ def conv(x: Operand, weights: Operand, bias: Operand | None = None, *, group: in
     kernel, shape = to_image(f.known(weights)), (None,) * image.rank
     offsets = np.zeros(filters, np.float32) if bias is None else f.known(bias)
     if window.rank == 3:
+        if known_faults.DILATED_CONV_3D in known_faults.avoided:
+            kernel = to_image(dilated(f.known(weights), window))
+            options |= _UNDILATED
         kernel = f.transpose(kernel, [1, 2, 3, 4, 0])
         groups = zip(*(in_groups(part, group) for part in (image, kernel, offsets)), strict=True)
         y = joined([emit("CONV_3D", operands, shape, **options) for operands in groups])
@@ -128,7 +134,7 @@ def conv_transpose(
     kernel = to_image(dilated(f.known(weights), window))
     kernel = f.transpose(kernel, [1, 2, 3, 4, 0]) if rank == 3 else f.swap_axes(kernel, 0, 3)
     kind = "CONV_3D_TRANSPOSE" if rank == 3 else "TRANSPOSE_CONV"
-    options = window.options(padding=VALID, dilation_d=1, dilation_h=1, dilation_w=1)
+    options = window.options(padding=VALID, **_UNDILATED)
     groups = zip(in_groups(kernel, group), in_groups(to_image(x), group), strict=True)
     unknown = (None,) * max(x.rank, 4)
     y = from_image(joined([emit(kind, [shape, *operands], unknown, "float32", **options) for operands in groups]), rank)
@@ -204,6 +210,8 @@ def max_pool(x: Operand, *, storage_order: int = 0, outputs: int, **attributes: 
 
 def average_pool(x: Operand, *, count_include_pad: int = 0, **attributes: Any) -> Operand:
     window = Window(**attributes)
+    if count_include_pad and window.ceil_mode and window.pads[1::2] != window.pads[window.rank :]:
+        raise Skip("the reference's AveragePool, which is ONNX Runtime's, counts the wrong axis's padding")
     padded = padded_for(x, window)
     mean = pool("AVERAGE_POOL_2D", padded, window)
     if padded is x:
