@@ -23,7 +23,9 @@ def converted(requests: list[Request]) -> list[Any]:
 
 
 def prepare(case: Any) -> Any:
-    return case.graph, runtime.Interpreter(model_content=case.file, experimental_op_resolver_type=runtime.WITHOUT_XNNPACK)
+    return case.graph, runtime.Interpreter(
+        model_content=case.file, experimental_op_resolver_type=runtime.WITHOUT_XNNPACK
+    )
 
 
 def run(session: Any, inputs: dict[str, Tensor]) -> None:

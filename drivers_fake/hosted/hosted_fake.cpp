@@ -18,7 +18,8 @@ std::vector<Constant> constants_of(const Program& program, const Step& step) {
 
 }  // namespace
 
-HostedFake::HostedFake(const Profile& profile, const Operators& operators, Journal& journal, WriteEntry write, const Options& options)
+HostedFake::HostedFake(const Profile& profile, const Operators& operators, Journal& journal, WriteEntry write,
+                       const Options& options)
     : profile_(profile),
       journal_(journal),
       write_(std::move(write)),

@@ -127,7 +127,8 @@ CompiledStep Device::compile(std::shared_ptr<const Offer> offer, const Step& ste
   const std::scoped_lock lock(mutex_);
   take_injected_faults();
   const Program& program = offer->program;
-  auto compiled = offer->saved_as ? fake_.load(program, step, offer->fused, *offer->saved_as) : fake_.compile(program, step);
+  auto compiled =
+      offer->saved_as ? fake_.load(program, step, offer->fused, *offer->saved_as) : fake_.compile(program, step);
   return {value_or_throw(std::move(compiled)), std::move(offer), &step};
 }
 

@@ -39,7 +39,7 @@ struct KnownFault {
   bool needs_device = false;
   bool is_common = false;  // campaigns steer round it
   std::vector<Sign> signs;
-  bool has_workaround = false;  // `switch_off` names no passes, but a workaround that the target has
+  bool has_workaround = false;         // `switch_off` names no passes, but a workaround that the target has
   std::vector<std::string> operators;  // if there are any, the model needs one of them besides the trigger
 
   bool has_sign(const Finding& finding) const;

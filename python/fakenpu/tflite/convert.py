@@ -171,9 +171,7 @@ class Conversion:
             operand(True, "bool") if condition is None else _scalar(condition),
             operand(np.iinfo(np.int64).max, "int64") if trips is None else _scalar(trips),
         ]
-        scans = [
-            (position, name) for position, name in enumerate(node.outputs) if position >= len(initial) and name
-        ]
+        scans = [(position, name) for position, name in enumerate(node.outputs) if position >= len(initial) and name]
         stacks = [x for position, _ in scans for x in _empty_stack(self._values[graph.outputs[1 + position]])]
         varying = [Operand(x.dtype, (None,)) for x in stacks]
         state = [*control, *map(self._declare, graph.inputs[2:]), *varying, *passed.values()]

@@ -100,7 +100,10 @@ def own_form(x: Operand, axes: list[Axis], mode: str, transform: str, rounding: 
         return None
     if not all(f.is_known(a.size, a.resized, a.scale) and a.scale * real(a.size) == a.resized > 0 for a in axes):
         return None
-    options: dict[str, Any] = {"align_corners": transform == "align_corners", "half_pixel_centers": transform == "half_pixel"}
+    options: dict[str, Any] = {
+        "align_corners": transform == "align_corners",
+        "half_pixel_centers": transform == "half_pixel",
+    }
     if mode == "linear" and x.dtype == "float32" and (any(options.values()) or transform == "asymmetric"):
         kind = "RESIZE_BILINEAR"
     elif (mode, transform, rounding) == ("nearest", "asymmetric", "floor") and x.dtype in ("float32", "int8", "uint8"):
