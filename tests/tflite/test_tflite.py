@@ -47,7 +47,7 @@ def test_each_fault_shows_without_fakenpu(script):
 
 BRANCHES = """\
 fakenpu: 1
-target: tflite
+target: {target}
 model: |
   <ir_version: 10, opset_import: ["" : 21]>
   g (float[N] x) => (float[N] y, float[N] z) {{ a = Relu(x) b = Neg(a) y = Abs(b) z = Tanh(x) }}
@@ -66,7 +66,8 @@ runs:
 
 def test_each_partitioner_applies_its_delegates(tmp_path):
     for partitioner, steps in ("dynamic", 1), ("mixed", 1), ("static", 1), ("unclustered", 2):
-        (tmp_path / f"{partitioner}.yaml").write_text(BRANCHES.format(partitioner=partitioner, steps=steps, more=""))
+        text = BRANCHES.format(target="command", partitioner=partitioner, steps=steps, more="")
+        (tmp_path / f"{partitioner}.yaml").write_text(text)
     recording = f"""
 def load_delegate(path, options, load=runtime.load_delegate):
     with open({str(tmp_path / "seen")!r}, "a") as seen:
@@ -74,17 +75,16 @@ def load_delegate(path, options, load=runtime.load_delegate):
     return load(path, options)
 runtime.load_delegate = load_delegate"""
     results = fakenpu("replay", tmp_path, *adapter_with(tmp_path, recording), status=0)["scenarios"]
-    assert all(result["offloaded"] and result["compared"] for result in results)
+    assert all(result["offloaded"] and result["compared"] and not result["unchecked"] for result in results)
     # Each is prepared twice, to see that the plan repeats.
     assert (tmp_path / "seen").read_text() == "dddd" + "sdsd" + "ssss" + "dddd"
-    results = fakenpu("replay", tmp_path, *TARGET, status=0)["scenarios"]
-    assert [(result["passed"], result["unchecked"]) for result in results] == [(True, [])] * 4
 
 
 def test_corruption_shows_only_where_the_device_has_its_operator(tmp_path):
     for op in "Abs", "Tanh":
         fault = f", faults: [{{at: execute, kind: corrupt, op: {op}}}]"
-        (tmp_path / f"{op}.yaml").write_text(BRANCHES.format(partitioner="dynamic", steps=1, more=fault))
+        text = BRANCHES.format(target="tflite", partitioner="dynamic", steps=1, more=fault)
+        (tmp_path / f"{op}.yaml").write_text(text)
     spared, struck = fakenpu("replay", tmp_path, *TARGET, status=1)["scenarios"]
     assert spared["passed"] and spared["unfired_faults"]
     assert [finding["property"] for finding in struck["findings"]] == ["same-results"]
