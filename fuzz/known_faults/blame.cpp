@@ -139,6 +139,7 @@ class Blamer {
     if (!fault.switch_off.empty()) {
       variant.switched_off.append_range(fault.switch_off);
       variant.scenario.expect.folded.clear();
+      variant.scenario.options.host_cpu |= fault.trigger.is_in_kernel;
       variants.push_back(std::move(variant));
     }
     return variants;

@@ -232,7 +232,7 @@ void judge_expectations(const Evidence& evidence, const CheckOptions& options, V
       std::ranges::none_of(observation.steps, is_on_device)) {
     if (!options.outputs_only && expects_offload(expect)) {
       misses.add(broken("placement:none", "the file expects work on a device, but the provider took no node"));
-    } else if (!verdict.skipped) {
+    } else if (!verdict.skipped && !evidence.experiment) {  // `blame` says what devices must run in an experiment
       verdict.skipped = "the provider took no node, so it was not tested";
     }
   }

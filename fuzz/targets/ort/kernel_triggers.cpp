@@ -18,13 +18,14 @@ IdVector<ValueId, std::vector<Tensor>> histories_in(const Reference& reference) 
   return histories;
 }
 
-bool holds_in_a_turn(CallTest holds, const Node& node, const IdVector<ValueId, std::vector<Tensor>>& histories) {
+bool holds_in_a_turn(CallTest holds, const Model& model, const Node& node,
+                     const IdVector<ValueId, std::vector<Tensor>>& histories) {
   const ValueId output = node.outputs.empty() ? ValueId() : node.outputs[0];
   for (std::size_t turn = 0; turn < (output ? histories[output].size() : 1); ++turn) {
     const auto tensor_of = [&](ValueId value) {
       return value ? histories[value][std::min(turn, histories[value].size() - 1)] : Tensor();
     };
-    NodeCall call{.node = node, .output = tensor_of(output)};
+    NodeCall call{.model = model, .node = node, .output = tensor_of(output)};
     for (const ValueId input : node.inputs) call.inputs.push_back(tensor_of(input));
     if (holds(call)) return true;
   }
@@ -40,7 +41,8 @@ std::vector<std::string> nodes_where(CallTest holds, const Scenario& scenario) {
   for (const Run& run : scenario.runs) {
     const auto histories = histories_in(run_reference(model, run.inputs, scenario.options, operators));
     for (const NodeId node : nested_nodes(model)) {
-      if (!std::ranges::contains(labels, label(model, node)) && holds_in_a_turn(holds, model.nodes[node], histories))
+      if (!std::ranges::contains(labels, label(model, node)) &&
+          holds_in_a_turn(holds, model, model.nodes[node], histories))
         labels.emplace_back(label(model, node));
     }
   }

@@ -13,6 +13,7 @@ namespace fakenpu {
 
 // One execution of a node. A node that is never executed has one with absent tensors.
 struct NodeCall {
+  const Model& model;
   const Node& node;
   std::vector<Tensor> inputs;
   Tensor output;  // the first

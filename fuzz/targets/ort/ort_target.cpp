@@ -142,7 +142,6 @@ class OrtTarget final : public Target, public ListsFaults {
   void avoid_faulty_kernels(const Scenario& scenario, const Experiment& experiment, SessionSetup& setup) const {
     const std::vector<std::string> nodes = nodes_with_webgpu_triggers(experiment.switched_off, scenario);
     if (nodes.empty()) return;
-    setup.host_cpu = true;
     const Observation unchanged =
         must(harness_.observe({.model = scenario.model, .optimize = scenario.optimize}, setup));
     keep_off_webgpu(nodes, unchanged.steps, setup.providers[0].options);

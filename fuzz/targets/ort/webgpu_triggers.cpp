@@ -4,10 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace fakenpu {
 namespace {
@@ -31,7 +28,10 @@ bool resize_rank(const NodeCall& call) {
   return call.node.is("Resize") && (call.input(0).rank() < 2 || call.input(0).rank() > 5);
 }
 
-bool pool_indices(const NodeCall& call) { return call.node.is("MaxPool") && call.node.outputs.size() > 1; }
+bool pool_indices(const NodeCall& call) {
+  return call.node.is("MaxPool") &&
+         (call.node.outputs.size() > 1 || call.node.attribute_or<std::int64_t>("storage_order", 0) != 0);
+}
 
 bool dequantize_empty(const NodeCall& call) { return call.node.is("DequantizeLinear") && is_empty(call.input(0)); }
 
@@ -40,7 +40,10 @@ bool slice_backwards(const NodeCall& call) {
 }
 
 bool copy_of_4_bits(const NodeCall& call) {
-  return call.node.is("DequantizeLinear") && call.input(0) && bits_of(call.input(0).dtype()) == 4;
+  const auto has_4_bits = [](DType dtype) { return dtype == DType::int4 || dtype == DType::uint4; };
+  if (call.node.is("DequantizeLinear")) return has_4_bits(call.input(0).dtype());
+  // The change of layout puts new quantisers round the transposes of a node with channels.
+  return call.input(0).rank() >= 3 && std::ranges::any_of(call.model.values, has_4_bits, &Value::dtype);
 }
 
 bool resize_antialias(const NodeCall& call) {
@@ -65,6 +68,23 @@ bool thresholded_relu_half(const NodeCall& call) {
   return call.node.is("ThresholdedRelu") && call.input(0).dtype() == DType::float16;
 }
 
+bool conv_channels_in_threes(const NodeCall& call) {
+  const Tensor weights = call.input(1);
+  if ((call.node.op != "Conv" && call.node.op != "FusedConv") || weights.rank() < 3) return false;
+  const std::int64_t channels = weights.shape()[1];
+  return channels > 3 && channels % 3 == 0 && channels % 4 != 0 && weights.shape()[0] % 4 == 0;
+}
+
+bool dequantize_blocks(const NodeCall& call) {
+  return call.node.is("DequantizeLinear") && call.node.attribute_or<std::int64_t>("block_size", 0) > 1 &&
+         call.input(0).rank() == 1;
+}
+
+bool log_sum_exp_overflows(const NodeCall& call) {
+  const double safe = call.input(0).dtype() == DType::float16 ? 6 : 80;
+  return call.node.is("ReduceLogSumExp") && has_element(call.input(0), [&](double x) { return std::abs(x) > safe; });
+}
+
 constexpr KernelTrigger kernel_triggers[] = {
     kernel_trigger<shape_alias_freed>("shape_alias_freed"),
     kernel_trigger<resize_rank>("resize_rank"),
@@ -78,6 +98,9 @@ constexpr KernelTrigger kernel_triggers[] = {
     kernel_trigger<expand_byte_scalar>("expand_byte_scalar"),
     kernel_trigger<einsum_ellipsis>("einsum_ellipsis"),
     kernel_trigger<thresholded_relu_half>("thresholded_relu_half"),
+    kernel_trigger<conv_channels_in_threes>("conv_channels_in_threes"),
+    kernel_trigger<dequantize_blocks>("dequantize_blocks"),
+    kernel_trigger<log_sum_exp_overflows>("log_sum_exp_overflows"),
 };
 
 }  // namespace

@@ -19,6 +19,7 @@
   trigger: pool_indices
   signs:
     - {property: expected-status, message: Indices output is not supported}
+    - {property: expected-status, message: column major storage_order}
 
 - id: webgpu-dequantize-empty
   since: "1.31"
@@ -75,3 +76,24 @@
   trigger: thresholded_relu_half
   signs:
     - {property: expected-status, message: "raw_hash_map<>::at"}
+
+- id: webgpu-conv-channels-in-threes
+  since: "1.31"
+  trigger: conv_channels_in_threes
+  signs:
+    - {property: same-results, message: output}
+    - {property: expected-status, message: fails without cause}
+
+- id: webgpu-dequantize-blocks
+  since: "1.31"
+  trigger: dequantize_blocks
+  signs:
+    - {property: same-results, message: output}
+    - {property: expected-status, message: fails without cause}
+
+- id: webgpu-log-sum-exp-overflows
+  since: "1.31"
+  trigger: log_sum_exp_overflows
+  signs:
+    - {property: same-results, message: output}
+    - {property: expected-status, message: fails without cause}

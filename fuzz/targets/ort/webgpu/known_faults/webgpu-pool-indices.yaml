@@ -1,5 +1,5 @@
 fakenpu: 1
-description: It claims a MaxPool that lists a second output, even an omitted one, and fails to run it.
+description: It claims a MaxPool with `storage_order` or a second output, even an omitted one, and fails to run it.
 target: ort
 provider: WebGPU
 model: |
