@@ -86,9 +86,9 @@ std::int64_t SizeGuesser::target_of(std::size_t size, Shapes wanted, std::int64_
 // Each step of the lattice is taken until all its sizes have reached their targets, or one has reached its bound.
 SizeList SizeGuesser::grown(Shapes wanted, std::int64_t guess_max) const {
   SizeList sizes = lattice_.base;
-  for (const SizeList& step : lattice_.steps) {
+  for (const auto& [step, reach] : lattice_.steps) {
     std::int64_t times = 0;
-    std::int64_t times_max = INT64_MAX;
+    std::int64_t times_max = reach.value_or(INT64_MAX);
     for (std::size_t size = 0; size < sizes.size(); ++size) {
       if (step[size] == 0) continue;
       times = std::max(times, (target_of(size, wanted, guess_max) - sizes[size]) / step[size]);
