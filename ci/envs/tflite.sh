@@ -11,4 +11,6 @@ if [[ ! -d $FAKENPU_MEDIAPIPE ]]; then
   mv "$fetched" "$FAKENPU_MEDIAPIPE"
 fi
 "$prefix/bin/python" -m pytest -q -p no:cacheprovider drivers_fake/tflite/tests tests/tflite
+PYTHONPATH=$FAKENPU_BUILD/share/fakenpu/python "$prefix/bin/python" -m pytest -q -p no:cacheprovider \
+  -p fakenpu.pytest_plugin python/tests/test_tflite.py
 "$FAKENPU_BUILD/bin/fakenpu" fuzz --target tflite --python "$prefix/bin/python" --seed 1 --cases 1000 --out "$out"
