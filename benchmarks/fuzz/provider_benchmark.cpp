@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <optional>
 #include <set>
 #include <string>
@@ -78,6 +79,7 @@ int measure(const std::string& plugin, std::size_t sample_size, std::uint64_t se
     const std::optional<double> seconds = seconds_to_find(kind, plugin, seed, *operators);
     if (seconds && *seconds <= seconds_max) times.push_back(*seconds);
     fmt::print("{:>7} {}\n", seconds ? fmt::format("{:.2f} s", *seconds) : "missed", kind);
+    std::fflush(stdout);
   }
   std::ranges::sort(times);
   fmt::print("{} of {} within {} s; median {:.2f} s\n", times.size(), kinds.size(), seconds_max,

@@ -59,7 +59,7 @@ Builder::Builder(Choices& source, const Features& case_features, Scenario& scena
 }
 
 bool Builder::fits(const Operand& result) const {
-  const int room = large_values_left_ > 0 ? 3 * features.large_elements : features.elements_max;
+  const int room = allows_large_ ? 3 * features.large_elements : features.elements_max;
   return result.rank() <= rank_max && result.magnitude <= magnitude_max(result.dtype) && has(result.dtype) &&
          elements_max(result.dims) <= room;
 }
@@ -152,7 +152,7 @@ Operand Builder::input(const Want& want) {
                               want.rank_from, want.rank_to);
   Extents dims = want.channels ? sizes.draw_batch(rank) : sizes.draw(rank, want.nonempty);
   if (want.features) dims.back() = Extent::fixed(choices.one_of({1, 2, 3, 4, 4}));
-  if (large_values_left_ > 0 && rank > (want.features ? 1 : 0) && !std::exchange(has_large_input_, true))
+  if (allows_large_ && rank > (want.features ? 1 : 0) && !std::exchange(has_large_input_, true))
     sizes.enlarge(dims, want, features.large_elements);
   return input(dtype, dims, want.nonnegative ? Fill::positive : Fill::distinct);
 }

@@ -30,6 +30,8 @@ class Builder {
   bool has(DType dtype) const { return (features.types & only(dtype)) != 0; }
   // Whether a result is small enough, in rank, size and magnitude.
   bool fits(const Operand& result) const;
+  // Call it between recipes. What fits stays the same during one, however many operands that adds.
+  void review_sizes() { allows_large_ = large_values_left_ > 0; }
   // In bytes, over all values and runs so far.
   std::size_t largest_tensor() const;
   int node_count() const { return static_cast<int>(model_.nodes.size()); }
@@ -123,7 +125,7 @@ class Builder {
     double peak = 1;
   };
 
-  bool is_past_budget(const Entry& entry) const { return entry.is_large && large_values_left_ <= 0; }
+  bool is_past_budget(const Entry& entry) const { return entry.is_large && !allows_large_; }
   // Looks back from `start`, then from the newest value, but never far: graphs may have thousands of nodes.
   template <class Accepts>
   std::optional<Operand> search(const std::vector<ValueId>& pool, std::size_t start, Accepts accepts,
@@ -160,6 +162,7 @@ class Builder {
   SmallVector<Scope, 4> scopes_;
   // A few values of a case show all that large ones can, and more would only take time.
   int large_values_left_ = features.large_elements > 0 ? 3 : 0;
+  bool allows_large_ = false;
   bool has_large_input_ = false;
   std::string_view name_suffix_;
   bool longest_name_first_ = false;

@@ -46,6 +46,7 @@ void Grower::grow(int nodes) {
   const int end = builder_.node_count() + nodes;
   for (int failures = 0; builder_.node_count() < end;) {
     const int before = builder_.node_count();
+    builder_.review_sizes();
     const std::optional<Probe> probe = failures < 8 ? draw_probe() : std::nullopt;
     if (!probe) {
       try_recipe(end - before, failures);
