@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -140,15 +141,20 @@ def binary(kind: str, a: Any, b: Any, dtype: str | None = None) -> Operand:
 
 def broadcasting(kind: str, operands: list[Operand], dtype: str) -> Operand:
     shape = broadcast_shape(operands)
-    differ = not operands[0].is_static or any(x.shape != shape for x in operands)
-    if shape is not None and len(shape) > (5 if kind in _WIDE_BROADCASTS else 4) and differ:
+    if shape is not None and _needs_equal_shapes(kind, shape):
         sizes: Any = shape
         if None in shape:
-            sizes = shape_of(operands[0])
-            for x in operands[1:]:
-                sizes = emit("BROADCAST_ARGS", [sizes, shape_of(x)], (None,))
-        operands = [broadcast_to(x, sizes, shape) for x in operands]
+            first, *others = (shape_of(x) for x in operands if x.shape != ())
+            sizes = functools.reduce(lambda a, b: emit("BROADCAST_ARGS", [a, b], (None,)), others, first)
+        operands = [x if x.is_static and x.shape == shape else broadcast_to(x, sizes, shape) for x in operands]
     return emit(kind, operands, shape, dtype)
+
+
+def _needs_equal_shapes(kind: str, shape: Shape) -> bool:
+    is_risky = kind in ("ADD", "MUL") and len(shape) > 1 and not all(shape)
+    if is_risky and known_faults.EMPTY_OPERANDS in known_faults.avoided:
+        return True
+    return len(shape) > (5 if kind in _WIDE_BROADCASTS else 4)
 
 
 def broadcast_to(x: Any, sizes: Any, shape: Shape | None = None) -> Operand:

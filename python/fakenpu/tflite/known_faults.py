@@ -2,6 +2,7 @@
 
 BROADCAST_TO_EMPTY = "broadcast-to-empty"
 DILATED_CONV_3D = "dilated-conv-3d"
+EMPTY_OPERANDS = "empty-operands-broadcast"
 EMPTY_PER_CHANNEL = "empty-per-channel"
 OVERWRITTEN_STATE = "while-overwrites-state"
 REPEATED_BRANCH_OUTPUT = "if-repeated-output"
@@ -13,6 +14,7 @@ _WRONG_VALUE = {"property": "same-results", "message": ["element"]}
 KNOWN_FAULTS = [
     {"id": EMPTY_PER_CHANNEL, "signs": [_CRASH], "operators": ["QuantizeLinear", "DequantizeLinear"]},
     {"id": BROADCAST_TO_EMPTY, "signs": [_CRASH]},  # many operators broadcast
+    {"id": EMPTY_OPERANDS, "signs": [_CRASH]},
     {"id": DILATED_CONV_3D, "signs": [_WRONG_VALUE, _CRASH], "operators": ["Conv"]},
     {"id": OVERWRITTEN_STATE, "signs": [_WRONG_VALUE, _CRASH], "operators": ["Loop"]},
     {"id": REPEATED_BRANCH_OUTPUT, "signs": [_WRONG_VALUE], "operators": ["If"]},

@@ -62,6 +62,7 @@ class Session:
         self._interpreter: Any = None
         self._trace: Trace | None = None
         self._request = request
+        self._reported = ""
         self._model = Conversion(request)
         self._file = to_file(self._model.subgraphs)
         main = self._model.subgraphs[0]
@@ -74,7 +75,8 @@ class Session:
         if static and error is not None and self._rules_out_static(error):
             error = self._load(set())
         if error is not None:
-            raise self._give_up(_failure("compile_failed", error))
+            self._release()
+            raise _failure("compile_failed", error)
         assert self._trace is not None
         self._trace.flush()
         self.steps: list[Step] = self._trace.steps(self._model.subgraphs)
@@ -82,7 +84,8 @@ class Session:
         left = next((step for step in self.steps if step.device == "cpu"), None)
         if left is not None and not request.options["host_cpu"]:
             message = f'no device takes node "{left.nodes[0]}" ({left.ops[0]}), and the host CPU is off'
-            raise self._give_up(Failure("unsupported", message))
+            self._release()
+            raise Failure("unsupported", message)
 
     def _static_devices(self) -> set[str]:
         profiles = {device.name: entries_of(device) for device in self._request.devices}
@@ -118,11 +121,11 @@ class Session:
         """A static delegate needs a graph without dynamic tensors that can be prepared with the sizes of its file."""
         return _refuses_static(error) or _error_of(lambda: self._interpreter_with([]).allocate_tensors()) is not None
 
-    def _give_up(self, failure: Failure) -> Failure:
-        self.__del__()
-        return failure
-
     def __del__(self) -> None:
+        self._release()
+
+    def _release(self) -> None:
+        """The log must show that the delegates are gone."""
         self._interpreter = None
         if self._trace is not None:
             self._trace.flush()
@@ -136,12 +139,20 @@ class Session:
         fed = graph.initializers | inputs
         for name in graph.inputs:
             _check_input(name, self._request.values[name], fed.get(name))
-        error = _error_of(lambda: outputs.extend(self._invoke([fed[name] for name in graph.inputs])))
+        error = self._new_error_of(lambda: outputs.extend(self._invoke([fed[name] for name in graph.inputs])))
         assert self._trace is not None
         self._trace.flush()
         if error is not None:
             raise _failure("device_failed", error)
         return outputs
+
+    def _new_error_of(self, call: Callable[[], Any]) -> str | None:
+        """An interpreter's message starts with all those that it has given before."""
+        error = _error_of(call)
+        if error is None or not error.startswith(self._reported):
+            return error
+        new, self._reported = error.removeprefix(self._reported).strip(), error
+        return new
 
     def _invoke(self, inputs: list[Tensor]) -> list[Any]:
         interpreter = self._interpreter
@@ -150,10 +161,13 @@ class Session:
                 interpreter.resize_tensor_input(index, tensor.shape)
                 self._shapes[index] = tensor.shape
         # New sizes may make a tensor dynamic. Then TFLite drops its static delegates, and says so with an error.
-        error = _error_of(interpreter.allocate_tensors)
-        if error is not None and not _refuses_static(error):
-            raise RuntimeError(error)
-        interpreter.allocate_tensors()
+        try:
+            interpreter.allocate_tensors()
+        except RuntimeError as error:
+            if not _refuses_static(str(error).strip().removeprefix(self._reported)):
+                raise
+            self._reported = str(error).strip()
+            interpreter.allocate_tensors()
         for index, tensor in enumerate(inputs):
             interpreter.set_tensor(index, tensor.numpy())
         interpreter.invoke()
