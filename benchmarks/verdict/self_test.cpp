@@ -128,7 +128,7 @@ Result<bool> self_test(std::string_view name, std::uint64_t cases, const std::st
       percent(tally.reported), percent(tally.reported - tally.by_experiment),
       percent(tally.reported - tally.by_experiment - tally.by_same_kernels), tally.only_known);
   // Only the bounds judge a user's provider, and half precision hides more than float32.
-  const double least = name != "half" ? 99 : options.around ? 1 : 90;
+  const double least = name != "half" ? 99 : options.around ? 40 : 90;
   return percent(tally.reported) >= least && tally.only_known == 0 && tally.false_alarms == 0;
 }
 
