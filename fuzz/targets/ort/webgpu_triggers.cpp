@@ -85,6 +85,10 @@ bool log_sum_exp_overflows(const NodeCall& call) {
   return call.node.is("ReduceLogSumExp") && has_element(call.input(0), [&](double x) { return std::abs(x) > safe; });
 }
 
+bool old_softmax(const NodeCall& call) {
+  return call.node.is("Softmax") && call.model.opset("") < 13 && call.input(0).rank() > 1;
+}
+
 constexpr KernelTrigger kernel_triggers[] = {
     kernel_trigger<shape_alias_freed>("shape_alias_freed"),
     kernel_trigger<resize_rank>("resize_rank"),
@@ -101,6 +105,7 @@ constexpr KernelTrigger kernel_triggers[] = {
     kernel_trigger<conv_channels_in_threes>("conv_channels_in_threes"),
     kernel_trigger<dequantize_blocks>("dequantize_blocks"),
     kernel_trigger<log_sum_exp_overflows>("log_sum_exp_overflows"),
+    kernel_trigger<old_softmax>("old_softmax"),
 };
 
 }  // namespace

@@ -97,3 +97,9 @@
   signs:
     - {property: same-results, message: output}
     - {property: expected-status, message: fails without cause}
+
+- id: webgpu-old-softmax
+  since: "1.31"
+  trigger: old_softmax
+  signs:
+    - {property: expected-status, message: [Softmax, GetReducedShape]}

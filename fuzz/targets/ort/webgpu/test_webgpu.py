@@ -45,6 +45,11 @@ def test_each_listed_fault_reproduces():
     assert {Path(one["path"]).stem: one["known_faults"] for one in results} == {fault: [fault] for fault in LISTED}
 
 
+def test_random_cases_meet_three_listed_faults_with_no_hint(tmp_path):
+    report = fakenpu("fuzz", "--seed", 1, "--cases", 200, "--nodes", "10..20", "--out", tmp_path, status=(0, 1))
+    assert len(set(report["known_faults"]) & set(LISTED)) >= 3
+
+
 def test_of_onnx_runtimes_own_faults_those_of_fusion_do_not_show():
     names = ["fused-name-conflict", "lost-captures", "overridden-initializer-ignored"]
     results = fakenpu("replay", *(HERE.parent / f"known_faults/{name}.yaml" for name in names), status=(0,))
