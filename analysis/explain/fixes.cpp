@@ -43,7 +43,8 @@ std::vector<Fix> find_fixes(const Subject& subject, const View& view, const Expl
                             std::span<const RootCause> causes) {
   const auto& [error, program, claims, plan] = *explanation.planning;
   // If the heuristic is at fault, no change can help.
-  if ((error && error->status != Status::unsupported) || causes.empty()) return {};
+  if (error && error->status != Status::unsupported) return {};
+  if (causes.empty() || subject.scenario.devices.empty()) return {};
   const auto now = error ? std::nullopt : std::optional(figures_of(program, plan, subject.scenario.devices));
   std::vector<Proposal> of_model = propose_model_fixes(subject, now, explanation);
   std::vector<Proposal> others = propose_device_fixes(subject, view, now, causes);
