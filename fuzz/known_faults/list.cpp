@@ -35,6 +35,10 @@ KnownFault read_fault(const yaml::Fields& fields, std::span<const EmbeddedFile> 
   if (const yaml::Node* passes = fields["switch_off"]) fault.switch_off = passes->texts();
   if (const yaml::Node* needs = fields["needs_device"]) fault.needs_device = needs->boolean();
   if (const yaml::Node* common = fields["common"]) fault.is_common = common->boolean();
+  if (trigger->is_in_kernel) {
+    fault.switch_off = {name.text()};
+    fault.has_workaround = fault.needs_device = true;
+  }
   if (trigger->take_away == nullptr && (fault.switch_off.empty() || fault.is_common))
     name.refuse("the trigger needs an edit that takes it away");
   for (const yaml::Node* item : fields.required("signs").list()) {
@@ -48,6 +52,8 @@ KnownFault read_fault(const yaml::Fields& fields, std::span<const EmbeddedFile> 
 
 bool FaultList::has_trigger(const KnownFault& fault, const Scenario& scenario) const {
   if (!fault.switch_off.empty() && !fault.has_workaround && !scenario.optimize) return false;
+  const auto is_listed = [&](const Node& node) { return std::ranges::contains(fault.operators, qualified_op(node)); };
+  if (!fault.operators.empty() && std::ranges::none_of(scenario.model.nodes, is_listed)) return false;
   if (!users_device) return fault.trigger.is_in(scenario);
   Scenario as_run = scenario;
   as_run.devices = {*users_device};
