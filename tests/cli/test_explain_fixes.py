@@ -135,14 +135,16 @@ def test_the_sizes_for_a_decoder_fit_each_other(fakenpu):
     assert any("[1,past=0..63,4]" in cause["cause"] for cause in report["causes"])
 
 
-def test_sizes_on_which_the_model_fails_are_not_proposed(fakenpu):
+# The search for sizes finds the end of a short table. That of a longer one shows only when the guess is run.
+@pytest.mark.parametrize(("table", "proposed"), [(64, 64), (120, 32)])
+def test_sizes_on_which_the_model_fails_are_not_proposed(fakenpu, table, proposed):
     save(
         """g (float[1,seq,4] x) => (float[1,seq,4] y) {
           length = Shape<start = 1, end = 2>(x)  end = Squeeze(length)  zero = Constant<value_int = 0>()
           one = Constant<value_int = 1>()  at = Range(zero, end, one)  p = Gather(positions, at)  y = Add(x, p) }""",
-        positions=(64, 4),
+        positions=(table, 4),
     )
-    assert fix(fakenpu, "--device", "nnapi")["change"].endswith("seq=32")
+    assert fix(fakenpu, "--device", "nnapi")["change"].endswith(f"seq={proposed}")
 
 
 def test_a_rewrite_that_changes_the_results_is_dropped(fakenpu):
