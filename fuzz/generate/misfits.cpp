@@ -81,7 +81,7 @@ void draw_misfit(Choices& choices, const Traits& traits, Scenario& scenario) {
   const auto refill = [&](DType dtype, const Shape& shape) {
     *input = {input->name, filled_tensor(dtype, shape, choices.seed(), Fill::distinct, /*whole=*/false)};
   };
-  const Input given = *input;
+  const Input given = *input;  // NOLINT(performance-unnecessary-copy-initialization): the original may move
   const Tensor& tensor = given.tensor;
   switch (draw_misfit_kind(choices, traits)) {
     case Misfit::size: {

@@ -99,10 +99,9 @@ void add_interpolation(const Site& site) {
       choices.one_of({"half_pixel", "half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric",
                       "tf_crop_and_resize", site.opset() >= 19 ? "half_pixel_symmetric" : "half_pixel"});
   const bool crops = transformation == "tf_crop_and_resize";
-  const bool has_fixed_batch = rank == 2 || site.x.dims[0].is_fixed();
+  const bool has_fixed_batch = rank == 2 || (site.x.dims[0].is_fixed() && site.x.dims[1].is_fixed());
   if (rank == 3 || (crops && !has_fixed_batch)) return;
-  Resizing resizing = draw_resizing(site, first_resized,
-                                    !crops && (!has_fixed_batch || !site.x.dims[1].is_fixed() || choices.one_in(2)));
+  Resizing resizing = draw_resizing(site, first_resized, !crops && (!has_fixed_batch || choices.one_in(2)));
   resizing.y = site.rounded(resizing.y.dims, (is_cubic ? 3 : 1) * site.x.magnitude + 1);
   if (!builder.fits(resizing.y)) return;
 

@@ -96,7 +96,8 @@ struct Runtime {
     const bool no_kernel = status != nullptr && api->GetErrorCode(status) == ORT_NOT_IMPLEMENTED;
     if (const auto ran = ort_check(*api, status); !ran) {
       if (is_out_of_memory(ran.error())) return reworded(Status::limit_exceeded, ran.error().message);
-      return reworded(no_kernel ? Status::unsupported : Status::invalid_input, ran.error().message);
+      const bool is_gap = no_kernel || mentions(ran.error(), {"mode only supports"});
+      return reworded(is_gap ? Status::unsupported : Status::invalid_input, ran.error().message);
     }
     for (std::size_t i = 0, next = 0; i < call.outputs.size(); ++i) {
       if (!call.node.outputs[i]) continue;
