@@ -141,16 +141,18 @@ def binary(kind: str, a: Any, b: Any, dtype: str | None = None) -> Operand:
 
 def broadcasting(kind: str, operands: list[Operand], dtype: str) -> Operand:
     shape = broadcast_shape(operands)
-    if shape is not None and _needs_equal_shapes(kind, shape):
+    if _needs_equal_shapes(kind, shape):
         sizes: Any = shape
-        if None in shape:
+        if shape is None or None in shape:
             first, *others = (shape_of(x) for x in operands if x.shape != ())
             sizes = functools.reduce(lambda a, b: emit("BROADCAST_ARGS", [a, b], (None,)), others, first)
         operands = [x if x.is_static and x.shape == shape else broadcast_to(x, sizes, shape) for x in operands]
     return emit(kind, operands, shape, dtype)
 
 
-def _needs_equal_shapes(kind: str, shape: Shape) -> bool:
+def _needs_equal_shapes(kind: str, shape: Shape | None) -> bool:
+    if shape is None:
+        return kind not in _WIDE_BROADCASTS
     is_risky = kind in ("ADD", "MUL") and len(shape) > 1 and not all(shape)
     if is_risky and known_faults.EMPTY_OPERANDS in known_faults.avoided:
         return True

@@ -10,6 +10,7 @@ STALE_BRANCH_OUTPUT = "if-stale-output"
 
 _CRASH = {"property": "no-crash", "message": ["died of SIG"]}
 _WRONG_VALUE = {"property": "same-results", "message": ["element"]}
+_OVERLAP = {"property": "driver-contract", "message": ["shared memory"]}
 # fakenpu tries them in this order. The workaround for the last would also hide the one before it.
 KNOWN_FAULTS = [
     {"id": EMPTY_PER_CHANNEL, "signs": [_CRASH], "operators": ["QuantizeLinear", "DequantizeLinear"]},
@@ -18,7 +19,7 @@ KNOWN_FAULTS = [
     {"id": DILATED_CONV_3D, "signs": [_WRONG_VALUE, _CRASH], "operators": ["Conv"]},
     {"id": OVERWRITTEN_STATE, "signs": [_WRONG_VALUE, _CRASH], "operators": ["Loop"]},
     {"id": REPEATED_BRANCH_OUTPUT, "signs": [_WRONG_VALUE], "operators": ["If"]},
-    {"id": STALE_BRANCH_OUTPUT, "signs": [_WRONG_VALUE, _CRASH], "operators": ["If"]},
+    {"id": STALE_BRANCH_OUTPUT, "signs": [_WRONG_VALUE, _CRASH, _OVERLAP], "operators": ["If"]},
 ]
 
 # Those that the conversion under way works round.
