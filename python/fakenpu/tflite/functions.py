@@ -94,7 +94,12 @@ def where(condition: Any, a: Any, b: Any) -> Any:
         return np.where(condition, a, b)
     dtype = next((x.dtype for x in (a, b) if isinstance(x, Operand)), None)
     dtype = dtype or ("float32" if np.asarray(a).dtype.kind == "f" else "int32")
-    return broadcasting("SELECT_V2", [operand(condition, "bool"), operand(a, dtype), operand(b, dtype)], dtype)
+    y = broadcasting("SELECT_V2", [operand(condition, "bool"), operand(a, dtype), operand(b, dtype)], dtype)
+    if y.shape is not None:
+        return y
+    # Given single elements, it keeps the file's shape if that has one too, and an unknown rank is written as a scalar.
+    y.shape = (2,)
+    return emit("CAST", [y])
 
 
 def product(sizes: Sequence[Any]) -> Any:
