@@ -49,7 +49,8 @@ void Allowed::add_intervals(std::span<const double> sorted, double margin) {
     split = i;
   }
   const double range = sorted.back() - sorted.front();
-  const double scatter = range - gap;
+  // Not `range - gap`, in which a group of very small numbers would lose its scatter.
+  const double scatter = split == 0 ? 0 : (sorted[split - 1] - sorted.front()) + (sorted.back() - sorted[split]);
   // Two tight groups are the two sides of a jump, and nothing between or beyond them is right.
   if (gap > 64 * scatter) {
     intervals_.push_back({sorted.front() - scatter - margin, sorted[split - 1] + scatter + margin});
