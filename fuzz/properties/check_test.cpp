@@ -101,6 +101,11 @@ TEST(Properties, ValidPlanFails) {
               ElementsAre("valid-plan/cycle"));
 }
 
+TEST(Properties, ValidPlanFailsIfOurRuntimeReportsNoSteps) {
+  EXPECT_THAT(broken_by([](Observation& seen, auto&, auto&) { seen.steps.clear(); }),
+              ElementsAre("valid-plan/wrong report"));
+}
+
 TEST(Properties, SameResultsFails) {
   EXPECT_THAT(rules_of(replayed(three_steps(", faults: [{at: execute, kind: corrupt}]"))),
               ElementsAre("same-results/values"));
@@ -199,6 +204,10 @@ TEST(Properties, BoundsFailsOnARangeThatIsTooWide) {
 TEST(Properties, BoundsFailsOnSizesThatAreLostOrConfused) {
   const Scenario sizes = with_graph("g (float[N] x) => (int64[1] y) { s = Shape(x) y = Add(s, s) }");
   EXPECT_THAT(broken_by([](auto&, auto&, Planning& planning) { facts_of(planning, "y").elements.reset(); }, sizes),
+              ElementsAre("bounds/lost elements"));
+  const Scenario scaled = with_graph(
+      "g (float[N] x) => (float[1] y) <float half = {0.5}> { s = Shape(x) f = Cast<to = 1>(s) y = Mul(f, half) }");
+  EXPECT_THAT(broken_by([](auto&, auto&, Planning& planning) { facts_of(planning, "y").elements.reset(); }, scaled),
               ElementsAre("bounds/lost elements"));
   const auto halve = [](auto&, auto&, Planning& planning) {
     facts_of(planning, "y").elements.value()[0].product.value().factor = 1;

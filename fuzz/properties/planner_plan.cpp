@@ -227,6 +227,10 @@ Judgement quantised_groups_are_whole(const Model& original, const Planning& plan
 Judgement valid_plan(const Evidence& evidence) {
   if (evidence.planning->error) return std::nullopt;
   if (auto finding = PlanChecker(evidence).run()) return finding;
+  // The checks of reported steps are left out where there are none.
+  const std::size_t reported = evidence.observation.steps.size(), planned = evidence.planning->plan.steps.size();
+  if (!evidence.observation.prepare_error && reported != planned)
+    return broken("wrong report", "the session reports {} steps, but its plan has {}", reported, planned);
   return quantised_groups_are_whole(evidence.scenario.model, *evidence.planning);
 }
 

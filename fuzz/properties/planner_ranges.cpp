@@ -92,6 +92,20 @@ bool carries_elements(const Node& node) {
                                                  "Where"});
 }
 
+// Exporters scale sizes in float32, and round them again.
+bool scales_sizes(const Program& program, const Node& node) {
+  const auto has_sizes = [&](std::size_t i) {
+    return program.facts[node.inputs[i]].elements && program.facts[node.inputs[i]].dtype == DType::float32;
+  };
+  const auto is_factor = [&](std::size_t i) {
+    const Tensor& factor = program.facts[node.inputs[i]].value;
+    return factor.size() == 1 && factor.rank() <= 1 && factor.number(0) > 0;
+  };
+  if (node.is("Floor") || node.is("Ceil")) return has_sizes(0);
+  if (node.is("Div")) return has_sizes(0) && is_factor(1);
+  return node.is("Mul") && ((has_sizes(0) && is_factor(1)) || (has_sizes(1) && is_factor(0)));
+}
+
 bool share_a_symbol(const Dim& a, const Dim& b) {
   return a.product && b.product && std::ranges::any_of(a.product->symbols, [&](SymbolId symbol) {
            return symbol && std::ranges::contains(b.product->symbols, symbol);
@@ -183,7 +197,8 @@ class RangeChecker {
   RangeChecker(const Program& program, NodeId id) : program_(program), id_(id), node_(program.model.nodes[id]) {}
 
   Judgement run() const {
-    if (auto finding = keeps_elements()) return finding;
+    if (loses_elements())
+      return broken("lost elements", "the sizes that {} passes on are not followed", describe(program_.model, id_));
     bool is_settled = true;
     const std::size_t first_size = first_size_operand(node_);
     for (std::size_t i = 0; i < node_.inputs.size(); ++i) {
@@ -209,16 +224,16 @@ class RangeChecker {
   }
 
  private:
-  Judgement keeps_elements() const {
+  bool loses_elements() const {
     const ValueId output = node_.outputs.empty() ? ValueId() : node_.outputs[0];
-    if (!output || program_.facts[output].elements || !node_.input(0)) return std::nullopt;
+    if (!output || program_.facts[output].elements || !node_.input(0)) return false;
     const auto is_followed = [&](ValueId value) {
       const Facts& facts = program_.facts[value];
       const bool is_whole = facts.dtype == DType::int64 || facts.dtype == DType::int32 || facts.dtype == DType::boolean;
       const auto is_short = [](const Dim& size) { return size.is_fixed() && size.min > 0 && size.min <= 8; };
       return is_whole && facts.dims && facts.dims->size() <= 2 && std::ranges::all_of(*facts.dims, is_short);
     };
-    if (!is_followed(output)) return std::nullopt;
+    if (!is_followed(output)) return scales_sizes(program_, node_);
     const Facts& first = program_.facts[node_.input(0)];
     const auto is_given = [&](ValueId value) {
       return !value || (is_followed(value) && is_known(program_.facts[value]));
@@ -227,8 +242,7 @@ class RangeChecker {
     const bool only_moves = node_.is("Gather") || first_size_operand(node_) == 1;
     const bool has_source = first.elements && carries_elements(node_) && std::ranges::all_of(node_.inputs, is_given) &&
                             (!only_moves || std::all_of(node_.inputs.begin() + 1, node_.inputs.end(), is_constant));
-    if (!has_source && !(first.dims && (node_.is("Shape") || node_.is("Size")))) return std::nullopt;
-    return broken("lost elements", "the sizes that {} passes on are not followed", describe(program_.model, id_));
+    return has_source || (first.dims && (node_.is("Shape") || node_.is("Size")));
   }
 
   Judgement judge_output(std::size_t i, const Facts& lowest, const Facts& highest, Sampler& sampler) const {
