@@ -23,7 +23,7 @@ const Profile* profile_of(const Evidence& evidence, DeviceId device) {
 // Nothing if it cannot be told. `facts_hold` checks the types that our own planner infers.
 std::optional<DType> type_as_run(const Evidence& evidence, ValueId value) {
   if (evidence.planning != nullptr) return evidence.planning->program.facts[value].dtype;
-  if (!value || evidence.is_rewritten()) return std::nullopt;
+  if (!evidence.original(value) || evidence.is_rewritten()) return std::nullopt;
   for (const Truth& truth : evidence.truths) {
     if (!truth.reference.misfit && truth.reference.values[value]) return truth.reference.values[value].dtype();
   }

@@ -25,6 +25,8 @@ bool is_quantiser(const Node& node) { return node.op.ends_with("uantizeLinear");
 // Only what the profile says by name. Its rules on types and shapes depend on what the runtime has inferred.
 bool is_refused_by_name(const Profile& device, const Model& model, NodeId id) {
   if (model.nodes[id].is_control_flow() || is_quantiser(model.nodes[id])) return false;
+  // In a group that the device fuses, an activation goes with the operator before it.
+  if (device.fuses && (model.nodes[id].is("Relu") || model.nodes[id].is("Clip"))) return false;
   const std::string op = qualified_op(model.nodes[id]);
   return (!device.all_ops && !std::ranges::contains(device.ops, op, &OpRule::op)) ||
          std::ranges::contains(device.except, op) ||
