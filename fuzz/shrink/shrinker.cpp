@@ -53,6 +53,8 @@ class Candidates {
     if (!is_new(*scenario)) return std::nullopt;
     Annotated candidate(std::move(*scenario), operators_);
     if ((candidate.flaws & ~base_.flaws) != 0 || !redeclare(candidate)) return std::nullopt;
+    // The declarations that came back may be all that the edit took away, and the search would then never end.
+    if (!is_simpler(candidate.scenario, base_.scenario)) return std::nullopt;
     if (!operands_keep_their_form(base_, candidate)) return std::nullopt;
     if (!expectations_keep_their_meaning(base_, candidate)) return std::nullopt;
     return candidate;

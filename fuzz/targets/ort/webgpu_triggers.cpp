@@ -36,7 +36,7 @@ bool pool_indices(const NodeCall& call) {
 bool dequantize_empty(const NodeCall& call) { return call.node.is("DequantizeLinear") && is_empty(call.input(0)); }
 
 bool slice_backwards(const NodeCall& call) {
-  return call.node.is("Slice") && has_element(call.input(4), [](double step) { return step < -1; });
+  return call.node.is("Slice") && has_element(call.input(4), [](double step) { return step < 0; });
 }
 
 bool copy_of_4_bits(const NodeCall& call) {

@@ -85,7 +85,7 @@ def test_a_provider_that_crashes(fuzz):
 def test_a_provider_that_hangs(fuzz):
     words = ["--ep-option", "fault=hang", "--ops", "Neg", "--nodes", "1..1", "--case-timeout", "0.5s"]
     words += ["--start-timeout", "0.5s", "--known-faults"]  # to steer round those, it would first hang on them
-    findings = fuzz(*EP_LIB, *words, cases=1, status=1)["findings"]
+    findings = fuzz(*EP_LIB, *words, "--fail-fast", cases=20, status=1)["findings"]
     assert [(finding["property"], finding["nodes"]) for finding in findings] == [("no-hang", 1)]
 
 

@@ -1,5 +1,5 @@
 fakenpu: 1
-description: A Slice with a step below -1 can take the wrong elements. Here it gives 3 for 2.
+description: A Slice with a negative step can take the wrong elements. Here it gives 3 for 2.
 target: ort
 provider: WebGPU
 model: |
