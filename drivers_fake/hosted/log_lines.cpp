@@ -80,6 +80,10 @@ LogReader::LogReader(const Model& model, std::map<std::string, DeviceId> device_
 
 NodeId LogReader::node_named(const std::string& name, std::string op) {
   NodeId& node = nodes_[name];
+  // If a runtime replaces a node by its function, the last of the new nodes has the old one's label.
+  std::string& logged_op = logged_ops_[name];
+  if (!op.empty() && !logged_op.empty() && op != logged_op) node = NodeId();
+  if (!op.empty()) logged_op = op;
   if (!node) {
     node = NodeId(model_.nodes.size() + log.added_nodes.size());
     log.added_nodes.push_back({name, std::move(op)});

@@ -35,6 +35,7 @@ class LogReader {
   std::map<std::string, DeviceId> device_of_provider_;
   std::unordered_map<std::string, NodeId> nodes_;  // "none" for a name that is not unique
   std::unordered_map<std::string, ValueId> values_;
+  std::map<std::string, std::string> logged_ops_;  // by label
 };
 
 }  // namespace fakenpu
