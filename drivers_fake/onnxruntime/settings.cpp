@@ -43,10 +43,11 @@ Result<> check_keys(const Entries& options, std::string_view provider, std::span
   for (const auto& [key, value] : options) {
     // A key with a dot may be that of a provider whose name continues ours.
     if (key.contains('.') || std::ranges::contains(known, key)) continue;
-    return fail(Status::invalid_input,
-                "unknown option \"{}\"{}; {} takes profile, bounds, heuristic, fault_scope and trace, and those that "
-                "its profile lists under ignored_options",
-                key, did_you_mean(key, known), provider);
+    return fail(
+        Status::invalid_input,
+        "unknown option \"{}\"{}; {} takes profile, bounds, heuristic, fault_scope, inject and trace, and those that "
+        "its profile lists under ignored_options",
+        key, did_you_mean(key, known), provider);
   }
   return {};
 }

@@ -30,7 +30,7 @@ std::string kind_of_refusal(const std::string& rule, std::string reason) {
 
 // For each probe, "taken" or the kind of its refusal, as far as the target tells.
 std::vector<std::string> answers_to(const ProbeModel& model, const Observation& seen) {
-  IdVector<NodeId, std::string> refusals(model.scenario.model.nodes.size());
+  std::map<NodeId, std::string> refusals;  // also of nodes that the runtime added
   if (seen.internals) {
     const Claims& claims = seen.internals->planning->claims;
     for (const Claims::Answer& answer : claims.answers) {
@@ -43,8 +43,7 @@ std::vector<std::string> answers_to(const ProbeModel& model, const Observation& 
   } else if (seen.log) {
     for (const LogEntry& entry : seen.log->entries) {
       for (const RefusedNode& refused : entry.refusals) {
-        if (refused.node && refusals[refused.node].empty())
-          refusals[refused.node] = kind_of_refusal(refused.rule, refused.reason);
+        if (refusals[refused.node].empty()) refusals[refused.node] = kind_of_refusal(refused.rule, refused.reason);
       }
     }
   }

@@ -161,7 +161,7 @@ void draw_emphasis(Choices& choices, Features& features) {
 Types types_of(const Traits& traits) {
   Types types = traits.dtypes.empty() ? any_type | nibbles : 0;
   for (const DType dtype : traits.dtypes) types |= only(dtype);
-  return types & (any_type | nibbles);
+  return (types & (any_type | nibbles)) | only(DType::float32);  // recipes count on that one
 }
 
 Features plain_features(const GeneratorOptions& options) {

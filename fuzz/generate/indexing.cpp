@@ -76,8 +76,8 @@ void add_scatter_elements(const Site& site) {
   Shape shape = draw_index_shape(site);
   shape[axis] = 1;
   const int before = site.builder.node_count();
-  emit_scatter(site, ranged_tensor(draw_index_type(site), shape, site.builder.choices.seed(), -size, size - 1),
-               extents_of(shape));
+  const DType dtype = draw_index_type(site);
+  emit_scatter(site, ranged_tensor(dtype, shape, site.builder.choices.seed(), -size, size - 1), extents_of(shape));
   if (site.builder.node_count() > before) site.state_axis(axis, site.x.rank(), 0);
 }
 

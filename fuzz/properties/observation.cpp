@@ -7,11 +7,14 @@ bool log_fits(const Log& log, const Scenario& scenario, std::size_t runs) {
   const auto is_node = [&](NodeId node) { return node.index() < scenario.model.nodes.size() + log.added_nodes.size(); };
   if (log.ends.size() != runs + 1 || !std::ranges::is_sorted(log.ends) || log.ends.back() > log.entries.size())
     return false;
-  const auto has_device = [&](const LogEntry& entry) {
-    return entry.kind == EntryKind::release || entry.device.index() <= scenario.devices.size();
+  const auto is_numbered_well = [&](const LogEntry& entry) {
+    constexpr int steps_max = 1 << 24;
+    const int step = entry.step.value_or(0);
+    return 0 <= step && step < steps_max &&
+           (entry.kind == EntryKind::release || entry.device.index() <= scenario.devices.size());
   };
   // A run that goes to the host CPU as a whole is planned afresh, and may number its copies of nodes differently.
-  return std::ranges::all_of(log.entries, has_device) &&
+  return std::ranges::all_of(log.entries, is_numbered_well) &&
          std::ranges::all_of(std::span(log.entries).first(log.ends[0]),
                              [&](const LogEntry& entry) { return std::ranges::all_of(entry.nodes, is_node); });
 }

@@ -69,6 +69,7 @@ Traits read_traits(const MessagePart& stated) {
   if (const auto value = find("partitioners")) traits.partitioners = value->texts();
   if (const auto value = find("dtypes")) {
     for (const MessagePart& item : at_least_one(*value)) traits.dtypes.push_back(item.choice<DType>());
+    if (!std::ranges::contains(traits.dtypes, DType::float32)) value->refuse("must have float32");
   }
   const auto rounding = find("rounding");
   traits.rounding = rounding ? one_of_three<Rounding>(*rounding, {"exact", "float32", "float16"}) : Rounding::float32;

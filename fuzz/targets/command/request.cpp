@@ -17,7 +17,7 @@
 #include "sim/partition/claims.h"
 #include "sim/partition/heuristics/builtin.h"
 #include "sim/partition/planner.h"
-#include "sim/passes/bounds.h"
+#include "sim/passes/inputs.h"
 #include "support/text/base64.h"
 
 namespace fakenpu {
@@ -111,9 +111,9 @@ json json_of_declared_dim(const DeclaredDim& dim) {
   return dim.size ? json(*dim.size) : dim.symbol.empty() ? json() : json(dim.symbol);
 }
 
-json json_of_bounds(const std::string& text) {
+json json_of_bounds(const Scenario& scenario) {
   json bounds = json::object();
-  for (const InputBounds& input : parse_bounds(text).value_or(Bounds()))
+  for (const InputBounds& input : bounds_by_input(scenario.model, scenario.options.bounds))
     bounds[input.name] =
         json_of_each(input.dims, [](const Range& range) { return json::array({range.min, range.max}); });
   return bounds;
@@ -249,7 +249,7 @@ Result<AdapterRequest> make_request(const Scenario& scenario, const Experiment& 
       {"opsets", json::object()},
       {"devices", std::move(devices)},
       {"control", experiment.without_devices},
-      {"bounds", json_of_bounds(options.bounds)},
+      {"bounds", json_of_bounds(scenario)},
       {"options", json_of_options(options, scenario)},
       {"partitioner", scenario.partitioner.empty() && !partitioners.empty() ? partitioners[0] : scenario.partitioner},
       {"avoid", experiment.switched_off},

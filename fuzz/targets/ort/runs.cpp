@@ -80,7 +80,7 @@ Result<SessionRunner::Values> SessionRunner::run_with(OrtIoBinding* binding, con
       host, ort_create(api_, api_.ReleaseMemoryInfo, api_.CreateCpuMemoryInfo, OrtDeviceAllocator, OrtMemTypeDefault));
   for (const ValueId id : outputs_) {
     const Value& output = scenario_.model.values[id];
-    const bool stays_on_host = output_memory_ == nullptr || output.dtype == DType::string || is_container(output.dtype);
+    const bool stays_on_host = output_memory_ == nullptr || is_host_only(output.dtype);
     FAKENPU_TRY(ort_check(
         api_, api_.BindOutputToDevice(binding, output.name.c_str(), stays_on_host ? host.get() : output_memory_)));
   }

@@ -85,6 +85,17 @@ def _has_format_key(file: Path) -> bool:
     return re.search(rb"""fakenpu["']?\s*:""", file.read_bytes().replace(b"\0", b"")) is not None
 
 
+_statuses = pytest.StashKey[list[int]]()  # of each replay
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """As for `fakenpu replay`, scenarios that were all skipped are no pass."""
+    statuses = session.config.stash.get(_statuses, [])
+    if statuses and 0 not in statuses and session.exitstatus == pytest.ExitCode.OK:
+        session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+        session.config.get_terminal_writer().line("\nfakenpu: every scenario was skipped, so none was tested", red=True)
+
+
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[Replay]:
         item = Replay.from_parent(self, name="replay")
@@ -101,6 +112,7 @@ class Replay(pytest.Item):
         command = [program_path(), "replay", str(self.path), "--json", *flags]
         result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
         self.add_report_section("call", "stderr", result.stderr.decode(errors="replace"))
+        self.config.stash.setdefault(_statuses, []).append(result.returncode)
         verdict = _verdict_in(result.stdout)
         if verdict.get("skipped"):
             pytest.skip(verdict["skipped"])
