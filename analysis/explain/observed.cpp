@@ -28,7 +28,6 @@ void name_parts(std::vector<PlacedStep>& steps, const Planning& planning, const 
   std::set<std::string_view> known;
   for (const NodeId id : model.nodes.ids()) known.insert(label(model, id));
   for (PlacedStep& step : steps) {
-    step.ops.resize(step.nodes.size());  // a target need not give them
     for (std::size_t i = 0; i < step.nodes.size(); ++i) {
       const auto with_op = left.find(step.ops[i]);
       if (known.contains(step.nodes[i]) || with_op == left.end() || with_op->second.empty()) continue;
@@ -45,6 +44,7 @@ void name_parts(std::vector<PlacedStep>& steps, const Planning& planning, const 
 
 std::vector<PlacedStep> in_planned_graph(std::vector<PlacedStep> steps, const Planning& planning,
                                          const std::optional<Expansion>& expansion, std::span<const Profile> devices) {
+  for (PlacedStep& step : steps) step.ops.resize(step.nodes.size());  // a target need not give them
   if (expansion) name_parts(steps, planning, *expansion, devices);
   std::vector<PlacedStep> apart;
   for (PlacedStep& step : steps) {
