@@ -16,7 +16,7 @@ namespace {
 constexpr DeviceId fake = HostedFake::id;
 
 template <class T>
-T value_or_throw(StepResult<T> result) {
+T value_or_throw(StepResult<T>&& result) {
   if (!result) throw callback_failure(result.error().error, result.error().is_the_devices);
   return *std::move(result);
 }

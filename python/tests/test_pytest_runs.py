@@ -77,3 +77,12 @@ def test_unfired(fake_npu):
     outcomes, output = run_pytest(tmp_path)
     assert outcomes == ["test_late PASSED", "test_refused FAILED", "test_unfired FAILED"]
     assert "not on it: y (Sigmoid): ops" in output and "an injected fault never fired" in output
+
+
+def test_scenarios_that_all_skip_are_no_pass(project):
+    def status(*files):
+        command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *files]
+        return subprocess.run(command, cwd=project, capture_output=True).returncode
+
+    assert status("offload/skips.yaml") == 5
+    assert status("offload/skips.yaml", "offload/passes.yaml") == 0

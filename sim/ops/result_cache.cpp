@@ -15,6 +15,7 @@
 #include <variant>
 #include <vector>
 
+#include "sim/base/fail.h"
 #include "sim/ops/traits.h"
 
 namespace fakenpu {
