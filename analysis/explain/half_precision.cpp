@@ -89,7 +89,7 @@ void append_record(std::string& bytes, const Record& record) {
 template <class Record>
 Record take_record(std::string_view& bytes) {
   Record record;
-  std::memcpy(&record, bytes.data(), sizeof record);
+  bytes.copy(reinterpret_cast<char*>(&record), sizeof record);
   bytes.remove_prefix(sizeof record);
   return record;
 }

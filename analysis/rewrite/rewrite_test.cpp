@@ -55,8 +55,8 @@ TEST(Rewrites, EachComputesWhatItsOperatorDoes) {
       "(float[2,3,8] x, float[8] s) => (y) { y = LayerNormalization<epsilon = 0.5>(x, s) }",
       "(float[2,3,8] x, float[8] s, float[8] b) => (y) { y = LayerNormalization(x, s, b) }",
       "(float[2,3,4,4] x, float[3] s, float[3] b) => (y) { y = InstanceNormalization(x, s, b) }",
-      "(float[2,3,4] x, float[3] s, float[3] b, float[3] m, float[3] p) => (y) {"
-      "  y = BatchNormalization<momentum = 0.5>(x, s, b, m, p) }",
+      R"((float[2,3,4] x, float[3] s, float[3] b, float[3] m, float[3] p) => (y) {
+           y = BatchNormalization<momentum = 0.5>(x, s, b, m, p) })",
       "(float[3,4] a, float[4,5] b) => (y) { y = MatMul(a, b) }",
       "(float[3,4] a, float[4,5] b, float[5] c) => (y) { y = Gemm(a, b, c) }",
       "(float[3,4] a, float[4,4] b, float[4] c) => (y) { y = Gemm<transB = 1>(a, b, c) }",

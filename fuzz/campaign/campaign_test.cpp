@@ -162,7 +162,7 @@ TEST(ShrinkIsolated, ShrinksACrashInAKernel) {
 
 TEST(IsolatedChecker, GivesUpAtItsDeadline) {
   IsolatedChecker checker(hooked([](const Scenario&) { return pause(), std::optional<Observation>(); }));
-  const Scenario scenario = generate(1, 0, {}, builtins);
+  const Scenario scenario = generate(1, 0, {.traits = Traits()}, builtins);
   EXPECT_EQ(checker.check(scenario, {}, seconds_now() + 0.05).error().status, Status::timeout);
 }
 

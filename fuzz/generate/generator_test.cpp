@@ -109,7 +109,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, for_target(TargetKind::ort)));
   }
-  EXPECT_EQ(digest.value(), 15356552623741475393U);
+  EXPECT_EQ(digest.value(), 14309208874771422878U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {

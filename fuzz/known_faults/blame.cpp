@@ -66,8 +66,11 @@ class Blamer {
           !list_.has_trigger(fault, variant.scenario)) {
         continue;
       }
-      if (!fault.needs_device && !alone) alone = judge_alone(variant);
-      if (fault.needs_device || std::ranges::any_of(alone->findings, is_sign))
+      // A crash that stays without devices would end this process, and the experiment with it.
+      const bool skips_control =
+          fault.needs_device || std::ranges::contains(verdict.findings, "no-crash", &Finding::property);
+      if (!skips_control && !alone) alone = judge_alone(variant);
+      if (skips_control || std::ranges::any_of(alone->findings, is_sign))
         return settle_without(fault, variant, verdict);
     }
     return verdict.findings;

@@ -89,9 +89,11 @@ Judgement symbols_hold(const Program& program, const Reference& reference, std::
 }
 
 // As ONNX demands: each value has one source, which comes before its readers, and a name of its own.
-bool is_well_formed(const Model& model, GraphId id, std::set<ValueId> visible, std::set<std::string_view>& names) {
+bool is_well_formed(const Model& model, GraphId id, std::set<ValueId>& visible, std::set<std::string_view>& names) {
   const Graph& graph = model.graphs[id];
+  std::vector<ValueId> own;
   const auto define = [&](ValueId value) {
+    if (value) own.push_back(value);
     return !value || (visible.insert(value).second && names.insert(model.values[value].name).second);
   };
   const auto is_visible = [&](ValueId value) { return !value || visible.contains(value); };
@@ -101,13 +103,17 @@ bool is_well_formed(const Model& model, GraphId id, std::set<ValueId> visible, s
   if (!std::ranges::all_of(graph.inputs, define) || !std::ranges::all_of(graph.initializers, is_stored)) return false;
   for (const NodeId node : graph.nodes) {
     for (const GraphId body : bodies(model.nodes[node])) {
-      std::set<std::string_view> inner_names = names;
-      if (!is_well_formed(model, body, visible, inner_names)) return false;
+      if (!is_well_formed(model, body, visible, names)) return false;
     }
     if (!std::ranges::all_of(model.nodes[node].inputs, is_visible)) return false;
     if (!std::ranges::all_of(model.nodes[node].outputs, define)) return false;
   }
-  return std::ranges::all_of(graph.outputs, is_visible);
+  if (!std::ranges::all_of(graph.outputs, is_visible)) return false;
+  for (const ValueId value : own) {
+    visible.erase(value);
+    names.erase(model.values[value].name);
+  }
+  return true;
 }
 
 }  // namespace
@@ -136,7 +142,8 @@ Judgement folded_model_agrees(const Evidence& evidence) {
   if (evidence.observation.prepare_error) return std::nullopt;
   const Result<Model> folded = folded_model(scenario.model, evidence.planning->program, evidence.operators);
   if (!folded) return broken("folded model", "the folded model cannot be made: {}", folded.error().message);
-  if (std::set<std::string_view> names; !is_well_formed(*folded, main_graph, {}, names))
+  std::set<ValueId> visible;
+  if (std::set<std::string_view> names; !is_well_formed(*folded, main_graph, visible, names))
     return broken("folded model",
                   "the folded model is no valid ONNX: a value has no source, or two, or another's name");
 

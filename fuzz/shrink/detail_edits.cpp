@@ -38,7 +38,7 @@ void use_float32(Draft& draft, DType other) {
 // A node that lacks another required attribute fails in the reference, and so is never tried.
 bool can_go(const Node& node, const Attribute& attribute) {
   return !std::holds_alternative<GraphId>(attribute.data) && !node.is("Concat") && !node.is("Constant") &&
-         attribute.name != "num_outputs" && attribute.name != "hidden_size";
+         !node.is("Unsqueeze") && attribute.name != "num_outputs" && attribute.name != "hidden_size";
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ Edits simplify_types(const Annotated& /*annotated*/) {
   return edits;
 }
 
-Edits drop_node_details(const Annotated& annotated) {
+Edits drop_attributes(const Annotated& annotated) {
   Edits edits;
   if (annotated.nodes.size() > small_graph_nodes) return edits;
   for (const NodeId id : annotated.nodes) {
@@ -65,13 +65,6 @@ Edits drop_node_details(const Annotated& annotated) {
         attributes.erase(attributes.begin() + i);
       });
     }
-    // Before opset 11, operands that are optional today were not.
-    if (node.inputs.size() < 3 || node.is_control_flow() || annotated.model().opset("") < 11) continue;
-    edits.emplace_back([=](Draft& draft) {
-      ValueIds& inputs = draft.model.nodes[id].inputs;
-      do inputs.pop_back();
-      while (!inputs.empty() && !inputs.back());
-    });
   }
   return edits;
 }

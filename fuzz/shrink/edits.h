@@ -33,7 +33,7 @@ Edits claim_by_operator(const Annotated& annotated);
 
 // detail_edits.cpp
 Edits simplify_types(const Annotated& annotated);
-Edits drop_node_details(const Annotated& annotated);
+Edits drop_attributes(const Annotated& annotated);
 
 // control_flow_edits.cpp
 Edits simplify_control_flow(const Annotated& annotated);

@@ -25,10 +25,10 @@ std::vector<Pass> passes_for(const Model& model) {
     stretch = (stretch + 1) / 2;
     passes.emplace_back([=](const Annotated& annotated) { return cut_nodes(annotated, stretch); });
   }
-  passes.insert(passes.end(), {replace_weights, drop_devices, simplify_faults, reduce_to_skeleton,
-                               simplify_control_flow, bypass_nodes, simplify_operators, rewire_operands,
-                               simplify_options, simplify_profiles, claim_by_operator, simplify_types,
-                               drop_node_details, simplify_inputs, shrink_shapes, simplify_values});
+  passes.insert(passes.end(),
+                {replace_weights, drop_devices, simplify_faults, reduce_to_skeleton, simplify_control_flow,
+                 bypass_nodes, simplify_operators, rewire_operands, simplify_options, simplify_profiles,
+                 claim_by_operator, simplify_types, drop_attributes, simplify_inputs, shrink_shapes, simplify_values});
   return passes;
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "sim/graph/walk.h"
+#include "sim/onnx/read/all_operators.h"
 #include "sim/partition/heuristics/builtin.h"
 
 namespace fakenpu {
@@ -245,8 +246,8 @@ class OwnTarget final : public Target {
   }
 
  private:
-  BuiltinOperators operators_;
-  std::unique_ptr<Target> native_ = make_native_target(operators_);
+  std::unique_ptr<Operators> operators_ = make_all_operators();
+  std::unique_ptr<Target> native_ = make_native_target(*operators_);
   void (*spoil_)(Observation&);
 };
 

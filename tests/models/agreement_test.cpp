@@ -61,6 +61,14 @@ bool pads_past_one_copy(const Node& node, const std::vector<Tensor>& inputs) {
 // Where ONNX Runtime 1.24 departs from the standard, as docs/operators.md lists.
 bool ort_is_wrong(const Node& node, const std::vector<Tensor>& inputs) {
   if (node.is("Pad")) return pads_past_one_copy(node, inputs);
+  if (node.is("QuantizeLinear")) return inputs[0].dtype() == DType::float16;
+  if (node.is("AveragePool")) {
+    const auto pads = node.attribute_or<std::vector<std::int64_t>>("pads", {0});
+    const bool is_even = std::ranges::min(pads) == std::ranges::max(pads) &&
+                         !node.attribute_or<std::string>("auto_pad", "").starts_with("SAME");
+    return node.attribute_or<std::int64_t>("count_include_pad", 0) != 0 &&
+           (!is_even || node.attribute_or<std::int64_t>("ceil_mode", 0) != 0);
+  }
   if (node.is("MatMul")) return inputs[0].shape().back() == 0 && (inputs[0].rank() != 2 || inputs[1].rank() != 2);
   if (!node.op.starts_with("Reduce") || inputs[0].size() > 0) return false;
   if ((node.is("ReduceMin") || node.is("ReduceMax")) && is_integer(inputs[0].dtype())) return true;

@@ -205,6 +205,7 @@
 
 - id: half-default-fused
   since: "1.24"
+  fixed_in: "1.31"
   trigger: half_default
   switch_off: [FuseFp16InitializerToFp32NodeTransformer]
   signs:
@@ -212,10 +213,18 @@
 
 - id: half-quantize-truncated
   since: "1.24"
+  fixed_in: "1.31"
   trigger: half_quantize
   signs: *wrong_tensor
 
 - id: average-pool-pads-confused
   since: "1.24"
+  fixed_in: "1.26"
   trigger: counted_padding
+  signs: *wrong_tensor
+
+- id: average-pool-overhang-counted
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: counted_overhang
   signs: *wrong_tensor

@@ -264,6 +264,12 @@ bool has_counted_padding(const Model& model) {
   return model.opset("") >= 19 && std::ranges::any_of(model.nodes, counts_padding);
 }
 
+bool has_counted_overhang(const Model& model) {
+  return std::ranges::any_of(model.nodes, [](const Node& node) {
+    return counts_padding(node) && node.attribute_or<std::int64_t>("ceil_mode", 0) != 0;
+  });
+}
+
 template <bool (*Has)(const Model&)>
 bool in_model(const Scenario& scenario) {
   return Has(scenario.model);
@@ -301,6 +307,7 @@ constexpr Trigger triggers[] = {
     {"half_default", in_model<has_half_default>},
     {"half_quantize", in_model<has_half_quantize>, with_float32_quantizers},
     {"counted_padding", in_model<has_counted_padding>, without_counted_padding},
+    {"counted_overhang", in_model<has_counted_overhang>, without_counted_padding},
     {"dequantize_without_zero_point", in_model<has_dequantize_without_zero_point>},
 };
 

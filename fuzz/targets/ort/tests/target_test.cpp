@@ -94,6 +94,8 @@ TEST_P(OrtTargetTest, EachListedFaultReproducesAndNoOtherDoes) {
   for (const std::string& path : files_matching("fuzz/targets/ort/known_faults/*.yaml")) {
     const auto is_it = [&](const KnownFault& fault) { return path.ends_with("/" + fault.id + ".yaml"); };
     const auto fault = std::ranges::find_if(listed, is_it);
+    // A crash would end this process. test_known_faults.py replays such files in workers.
+    if (fault != listed.end() && fault->signs.front().property == "no-crash") continue;
     const Verdict verdict = check(load_scenario(path).value(), *ort, *operators);
     if (fault == listed.end()) {
       EXPECT_EQ(outcome(verdict), "") << path;
