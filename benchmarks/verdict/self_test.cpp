@@ -16,12 +16,13 @@
 #include "sim/base/fail.h"
 #include "sim/onnx/read/all_operators.h"
 #include "sim/onnx/read/reader.h"
+#include "sim/ops/traits.h"
 
 namespace fakenpu {
 namespace {
 
 constexpr std::string_view usage = R"(usage: verdict_self_test native|ort|ort-optimize|half CASES [all-ops|MODEL]
-`half` simulates a user's provider that computes in half precision. `all-ops` adds the operators that round.
+`half` simulates a user's provider that computes in half precision. `all-ops` draws every operator equally often.
 Set VERDICT_FOLDER to save there the cases that are judged wrongly.
 )";
 constexpr std::uint64_t seed = 1;
@@ -77,7 +78,9 @@ void try_case(Scenario scenario, std::uint64_t index, Target& target, const Oper
   Fault fault{.at = Phase::execute, .kind = FaultKind::corrupt};
   if (!has_fakes) fault.call = static_cast<std::int64_t>(7919 * index + 1);
   corrupt.devices[has_fakes ? index % corrupt.devices.size() : 0].faults.push_back(fault);
-  if (!healthy.checked.offloaded && has_fakes) return;
+  // Random values differ without a fault too.
+  const auto draws = [](const Node& node) { return is_random(node) && !node.is("Dropout"); };
+  if ((!healthy.checked.offloaded && has_fakes) || std::ranges::any_of(scenario.model.nodes, draws)) return;
   if (!outputs_differ(observe(target, scenario), observe(target, corrupt))) return;
 
   ++tally.reached;

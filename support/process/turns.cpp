@@ -60,6 +60,7 @@ struct TurnTaker {
   std::atomic<bool> runs_freely = false;
   std::atomic<bool> has_ended = false;
   std::atomic<pid_t> thread_id = 0;
+  int turns_ended = 0;
   std::exception_ptr exception;
   std::jthread thread;
 
@@ -71,9 +72,16 @@ struct TurnTaker {
 
 thread_local TurnTaker* this_taker = nullptr;
 
+void hand_over_turn() {
+  TurnTaker* taker = this_taker;
+  if (taker == nullptr || taker->runs_freely || !taker->has_turn.exchange(false)) return;
+  taker->turn_ends.post();
+  taker->await_turn();
+}
+
 void handle_turn_signal(int /*signal*/) {
   const int interrupted_errno = errno;
-  end_turn();
+  hand_over_turn();
   errno = interrupted_errno;
 }
 
@@ -190,10 +198,12 @@ bool take_turns(const Turns& turns) {
 }
 
 void end_turn() {
-  TurnTaker* taker = this_taker;
-  if (taker == nullptr || taker->runs_freely || !taker->has_turn.exchange(false)) return;
-  taker->turn_ends.post();
-  taker->await_turn();
+  // A change of turn is slow. A job that asks for this many, such as a long Loop, then only gives way at a lock.
+  constexpr int turns_max = 1000;
+  if (this_taker != nullptr && this_taker->turns_ended < turns_max) {
+    ++this_taker->turns_ended;
+    hand_over_turn();
+  }
 }
 
 }  // namespace fakenpu::process

@@ -55,7 +55,7 @@ def needs(report):
     ("flags", "why"),
     [
         (["--model", VERDICTS / "model_never_runs.yaml"], "on the host CPU alone, run 1 ends with"),
-        (provider("{ops: [Det]}"), "nothing was offloaded"),
+        (provider("{ops: [DFT]}"), "nothing was offloaded"),
         (
             ["--device", "nnapi", "--cpu-devices", "only", "--no-host-cpu", "--heuristic-cmd", "false"],
             "nothing was off",
@@ -118,7 +118,7 @@ def test_an_interrupted_campaign_is_an_error_in_junit(fakenpu):
 
 
 def test_compare_needs_some_offload_and_two_heuristics(fakenpu):
-    Path("npu.yaml").write_text("{name: npu, ops: [Det]}")
+    Path("npu.yaml").write_text("{name: npu, ops: [DFT]}")
     flags = ["compare", "--seed", 1, "--cases", 5, "--threshold", "0%"]
     assert "nothing was offloaded" in fakenpu.run(*flags, "--device", "npu.yaml", status=2).stderr
     assert "two heuristics" in fakenpu.run(*flags, "--heuristic", "fewest-steps", status=2).stderr
