@@ -109,7 +109,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, for_target(TargetKind::ort)));
   }
-  EXPECT_EQ(digest.value(), 14309208874771422878U);
+  EXPECT_EQ(digest.value(), 9428783331870642912U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {

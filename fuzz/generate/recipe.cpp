@@ -38,7 +38,7 @@ ValueId Site::ranged(DType dtype, const Extents& dims, double low, double high) 
 
 Operand Site::within(double low, double high) const {
   if (!x.carried && x.magnitude <= high && low <= (x.nonnegative ? 0 : -x.magnitude)) return x;
-  if (can_add(2, {"Clip"}) && opset() >= 11 && choices.one_in(2)) {
+  if (can_add(2, {"Clip"}) && opset() >= 12 && choices.one_in(2)) {
     return builder.emit("Clip", {x.id, builder.scalar(x.dtype, low), builder.scalar(x.dtype, high)},
                         {x.dtype, x.dims, std::max(-low, high), low >= 0});
   }

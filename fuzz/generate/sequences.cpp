@@ -189,8 +189,9 @@ std::span<const Recipe> sequence_recipes() {
        add_reverse_sequence,
        {.types = numbers | bytes | bools, .rank_from = 2, .nonempty = true, .feedable = true}},
       {"STFT", long_tail, 1, add_spectrogram, {.types = only(DType::float32) | only(DType::float64)}, 17},
-      {"Attention", long_tail, 2, add_attention, heads, 23},
-      {"Attention", long_tail, 1, add_attention, steps, 23},
+      // The float16 kernel of ONNX Runtime 1.24, which the reference would use, gives other values each time.
+      {"Attention", long_tail, 2, add_attention, of_types(heads, only(DType::float32)), 23},
+      {"Attention", long_tail, 1, add_attention, of_types(steps, only(DType::float32)), 23},
       {"RotaryEmbedding", long_tail, 2, add_rotary_embedding, heads, 23},
       {"com.microsoft.Attention", long_tail, 1, add_projecting_attention, of_types(steps, only(DType::float32))},
       {"com.microsoft.GroupQueryAttention", long_tail, 1, add_grouped_attention, {.types = only(DType::float32)}},

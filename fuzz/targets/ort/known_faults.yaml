@@ -228,3 +228,42 @@
   fixed_in: "1.31"
   trigger: counted_overhang
   signs: *wrong_tensor
+
+- id: inlined-name-conflict
+  since: "1.24"
+  fixed_in: "1.26"
+  trigger: function
+  needs_device: true
+  signs:
+    - {property: expected-status, message: Conflicting with a registered kernel}
+
+- id: nibbles-not-copied
+  since: "1.24"
+  trigger: nibbles_and_device_memory
+  needs_device: true
+  signs:
+    - {property: expected-status, message: ["int4)", Memcpy]}
+
+- id: constant-output-permuted
+  since: "1.24"
+  trigger: constant_output_and_layout
+  needs_device: true
+  signs:
+    - {property: expected-status, message: PermuteDims}
+
+- id: compiled-body-output-lost
+  since: "1.24"
+  trigger: reloaded_body
+  needs_device: true
+  signs:
+    - {property: expected-status, message: _MEM_ADDR_}
+    - {property: expected-status, message: [prepare, graph.cc, in-memory]}
+
+- id: double-fused
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: float64
+  switch_off: [MatmulTransposeFusion, MatMulScaleFusion, FuseReluClip, QuickGeluFusion]
+  signs:
+    - {property: expected-status, message: [optimiser, Failed to find kernel for com.microsoft]}
+    - {property: expected-status, message: [optimiser, FuseReluClip]}

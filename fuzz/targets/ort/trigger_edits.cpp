@@ -44,10 +44,13 @@ NodeId insert_before(Scenario& scenario, NodeId reader, const std::string& op, s
   return NodeId(model.nodes.size() - 1);
 }
 
-// One run's way through the control flow of a model.
+using NodeTest = bool (*)(const Node&);
+
+// One run's way through the control flow of a model, and round the nodes that are cut out.
 class Path {
  public:
-  Path(const Model& model, const Reference& reference) : model_(model), values_(reference.values) {
+  Path(const Model& model, const Reference& reference, NodeTest is_cut)
+      : model_(model), values_(reference.values), is_cut_(is_cut) {
     follow(main_graph, {});
   }
 
@@ -68,7 +71,7 @@ class Path {
     initializers.append_range(model_.graphs[graph].initializers);
     for (const NodeId id : model_.graphs[graph].nodes) {
       const Node& node = model_.nodes[id];
-      if (!node.is_control_flow()) {
+      if (!node.is_control_flow() && !is_cut_(node)) {
         visits.push_back({id, outermost ? outermost : id});
         continue;
       }
@@ -94,6 +97,7 @@ class Path {
 
   const Model& model_;
   const IdVector<ValueId, Tensor>& values_;
+  NodeTest is_cut_;
 };
 
 // Different bodies may use one name. The names of the main graph stay, since runs and expectations use them.
@@ -161,6 +165,35 @@ bool has_failing_device(const Scenario& scenario) {
   return std::ranges::any_of(scenario.devices, [](const Profile& device) {
     return std::ranges::any_of(device.faults, [](const Fault& fault) { return fault.kind != FaultKind::corrupt; });
   });
+}
+
+std::vector<Scenario> in_straight_lines(const Scenario& scenario, const Operators& operators, NodeTest is_cut) {
+  std::vector<Scenario> edited;
+  for (Run run : scenario.runs) {
+    const Reference reference = run_reference(scenario.model, run.inputs, scenario.options, operators);
+    const Path path(scenario.model, reference, is_cut);
+    const auto is_absent = [&](ValueId value) { return !reference.values[value]; };
+    if (reference.misfit || std::ranges::any_of(path.given, is_absent)) continue;
+
+    Model model = model_along(path, scenario.model, reference);
+    for (const ValueId value : path.given) run.inputs.push_back({model.values[value].name, reference.values[value]});
+    // Only expected outputs keep their meaning. A run outside the bounds, say, may now meet no device.
+    run.expect = {.outputs = has_failing_device(scenario) ? std::vector<ExpectedOutput>() : run.expect.outputs};
+    auto same = std::ranges::find(edited, model, &Scenario::model);
+    if (same == edited.end()) {
+      same = edited.insert(same, scenario);
+      for (Profile& device : same->devices) {
+        if (device.nodes) device.nodes = labels_along(path, device, scenario.model, model);
+      }
+      same->model = std::move(model);
+      same->options.host_cpu = true;  // it ran what no device takes inside a body
+      same->expect = {};
+      same->finding.emplace();  // so that it is judged by its properties, and may fail with a cause
+      same->runs.clear();
+    }
+    same->runs.push_back(std::move(run));
+  }
+  return edited;
 }
 
 }  // namespace
@@ -271,31 +304,29 @@ std::vector<Scenario> without_omitted_outputs(const Scenario& scenario, const Op
 }
 
 std::vector<Scenario> without_control_flow(const Scenario& scenario, const Operators& operators) {
-  std::vector<Scenario> edited;
-  for (Run run : scenario.runs) {
-    const Reference reference = run_reference(scenario.model, run.inputs, scenario.options, operators);
-    const Path path(scenario.model, reference);
-    const auto is_absent = [&](ValueId value) { return !reference.values[value]; };
-    if (reference.misfit || std::ranges::any_of(path.given, is_absent)) continue;
+  return in_straight_lines(scenario, operators, [](const Node&) { return false; });
+}
 
-    Model model = model_along(path, scenario.model, reference);
-    for (const ValueId value : path.given) run.inputs.push_back({model.values[value].name, reference.values[value]});
-    // Only expected outputs keep their meaning. A run outside the bounds, say, may now meet no device.
-    run.expect = {.outputs = has_failing_device(scenario) ? std::vector<ExpectedOutput>() : run.expect.outputs};
-    auto same = std::ranges::find(edited, model, &Scenario::model);
-    if (same == edited.end()) {
-      same = edited.insert(same, scenario);
-      for (Profile& device : same->devices) {
-        if (device.nodes) device.nodes = labels_along(path, device, scenario.model, model);
-      }
-      same->model = std::move(model);
-      same->options.host_cpu = true;  // it ran what no device takes inside a body
-      same->expect = {};
-      same->finding.emplace();  // so that it is judged by its properties, and may fail with a cause
-      same->runs.clear();
-    }
-    same->runs.push_back(std::move(run));
+std::vector<Scenario> without_functions(const Scenario& scenario, const Operators& operators) {
+  return in_straight_lines(scenario, operators, may_be_inlined);
+}
+
+std::vector<Scenario> without_device_memory(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  for (Profile& device : edited[0].devices) device.device_memory = false;
+  return edited;
+}
+
+std::vector<Scenario> with_copied_constant_outputs(const Scenario& scenario, const Operators& /*operators*/) {
+  std::vector<Scenario> edited{scenario};
+  Model& model = edited[0].model;
+  for (const ValueId output : scenario.model.main().outputs) {
+    if (!model.values[output].initializer) continue;
+    const ValueId copy = add_with_unique_name(model, Value(model.values[output]));
+    model.main().initializers.push_back(copy);
+    for (Node& node : model.nodes) std::ranges::replace(node.inputs, output, copy);
   }
+  link_captures(model);
   return edited;
 }
 

@@ -40,6 +40,14 @@ std::vector<Scenario> without_omitted_outputs(const Scenario& scenario, const Op
 // What a body or such a node gives to others becomes an input, with the value that it last had in the reference.
 std::vector<Scenario> without_control_flow(const Scenario& scenario, const Operators& operators);
 
+// Likewise, and also without the nodes that ONNX Runtime may inline.
+std::vector<Scenario> without_functions(const Scenario& scenario, const Operators& operators);
+
+std::vector<Scenario> without_device_memory(const Scenario& scenario, const Operators& operators);
+
+// Nodes read a copy of each initializer that is an output.
+std::vector<Scenario> with_copied_constant_outputs(const Scenario& scenario, const Operators& operators);
+
 // Each device keeps to the nodes of one graph.
 void keep_devices_to_one_graph(Scenario& scenario, std::uint64_t choice);
 

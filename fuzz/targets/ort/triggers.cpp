@@ -166,7 +166,7 @@ bool has_pad_with_axes_and_layout(const Scenario& scenario) {
 bool has_empty_constant_operand(const Model& model) {
   const Folding folding(model);
   const auto may_be_empty_constant = [&](ValueId value) {
-    return folding.may_be_constant(value) && folding.may_be_empty(value);
+    return (folding.may_be_constant(value) || model.values[value].initializer) && folding.may_be_empty(value);
   };
   return std::ranges::any_of(model.nodes, [&](const Node& node) {
     return is_any(node, {"Add", "Sub", "Mul", "Div"}) && std::ranges::any_of(node.inputs, may_be_empty_constant);
@@ -270,6 +270,21 @@ bool has_counted_overhang(const Model& model) {
   });
 }
 
+bool has_function(const Model& model) { return std::ranges::any_of(model.nodes, may_be_inlined); }
+
+bool has_nibbles_and_device_memory(const Scenario& scenario) {
+  return device_memories(scenario) > 0 && std::ranges::any_of(scenario.model.values, [](const Value& value) {
+           return bits_of(value.initializer ? value.initializer.dtype() : value.dtype) == 4;
+         });
+}
+
+bool has_constant_output_and_layout(const Scenario& scenario) {
+  const Model& model = scenario.model;
+  return std::ranges::contains(devices_in_order(scenario), Layout::nhwc, &Profile::layout) &&
+         std::ranges::any_of(model.main().outputs,
+                             [&](ValueId output) { return bool(model.values[output].initializer); });
+}
+
 template <bool (*Has)(const Model&)>
 bool in_model(const Scenario& scenario) {
   return Has(scenario.model);
@@ -308,6 +323,10 @@ constexpr Trigger triggers[] = {
     {"half_quantize", in_model<has_half_quantize>, with_float32_quantizers},
     {"counted_padding", in_model<has_counted_padding>, without_counted_padding},
     {"counted_overhang", in_model<has_counted_overhang>, without_counted_padding},
+    {"float64", [](const Scenario& scenario) { return has_type(scenario.model, DType::float64); }},
+    {"function", in_model<has_function>, without_functions},
+    {"nibbles_and_device_memory", has_nibbles_and_device_memory, without_device_memory},
+    {"constant_output_and_layout", has_constant_output_and_layout, with_copied_constant_outputs},
     {"dequantize_without_zero_point", in_model<has_dequantize_without_zero_point>},
 };
 
@@ -323,6 +342,11 @@ bool is_half_quantize(const Model& model, const Node& node) {
   const bool is_computed = !scale.initializer && scale.dtype == DType::undefined;
   return scale.dtype == DType::float16 || scale.initializer.dtype() == DType::float16 ||
          (is_computed && has_type(model, DType::float16));
+}
+
+bool may_be_inlined(const Node& node) {
+  return node.op.ends_with("Gelu") || is_any(node, {"AffineGrid", "Bernoulli", "CastLike", "CenterCropPad",
+                                                    "GroupNormalization", "HardSwish", "Mish", "Swish"});
 }
 
 bool counts_padding(const Node& node) {

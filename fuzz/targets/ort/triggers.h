@@ -12,6 +12,8 @@ std::span<const Trigger> ort_triggers();
 
 bool is_pad_with_axes(const Node& node);
 bool is_half_quantize(const Model& model, const Node& node);
+// ONNX defines it as a function, and the CPU lacks a kernel for some type.
+bool may_be_inlined(const Node& node);
 bool counts_padding(const Node& node);
 
 // Each Size of a Shape, or of a list that is computed from one.

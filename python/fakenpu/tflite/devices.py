@@ -73,5 +73,8 @@ def delegate_profile(device: Device, graph: Graph, operators: list[Operator], is
     # The interpreter knows no quantised groups, and would hand the floats inside one to a device that has none.
     if "float32" not in stated.get("dtypes", "float32"):
         allowed = [set(re.findall(r"\w+", stated[key])) for key in ("dtypes", "boundary_dtypes") if key in stated]
-        entries["boundary_dtypes"] = f" [{', '.join(sorted(set.intersection(*allowed)))}]"
+        if crossing := sorted(set.intersection(*allowed)):
+            entries["boundary_dtypes"] = f" [{', '.join(crossing)}]"
+        else:
+            entries["nodes"] = " []"
     return "".join(f"{key}:{text}\n" for key, text in entries.items())

@@ -55,7 +55,12 @@ def test_a_known_fault_that_is_gone_is_reported(fuzz, monkeypatch):
     monkeypatch.setenv("REAL_ORT_LIBRARY", str(PYTHONS_LIBRARY))
     report = fuzz("--ort-lib", os.environ["MISLABELLED_RUNTIME"], cases=5, status=0)
     assert report["target"] == "ort 1.24.0"
-    assert report["known_faults_gone"] == ["fused-name-conflict", "omitted-output-folded", "average-pool-pads-confused"]
+    assert report["known_faults_gone"] == [
+        "fused-name-conflict",
+        "omitted-output-folded",
+        "average-pool-pads-confused",
+        "inlined-name-conflict",
+    ]
 
 
 def test_random_generation_finds_and_shrinks_the_known_faults(fuzz):
