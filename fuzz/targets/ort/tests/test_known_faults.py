@@ -103,6 +103,7 @@ def test_no_listed_fault_hides_a_corrupt_node_beside_it(replay, library):
 @pytest.mark.parametrize("faults", [[], CORRUPT], ids=["right", "corrupt"])
 def test_the_same_holds_for_a_users_provider(replay, faults):
     needs_fakes = ["two-device-memories", "lost-captures", "size-of-shape-misinferred", "compiled-names-stale"]
+    needs_fakes += ["inlined-name-conflict", "nibbles-not-copied", "constant-output-permuted"]
     scenarios = {one["id"]: with_sign_beside(scenario_of(one["id"])) for one in LISTED if one["id"] not in needs_fakes}
     provider = as_provider(ops=["Sign", "Neg", "Abs", "Conv", "Tanh"], device_memory=True, layout="nhwc", faults=faults)
     for fault, result in replay(scenarios, *provider).items():
