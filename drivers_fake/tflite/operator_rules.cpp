@@ -111,7 +111,7 @@ class RuleView {
   }
 
   Form choose_form(NodeId id) {
-    const Form own = tflite_form(subgraph_.program.model.nodes[id], subgraph_.origins[id]);
+    Form own = tflite_form(subgraph_.program.model.nodes[id], subgraph_.origins[id]);
     const bool by_counterpart = goes_by_counterpart(rules_, own.op);
     if (auto form = by_counterpart ? onnx_form(own, subgraph_.origins[id], facts_) : std::nullopt) return *form;
     // LSTM and RNN are names in both runtimes, for operators whose operands differ.

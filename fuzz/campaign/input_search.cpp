@@ -97,7 +97,7 @@ std::vector<const Input*> inputs_behind(const Model& model, NodeId node, const R
 }
 
 std::string describe_obstacle(const Model& model, const Run& run, const Reference::Failure& failure) {
-  const std::string text = fmt::format("{}: {}", describe(model, failure.node), failure.error.message);
+  std::string text = fmt::format("{}: {}", describe(model, failure.node), failure.error.message);
   const std::vector<const Input*> behind = inputs_behind(model, failure.node, run);
   if (behind.empty()) return text;
   std::vector<std::string> names;
