@@ -7,7 +7,9 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
+#include <utility>
 
 #include "drivers_fake/bad_replies.h"
 #include "drivers_fake/contract.h"
@@ -163,17 +165,19 @@ class FakeDriver final : public Fake {
 
    private:
     Reply compute(PendingCall& call, std::span<const Tensor* const> inputs, std::span<OutputSlot> slots) const {
-      std::optional<FaultKind>& fault = call.entry.fault;
+      const std::optional<FaultKind> fault = call.entry.fault;
       if (fault == FaultKind::never_enough) return never_enough_reply(call.form, outputs_, facts_, slots);
       auto [reply, outputs] = interpreter_.run(inputs);
       if (reply.status != DriverStatus::ok) {
-        if (fault == FaultKind::bad_reply || fault == FaultKind::corrupt) fault.reset();
+        if (fault == FaultKind::bad_reply || fault == FaultKind::corrupt) driver_.take_back_fault(call);
       } else if (fault == FaultKind::bad_reply) {
         const std::size_t variety = static_cast<std::size_t>(call.number) + outputs[0].size();
         return bad_execute_reply(call.form, variety, outputs, outputs_, facts_, slots);
       } else {
         if (fault == FaultKind::corrupt) corrupt_outputs(outputs);
         reply.status = deliver_outputs(outputs, driver_.profile_.shape_reports, slots);
+        const bool has_delivered = reply.status == DriverStatus::ok && std::ranges::any_of(outputs, &Tensor::size);
+        if (fault == FaultKind::corrupt && !has_delivered) driver_.take_back_fault(call);
       }
       return reply;
     }
@@ -225,7 +229,7 @@ class FakeDriver final : public Fake {
       const Fault& fault = profile_.faults[i];
       if (fault.at != phase || fault.call.value_or(call.number) != call.number) continue;
       if (!fault.op.empty() && !has_operator(model, nodes, fault.op)) continue;
-      if (fault.once && !journal_.history->spend(profile_, i)) continue;
+      if (fault.once && taken_back_.erase(i) == 0 && !journal_.history->spend(profile_, i)) continue;
       call.entry.fault = fault.kind;
       call.entry.fault_index = i;
       call.form = fault.form;
@@ -234,6 +238,13 @@ class FakeDriver final : public Fake {
       dead_ = fault.kind == FaultKind::dead;
       return;
     }
+  }
+
+  // The call's fault had no result to spoil. It is not logged, and one that strikes once waits for the next call.
+  void take_back_fault(PendingCall& call) {
+    const std::scoped_lock lock(mutex_);
+    taken_back_.insert(std::exchange(call.entry.fault_index, 0));
+    call.entry.fault.reset();
   }
 
   void refuse_on(const std::optional<std::string>& breach, PendingCall& call) {
@@ -262,6 +273,7 @@ class FakeDriver final : public Fake {
   std::mutex mutex_;
   std::array<std::int64_t, 3> calls_{};
   bool dead_ = false;
+  std::set<std::size_t> taken_back_;  // positions in the profile's faults
   // By session, since several may share a driver.
   std::map<const void*, std::vector<NodeId>> claimed_;
   std::map<const void*, int> resets_told_;

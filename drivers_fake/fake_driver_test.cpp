@@ -81,6 +81,20 @@ TEST_F(FakeDriverTest, EveryBadReplyIsOneThatTheValidatorRefuses) {
   for (int variety = 0; variety < 4; ++variety) EXPECT_NE(nonsense(execute(*executable, ones(2))), std::nullopt);
 }
 
+TEST_F(FakeDriverTest, CorruptionThatStrikesOnceWaitsForAResultToSpoil) {
+  const auto executable = compile(0, {x}).executable;
+  profile.faults = {{.at = Phase::execute, .kind = FaultKind::corrupt, .once = true}};
+  const auto strikes = [&](int size) {
+    execute(*executable, ones(size));
+    return journal.log.entries.back().fault.has_value();
+  };
+  EXPECT_FALSE(strikes(0));
+  buffer = allocate_buffer(4);
+  EXPECT_FALSE(strikes(2));
+  EXPECT_TRUE(strikes(1));
+  EXPECT_FALSE(strikes(1));
+}
+
 TEST_F(FakeDriverTest, SaysOfShortBuffersWhatItsModeAllows) {
   const auto reported = [&](ShapeReports mode) {
     const Tensor outputs[] = {ones(1), ones(5), ones(6)};
