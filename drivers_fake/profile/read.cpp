@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "drivers_fake/profile/attributes.h"
 #include "drivers_fake/profile/condition.h"
 #include "drivers_fake/profile/load.h"
 #include "drivers_fake/profile/operator_names.h"
+#include "drivers_fake/profile/tflite_names.h"
 #include "sim/base/files.h"
+#include "sim/base/text.h"
 #include "sim/ops/traits.h"
 #include "support/yaml/document.h"
 
@@ -45,13 +48,19 @@ double read_finite(const yaml::Node& node) {
 
 // What decides whether the name of an operator is a mistake.
 struct OperatorScope {
-  const Model* model = nullptr;        // of the scenario that the profile is read for
-  bool is_inline = false;              // the profile is written in that scenario, and so for that model alone
+  const Model* model = nullptr;        // that the profile is read for: a scenario's, or TFLite's vocabulary
+  bool is_inline = false;              // the profile is written in a scenario, and so for that model alone
   std::vector<std::string> other_ops;  // as the profile declares them
 
   bool vouches_for(std::string_view op) const {
     const auto is_used = [&](const Node& node) { return qualified_op(node) == op; };
     return std::ranges::contains(other_ops, op) || (model != nullptr && std::ranges::any_of(model->nodes, is_used));
+  }
+
+  std::vector<std::string_view> names_to_suggest() const {
+    std::vector<std::string_view> names(std::from_range, known_operators());
+    if (model == &tflite_vocabulary()) names.append_range(tflite_operator_names());
+    return names;
   }
 };
 
@@ -67,7 +76,11 @@ std::string read_op(const yaml::Node& node, const OperatorScope& scope) {
   if (op == "all") node.refuse("unknown operator \"all\": every operator is written '*'");
   if (op.empty() || op == "*") node.refuse_as_not("the name of one operator");
   if (is_known_operator(op) || scope.vouches_for(op)) return std::string(op);
-  if (is_in_closed_domain(op)) node.refuse_unknown("operator", known_operators());
+  if (std::ranges::contains(tflite_operator_names(), op)) {
+    node.refuse(fmt::format("unknown operator {}{}: that is TFLite's name, and an ONNX model needs ONNX's", cited(op),
+                            did_you_mean(op, known_operators())));
+  }
+  if (is_in_closed_domain(op)) node.refuse_unknown("operator", scope.names_to_suggest());
   // A profile that serves many models may name an operator of a newer runtime, unless the name looks like a slip.
   if (const auto doubt = doubt_about(op); doubt && (scope.is_inline || doubt->is_slip)) {
     node.refuse(
@@ -326,7 +339,7 @@ Profile read_over_base(const yaml::Node& node, std::string_view name, const Mode
     profile.name = name;
     profile.all_ops = true;
   }
-  OperatorScope scope{.model = model, .is_inline = model != nullptr && bases == 0};
+  OperatorScope scope{.model = model, .is_inline = model != nullptr && model != &tflite_vocabulary() && bases == 0};
   if (const auto* value = fields["other_ops"]) scope.other_ops = value->texts();
   read_support(fields, scope, profile);
   read_step_rules(fields, scope, profile);

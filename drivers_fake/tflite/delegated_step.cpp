@@ -89,6 +89,7 @@ void DelegatedStep::invoke() {
   std::vector<const Tensor*> inputs;
   for (const Tensor& view : views) inputs.push_back(&view);
   const std::vector<Tensor> results = device_->execute(*offer_, step_, compiled_, kernels_, boundary_, inputs);
+  kernels_.forget_results();  // to free their memory
   for (std::size_t i = 0; i < results.size() && !is_dead_code_; ++i) deliver(results[i], step_.outputs[i]);
 }
 

@@ -120,6 +120,7 @@ std::vector<Tensor> Device::execute(Offer& offer, const Step& step, HostedFake::
     for (const ValueId value : *values) offer.subgraph.program.facts[value] = *facts++;
   }
   executing_ = &kernels;
+  kernels.forget_results();
   return or_throw(fake_.execute(offer.subgraph.program, step, compiled, inputs));
 }
 

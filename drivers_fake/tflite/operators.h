@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,8 +20,6 @@ struct OperatorRow {
     return input < 10 && index_operands.contains(static_cast<char>('0' + input));
   }
 };
-
-std::span<const std::string_view> operator_names();
 
 // "CONV_2D", or the name of a custom operator.
 std::string name_of_operator(const abi::Registration& kernel);

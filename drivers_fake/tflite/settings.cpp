@@ -11,19 +11,13 @@
 #include "drivers_fake/hosted/profile_option.h"
 #include "drivers_fake/profile/operator_names.h"
 #include "drivers_fake/profile/terms.h"
+#include "drivers_fake/profile/tflite_names.h"
 #include "drivers_fake/tflite/operators.h"
 #include "sim/base/fail.h"
 #include "sim/base/text.h"
 
 namespace fakenpu::tflite {
 namespace {
-
-// The profile reader takes the operators of a model as known.
-Model model_of_every_operator() {
-  Model model;
-  for (const std::string_view op : operator_names()) model.nodes.add({.op = std::string(op)});
-  return model;
-}
 
 // The words of a condition that could be options: not quoted, and no number, keyword, function or field.
 std::vector<std::string_view> bare_names_in(std::string_view condition) {
@@ -71,7 +65,9 @@ Result<> check_profile(const Profile& profile) {
   }
   for (const std::vector<OpRule>& rules : {profile.ops, profile.fuses.value_or({})}) {
     for (const OpRule& rule : rules) {
-      if (!is_known_operator(rule.op)) FAKENPU_TRY(check_constraints_on(rule.op, rule.constraints));
+      // A name with a domain is ONNX's, also if fakenpu does not know it.
+      if (!is_known_operator(rule.op) && !rule.op.contains('.'))
+        FAKENPU_TRY(check_constraints_on(rule.op, rule.constraints));
     }
   }
   return {};
@@ -111,8 +107,7 @@ Settings split_profile(Profile profile) {
 }  // namespace
 
 Result<Settings> read_settings(std::map<std::string, std::string> options) {
-  const Model vocabulary = model_of_every_operator();
-  FAKENPU_LET(profile, read_profile_option(options["profile"], &vocabulary));
+  FAKENPU_LET(profile, read_profile_option(options["profile"], &tflite_vocabulary()));
   constexpr auto known = std::to_array<std::string_view>({"profile", "trace", "inject", "fault_scope"});
   for (const std::string& key : std::views::keys(options)) {
     if (std::ranges::contains(known, key) || std::ranges::contains(profile.ignored_options, key)) continue;
@@ -129,8 +124,7 @@ Result<Settings> read_settings(std::map<std::string, std::string> options) {
 }
 
 Result<> take_injected_faults(Settings& settings) {
-  static const Model vocabulary = model_of_every_operator();
-  FAKENPU_LET(faults, settings.injected.take_new(&vocabulary));
+  FAKENPU_LET(faults, settings.injected.take_new(&tflite_vocabulary()));
   add_faults(faults, settings);
   return {};
 }

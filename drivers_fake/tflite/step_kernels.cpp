@@ -150,6 +150,20 @@ const abi::Tensor* StepKernels::prepared(ValueId value) const {
 
 Result<> StepKernels::compute(NodeId node, const ComputeCall& call) {
   Kernel& kernel = kernels_.at(node);
+  if (!kernel.results.empty()) {
+    std::ranges::copy(kernel.results, call.outputs.begin());
+    return {};
+  }
+  FAKENPU_TRY(run(kernel, call));
+  kernel.results.assign_range(call.outputs);
+  return {};
+}
+
+void StepKernels::forget_results() {
+  for (Kernel& kernel : std::views::values(kernels_)) kernel.results.clear();
+}
+
+Result<> StepKernels::run(Kernel& kernel, const ComputeCall& call) {
   // The fake may have changed an operand since its node wrote it, as by rounding.
   for (std::size_t i = 0; i < call.node.inputs.size(); ++i) {
     if (call.inputs[i] == nullptr) continue;

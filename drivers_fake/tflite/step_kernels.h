@@ -24,8 +24,10 @@ class StepKernels {
   Result<> prepare();
   // The copy of a value, or null if `prepare` could not work out its shape.
   const abi::Tensor* prepared(ValueId value) const;
-  // The step's nodes must come in order.
+  // The step's nodes must come in order. Until `forget_results`, a node that has run gives the same results again:
+  // a retry with larger buffers must not advance a kernel with state, such as an LSTM or a random generator.
   Result<> compute(NodeId node, const ComputeCall& call);
+  void forget_results();
 
  private:
   struct Kernel {
@@ -39,7 +41,8 @@ class StepKernels {
     abi::Node node;
     OwnedInts inputs;
     OwnedInts outputs;
-    bool is_prepared = false;  // by `prepare`; if not, it is prepared in each run
+    std::vector<Tensor> results;  // empty unless it has run
+    bool is_prepared = false;     // by `prepare`; if not, it is prepared in each run
   };
 
   struct Copy {
@@ -65,6 +68,7 @@ class StepKernels {
   // Whether the shapes of its outputs are known then.
   Result<bool> prepare(Kernel& kernel);
   void give_memory(int tensor);
+  Result<> run(Kernel& kernel, const ComputeCall& call);
 
   abi::Context& context_;
   const Subgraph& subgraph_;

@@ -227,6 +227,16 @@ def test_shapes_that_depend_on_values(npu, reports):
     assert not npu.refused() and npu.events("retry")
 
 
+def test_a_retry_does_not_advance_a_kernel_with_state(npu):
+    def noisy(x):
+        return tf.boolean_mask(x, x > 0) + tf.raw_ops.RandomUniform(shape=[1], dtype=tf.float32, seed=1, seed2=2)
+
+    model, x = convert(noisy, [None]), image([5000])
+    on_the_npu, on_the_cpu = interpreter_for(model, npu()), interpreter_for(model)
+    assert [run(on_the_npu, x) for _ in range(2)] == [run(on_the_cpu, x) for _ in range(2)]
+    assert not npu.refused() and npu.events("retry")
+
+
 def test_static_device_is_not_asked_about_dynamic_tensors(npu):
     with pytest.raises(RuntimeError):
         interpreter_for(positives(), npu(shapes="static"))
@@ -347,7 +357,7 @@ def test_release_ends_the_trace(npu):
     [
         ({}, 'the option "profile" is missing'),
         ({"profile": "nnappi"}, 'did you mean "nnapi"'),
-        ({"profile": "{ops: [CONV_2E]}"}, 'unknown operator "CONV_2E"'),
+        ({"profile": "{ops: [CONV_2E]}"}, 'unknown operator "CONV_2E" (did you mean "CONV_2D"?)'),
         ({"profile": "{ops: ["}, "bad YAML"),
         ({"profile": "nnapi", "bounds": "x[1]"}, 'unknown option "bounds"'),
         ({"profile": "nnapi", "trace": "."}, "cannot write the trace"),
@@ -360,6 +370,12 @@ def test_bad_options_fail_with_the_reason(monkeypatch, options, reason):
     monkeypatch.delenv("FAKENPU_PROFILE", raising=False)
     with pytest.raises(ValueError, match=re.escape(reason)):
         tf.lite.experimental.load_delegate(LIBRARY, options)
+
+
+def test_a_profile_for_both_runtimes_may_name_operators_that_only_onnx_has(npu):
+    ops = ["NEG", "com.microsoft.MatMulNBitsOfTomorrow", {"my.Scale": {"attributes": {"by": [2]}}}]
+    interpreter_for(chain(), npu(ops=ops))
+    assert npu.compiled() == [["NEG"]]
 
 
 def test_whole_control_flow_is_refused_by_name(npu):
