@@ -90,6 +90,26 @@ def test_corruption_shows_only_where_the_device_has_its_operator(tmp_path):
     assert [finding["property"] for finding in struck["findings"]] == ["same-results"]
 
 
+POOL = """\
+fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g (float[1,1,{height},4] x) => (float[1,1,H,W] y) {{
+    y = AveragePool<kernel_shape = [3, 2], strides = [2, {stride}], pads = [2, 0, 1, 1], ceil_mode = 1,
+                    count_include_pad = 1>(x)
+  }}
+devices: [{{ops: '*'}}]
+"""
+
+
+def test_a_mean_that_counts_uneven_padding_is_skipped_only_where_the_reference_is_wrong(tmp_path):
+    for name, height, stride in ("built_in", 5, 1), ("large", 1025, 1), ("window_in_padding", 5, 2):
+        (tmp_path / f"{name}.yaml").write_text(POOL.format(height=height, stride=stride))
+    built_in, *others = fakenpu("replay", tmp_path, *TARGET, status=0)["scenarios"]
+    assert built_in["offloaded"] and built_in["compared"]
+    assert ["AveragePool" in result["skipped"] for result in others] == [True, True]
+
+
 def test_a_campaign_offloads_and_skips_little(tmp_path):
     report = fakenpu("fuzz", *TARGET, "--seed", 2, "--cases", 400, "--out", tmp_path, status=0)
     assert report["skipped"] <= 40 and report["offloaded"] >= 200
