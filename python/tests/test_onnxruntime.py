@@ -1,6 +1,7 @@
 """The `fake_npu` fixture, with each way in which an application may ask ONNX Runtime for its NPU."""
 
 import gc
+import json
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import onnx
 import onnxruntime as ort
 import pytest
 from fakenpu.pytest_plugin import Session
+from fakenpu.pytest_plugin.npu import installed
+from fakenpu.pytest_plugin.verdict import check_pass
 from onnxruntime import InferenceSession, get_available_providers
 from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
 
@@ -102,7 +105,7 @@ def test_an_application_gets_the_fake(fake_npu, application):
     npu = fake_npu(ALL, provider=QNN)
     session = application()
     assert run(session) == run(session) == Y
-    assert session.get_providers() == [QNN, CPU]
+    assert session.get_providers() == [QNN, CPU] and session.get_provider_options()[QNN] == VENDOR
     assert (npu.executions, npu.placement, npu.refusals, npu.failures) == (2, ON_NPU, [], [])
     assert [session.options for session in npu.sessions] == [VENDOR]
 
@@ -166,10 +169,101 @@ def test_nodes_that_were_made_channels_last_are_no_refusals(fake_npu):
     assert [refusal.op for refusal in npu.refusals] == ["If"]
 
 
+def traced(folder, *events, offers_repeat):
+    (folder / "trace").write_text("".join(json.dumps(event) + "\n" for event in events))
+    return Session({}, folder / "trace", offers_repeat)
+
+
+def about(event, node, **more):
+    return {"event": event, "nodes": [node], "ops": ["Neg"], **more}
+
+
 def test_a_claim_that_the_runtime_drops_is_a_refusal(tmp_path):
-    (tmp_path / "trace").write_text('{"event": "query", "reply": "ok", "nodes": ["a"], "ops": ["Neg"]}\n')
-    session = Session({}, tmp_path / "trace", offers_repeat=True)
+    session = traced(tmp_path, about("query", "a"), offers_repeat=True)
     assert (session.placement, [refusal.rule for refusal in session.refusals]) == ({"a": "cpu"}, ["dropped"])
+
+
+def test_a_node_of_the_same_name_hides_no_refusal(fake_npu, tmp_path):
+    npu = fake_npu({"ops": "*", "dtypes": ["float32"]}, provider=QNN)
+    by_name(parse("(float[3] x, int32[3] i) => (float[3] y, int32[3] z) { y = Neg(x)  [y] z = Neg(i) }"))
+    assert [refusal.rule for refusal in npu.refusals] == ["dtypes"]
+    # In TFLite, one delegate may serve two models.
+    refused = {"event": "query", "refusals": [{"node": "a", "op": "Neg", "rule": "dtypes", "reason": ""}]}
+    session = traced(tmp_path, refused, about("query", "a"), about("compile", "a", step=0), offers_repeat=False)
+    assert session.placement == {"a": "cpu"}
+
+
+def test_only_the_step_that_failed_can_make_up_for_it(tmp_path):
+    events = [about("compile", "a", step=0), about("compile", "b", step=1), {"event": "failure", "step": 0}]
+    assert traced(tmp_path, *events, {"event": "execute", "step": 1}, offers_repeat=False).refusals
+    assert not traced(tmp_path, *events, {"event": "execute", "step": 0}, offers_repeat=False).refusals
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rule"),
+    [({"providers": [CPU, QNN]}, "taken"), ({"providers": [QNN, CPU], "provider_options": [{}]}, "fallback")],
+)
+def test_a_session_that_asks_wrongly_shows_beside_one_that_worked(fake_npu, arguments, rule):
+    npu = fake_npu(ALL, provider=QNN)
+    assert run(by_name()) == run(InferenceSession(CHAIN, **arguments)) == Y
+    assert (npu.executions, [refusal.rule for refusal in npu.refusals]) == (1, [rule])
+
+
+def if_available():
+    return InferenceSession(CHAIN, providers=[name for name in (QNN, CPU) if name in get_available_providers()])
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider", "ignore:a fault of the profile")
+@pytest.mark.parametrize(
+    ("settings", "application", "message"),
+    [
+        ({"profile": {"ops": ["Det"]}, "provider": QNN}, by_name, "no node was placed"),
+        ({"profile": ALL, "provider": "QnnExecutionProvider"}, by_name, "no node was placed"),
+        ({"profile": ALL}, if_available, "no node was placed"),
+        ({"profile": {**ALL, "faults": [{"at": "execute", "kind": "dead", "call": 2}]}}, by_policy, "execute call 2"),
+    ],
+)
+def test_a_test_that_never_looks_cannot_pass_without_its_fake(fake_npu, settings, application, message):
+    npu = fake_npu(**settings)
+    assert run(application()) == Y
+    with pytest.raises(pytest.fail.Exception, match=message):
+        check_pass(installed)
+    assert npu.sessions or "the application asked for" in npu.summary()
+
+
+@pytest.mark.parametrize("application", [by_name, lambda: InferenceSession(CHAIN, providers=[CPU])])
+def test_a_test_need_not_look_if_the_application_got_what_it_asked_for(fake_npu, application):
+    fake_npu(ALL, provider=QNN)
+    assert run(application()) == Y
+
+
+def test_a_test_need_not_look_if_a_refusal_stops_the_application(fake_npu):
+    fake_npu({"ops": ["Det"]}, provider=QNN)
+    options = ort.SessionOptions()
+    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    with pytest.raises(Exception, match="fallback to CPU EP"):
+        InferenceSession(CHAIN, options, providers=[QNN])
+
+
+def test_a_fault_counts_as_fired_only_if_it_struck_itself(fake_npu):
+    npu = fake_npu({**ALL, "faults": [{"at": "execute", "kind": "corrupt", "call": 2}]}, provider=QNN)
+    session = by_name()
+    assert (run(session), npu.fired_faults) == (Y, [])
+    with pytest.warns(pytest.PytestWarning, match="never fired: corrupt at execute call 2"):
+        check_pass(installed)
+    npu.inject("corrupt", op="Neg")
+    assert run(session) != Y
+    assert npu.unfired_faults == ["corrupt at execute of Neg"]
+    assert "a fault struck: corrupt at execute call 2" in npu.summary()
+    assert run(session) != Y
+
+
+def test_corruption_outlasts_a_retry_with_larger_buffers(fake_npu):
+    npu = fake_npu(ALL, provider=QNN)
+    session = by_name(parse("(float[N] x) => (int64[1,K] y) { y = NonZero(x) }"))
+    npu.inject("corrupt")
+    assert session.run(None, {"x": np.ones(5000, np.float32)})[0][0, 0] != 0
+    assert any(event["event"] == "retry" for event in npu.sessions[0].events)
 
 
 def test_two_fakes_share_a_model(fake_npu):
@@ -293,7 +387,7 @@ def test_a_bad_fault_is_refused_at_once(fake_npu):
 @pytest.mark.parametrize("settings", [{"profile": ALL, "bounds": "x[1.."}, {"profile": {"ops": ["ADD"]}}])
 def test_bad_settings_do_not_become_a_fallback(fake_npu, settings, application):
     fake_npu(**settings, provider=QNN)
-    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD"):
+    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD.*TFLite's name"):
         application()
 
 
@@ -330,6 +424,7 @@ def kept():
     assert QNN not in get_available_providers()
     things["native"].run(["y"], X, None)
     assert things["binding"].copy_outputs_to_cpu()[0].tolist() == Y
+    assert things["npu"].executions == 1
     with pytest.raises(RuntimeError, match="is gone"):
         ort.SessionOptions().add_provider_for_devices(things["devices"], {})
     things.clear()
@@ -338,7 +433,7 @@ def kept():
 
 @pytest.mark.parametrize("device_memory", [False, True])
 def test_what_an_application_keeps_stays_safe(kept, fake_npu, device_memory):
-    fake_npu({"ops": "*", "device_memory": device_memory}, provider=QNN)
+    kept["npu"] = fake_npu({"ops": "*", "device_memory": device_memory}, provider=QNN)
     session = by_name()
     binding = session.io_binding()
     binding.bind_cpu_input("x", X["x"])

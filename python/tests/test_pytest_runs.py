@@ -48,6 +48,14 @@ def test_scenarios_and_flags_from_the_configuration(project):
     assert outcomes == ["offload/passes.yaml FAILED"] and "nonesuch" in output
 
 
+def test_what_a_scenario_left_untested_is_named(project):
+    (project / "idle.yaml").write_text("""fakenpu: 1
+model: '<ir_version: 10, opset_import: ["" : 21]> g (float[2] x) => (float[2] y) { y = Neg(x) }'
+devices: [{ops: '*', device_memory: true}]""")
+    outcomes, output = run_pytest(project, "idle.yaml")
+    assert outcomes == ["idle.yaml PASSED"] and "not checked on this target: npu.device_memory" in output
+
+
 def test_a_folder_without_scenarios_is_an_error(project):
     outcomes, output = run_pytest(project, "--fakenpu-scenarios=tests")
     assert outcomes == [] and "holds no scenario" in output

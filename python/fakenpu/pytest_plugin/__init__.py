@@ -15,6 +15,7 @@ from fakenpu.pytest_plugin import ort, tflite
 from fakenpu.pytest_plugin.npu import FakeNpu, installed
 from fakenpu.pytest_plugin.profiles import Profile, ProfileSource
 from fakenpu.pytest_plugin.trace import Refusal, Session
+from fakenpu.pytest_plugin.verdict import check_pass
 
 __all__ = ["FakeNpu", "Refusal", "Session"]
 
@@ -54,6 +55,7 @@ def fake_npu() -> Iterator[Callable[..., FakeNpu]]:
                 provider = ort.usual_provider(checked.name)
             library = None if delegate is None else os.path.basename(delegate)
             npu = FakeNpu(checked, provider, library, bounds, folder)
+            undo.callback(npu.keep_traces)
             undo.enter_context(ort.standing_in(npu))
             installed.append(npu)
             undo.callback(installed.remove, npu)
@@ -64,9 +66,8 @@ def fake_npu() -> Iterator[Callable[..., FakeNpu]]:
 
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call() -> None:
-    """Runs after a test that passed. One of error handling in which nothing went wrong has tested nothing."""
-    if unfired := [fault for npu in installed for fault in npu.unfired_faults]:
-        pytest.fail(f"an injected fault never fired: {', '.join(unfired)}", pytrace=False)
+    """Runs only after a test that passed."""
+    check_pass(installed)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -27,12 +27,15 @@ class FakeNpu:
         self._folder = folder
         self._numbers = itertools.count()
         self._sessions: list[Session] = []
-        self._injected: list[tuple[dict[str, Any], int]] = []  # with how many like it have fired once it has
+        self._faults = list(profile.faults)  # and then the injected ones, at the positions that the trace gives
+        self.was_read = False  # whether anything has looked at what it did
+        self.asked_instead: dict[str, bool] = {}  # the other providers and delegates, and whether each is missing
 
     @property
     def sessions(self) -> list[Session]:
+        self.was_read = True
         # A policy may pass the fake over, and then no trace appears.
-        return [session for session in self._sessions if session.fallback or session.trace.exists()]
+        return [session for session in self._sessions if session.fallback or session.has_started]
 
     @property
     def executions(self) -> int:
@@ -62,24 +65,33 @@ class FakeNpu:
         """
         __tracebackhide__ = True
         fault = {"at": at, "kind": kind, "once": once, **details}
-        Profile({"ops": "*", "faults": [fault]}, self._folder / "fault.yaml")
-        alike = [needed for other, needed in self._injected if (other["at"], other["kind"]) == (at, kind)]
-        self._injected.append((fault, max([self._times_fired(fault), *alike]) + 1))
+        self._faults += Profile({"ops": "*", "faults": [fault]}, self._folder / "fault.yaml").faults
         with open(self._folder / "faults", "a", encoding="utf-8") as file:
             file.write(to_yaml(fault) + "\n")
 
     @property
+    def fired_faults(self) -> list[str]:
+        """The faults that have struck, of the profile or injected."""
+        return [self._faults[position] for position in sorted(self._fired())]
+
+    @property
     def unfired_faults(self) -> list[str]:
         """The injected faults that no call has met yet."""
-        return [to_yaml(fault) for fault, needed in self._injected if self._times_fired(fault) < needed]
+        return self._unfired(range(len(self.profile.faults), len(self._faults)))
+
+    @property
+    def unfired_profile_faults(self) -> list[str]:
+        return self._unfired(range(len(self.profile.faults)))
 
     def summary(self) -> str:
         """What the report of a failed test shows."""
         if not self.sessions:
             roles = [f"the provider {self.provider}"] if self.provider else []
             roles.append(f"the TFLite delegate {self.delegate}" if self.delegate else "any TFLite delegate")
-            return f"{self.profile.name}: nothing in this process asked for it; it stands in for {' and '.join(roles)}"
-        lines = [repr(self), *(f"  failed: {failure}" for failure in dict.fromkeys(self.failures))]
+            text = f"{self.profile.name}: nothing in this process asked for it; it stands in for {' and '.join(roles)}"
+            return text + f"\n  the application asked for {', '.join(self.asked_instead)}" * bool(self.asked_instead)
+        lines = [repr(self), *(f"  a fault struck: {fault}" for fault in self.fired_faults)]
+        lines += [f"  failed: {failure}" for failure in dict.fromkeys(self.failures)]
         refusals = list(dict.fromkeys(self.refusals))
         lines += [f"  not on it: {refusal}" for refusal in refusals[:20]]
         return "\n".join(lines + [f"  and {len(refusals) - 20} more"] * (len(refusals) > 20))
@@ -100,6 +112,13 @@ class FakeNpu:
             "fault_scope": str(self._folder),
         }
 
-    def _times_fired(self, fault: dict[str, Any]) -> int:
-        events = (event for session in self.sessions for event in session.events)
-        return sum((event["event"], event.get("fault")) == (fault["at"], fault["kind"]) for event in events)
+    def keep_traces(self) -> None:
+        for session in self._sessions:
+            session.keep_trace()
+
+    def _fired(self) -> set[int]:
+        return {event["fault_index"] for session in self.sessions for event in session.events if "fault" in event}
+
+    def _unfired(self, positions: range) -> list[str]:
+        fired = self._fired() if positions else set()
+        return [self._faults[position] for position in positions if position not in fired]

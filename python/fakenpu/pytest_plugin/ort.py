@@ -12,6 +12,7 @@ from fakenpu.pytest_plugin.npu import FakeNpu, installed
 from fakenpu.pytest_plugin.ort_options import fake_devices, is_fake, record_calls
 from fakenpu.pytest_plugin.ort_sessions import release_sessions_for, wrap_sessions
 
+DEFAULT_PROVIDER = "FakeNPU"
 _USUAL_PROVIDERS = {
     "coreml": "CoreMLExecutionProvider",
     "coreml-mlprogram": "CoreMLExecutionProvider",
@@ -25,7 +26,7 @@ _registered: set[FakeNpu] = set()
 
 
 def usual_provider(profile_name: str) -> str:
-    return _USUAL_PROVIDERS.get(profile_name, "FakeNPU")
+    return _USUAL_PROVIDERS.get(profile_name, DEFAULT_PROVIDER)
 
 
 def watch() -> None:

@@ -19,6 +19,8 @@ from fakenpu.pytest_plugin.ort_options import (
 )
 from fakenpu.pytest_plugin.trace import Session
 
+_CPU = "CPUExecutionProvider"
+
 
 @dataclass
 class _State:
@@ -56,17 +58,26 @@ def wrap_sessions(ort: Any) -> None:
             state.fell_back = True
         else:
             state.request = (providers, provider_options, *rest)
+        # The original sets this, but the fallback needs it also if bad arguments keep us from getting there.
+        vars(self).setdefault("_fallback_providers", [_CPU])
         options, attributes = self._sess_options, set(vars(self))
         earlier, error = state.fakes, state.error
         state.fakes, state.error, state.is_released = {}, None, False
         try:
-            if _fakes_asked_for(options, providers, installed):
-                state.options, state.fakes = _options_with_fakes(ort, options, providers, provider_options)
+            _note_other_providers(ort, options, providers)
+            state.fakes, settings = _open_sessions(options, providers)
+            if state.fakes:
+                state.options = _options_with_fakes(ort, options, providers, provider_options, state.fakes, settings)
                 self._sess_options, providers, provider_options = state.options, None, None
             original(self, providers, provider_options, *rest, **keywords)
             set_ups[self._sess_options] = set_up_of(options).copy_for_reuse()
+            for npu, session in state.fakes.items():
+                if npu.provider in self._provider_options:
+                    self._provider_options[npu.provider] = dict(session.options)
         except Exception as failure:
             self._sess_options, state.error = options, str(failure)
+            for session in state.fakes.values():
+                session.error = state.error
             _check_fakes_started(state.fakes, failure)
             raise
         finally:
@@ -90,8 +101,9 @@ def wrap_sessions(ort: Any) -> None:
 
     @wraps(ort.ModelCompiler, "__init__")
     def _(original: Any, self: Any, sess_options: Any, *arguments: Any, **keywords: Any) -> None:
-        if _fakes_asked_for(sess_options, None, installed):
-            sess_options = self._fakenpu = _options_with_fakes(ort, sess_options, None, None)[0]
+        fakes, settings = _open_sessions(sess_options, None)
+        if fakes:
+            sess_options = self._fakenpu = _options_with_fakes(ort, sess_options, None, None, fakes, settings)
         original(self, sess_options, *arguments, **keywords)
 
 
@@ -111,24 +123,49 @@ def _make_again(session: Any, state: _State) -> None:
         raise
 
 
-def _fakes_asked_for(options: Any, providers: Any, fakes: list[FakeNpu]) -> list[FakeNpu]:
+def _names_asked_for(options: Any, providers: Any) -> list[Any]:
     """In ONNX Runtime the argument overrides the options' providers, and those override a policy."""
+    if providers:
+        return [provider[0] if isinstance(provider, tuple) else provider for provider in providers]
+    return [choice.name for choice in set_up_of(options).providers]
+
+
+def _fakes_asked_for(options: Any, providers: Any, fakes: list[FakeNpu]) -> list[FakeNpu]:
     fakes = [npu for npu in fakes if npu.provider]
     if not fakes:
         return []
-    set_up = set_up_of(options)
-    if providers:
-        names = [provider[0] if isinstance(provider, tuple) else provider for provider in providers]
-    else:
-        names = [choice.name for choice in set_up.providers]
-    return [npu for npu in fakes if npu.provider in names or (not names and set_up.has_policy)]
+    names = _names_asked_for(options, providers)
+    return [npu for npu in fakes if npu.provider in names or (not names and set_up_of(options).has_policy)]
+
+
+def _note_other_providers(ort: Any, options: Any, providers: Any) -> None:
+    for npu in installed:
+        if npu.provider and not _fakes_asked_for(options, providers, [npu]):
+            available = ort.get_available_providers()
+            npu.asked_instead |= {str(name): name not in available for name in _names_asked_for(options, providers)}
+
+
+def _open_sessions(options: Any, providers: Any) -> tuple[dict[FakeNpu, Session], dict[str, str]]:
+    """One on each fake that is asked for, and the entries of the configuration that set those up."""
+    sessions = {}
+    config: dict[str, str] = {}
+    for npu in _fakes_asked_for(options, providers, installed):
+        name = str(npu.provider)
+        sessions[npu], settings = npu.open_session(set_up_of(options).config_of(name), offers_repeat=True)
+        config |= {config_prefix(name) + key: value for key, value in {**settings, "bounds": npu.bounds or ""}.items()}
+    return sessions, config
 
 
 def _options_with_fakes(
-    ort: Any, options: Any, providers: Any, provider_options: Any
-) -> tuple[Any, dict[FakeNpu, Session]]:
+    ort: Any,
+    options: Any,
+    providers: Any,
+    provider_options: Any,
+    sessions: dict[FakeNpu, Session],
+    config: dict[str, str],
+) -> Any:
     """Python cannot name a plugin in `providers`, so all providers go into a copy of the options."""
-    fakes = {npu.provider: npu for npu in _fakes_asked_for(options, providers, installed) if npu.provider}
+    fakes = {str(npu.provider): session for npu, session in sessions.items()}
     available = ort.get_available_providers()
     choices = set_up_of(options).providers
     if providers:
@@ -136,24 +173,17 @@ def _options_with_fakes(
         choices = list(map(ProviderChoice, *normalise(providers, provider_options, available)))
 
     copy = copy_without_providers(ort, options, fakes)
-    sessions = {}
-    for name, npu in fakes.items():
-        if npu.profile.onnx_error:
-            pytest.fail(f"fake_npu: {npu.profile.onnx_error}", pytrace=False)
-        given = set_up_of(options).config_of(name)
-        given.update(item for choice in choices if choice.name == name for item in choice.options.items())
-        sessions[npu], settings = npu.open_session(given, offers_repeat=True)
-        for key, value in {**settings, "bounds": npu.bounds or ""}.items():
-            copy.add_session_config_entry(config_prefix(name) + key, value)
-
+    for key, value in config.items():
+        copy.add_session_config_entry(key, value)
     for choice in choices:
         if choice.name in fakes:
+            fakes[choice.name].options |= {str(key): str(value) for key, value in choice.options.items()}
             copy.add_provider_for_devices.__wrapped__(copy, _devices_of(ort, choice.name), {})
         elif choice.devices:
             copy.add_provider_for_devices(choice.devices, choice.options)
         elif choice.name in available:
             copy.add_provider(choice.name, choice.options)
-    return copy, sessions
+    return copy
 
 
 def _devices_of(ort: Any, provider: str) -> list[Any]:
@@ -162,5 +192,5 @@ def _devices_of(ort: Any, provider: str) -> list[Any]:
 
 def _check_fakes_started(fakes: dict[FakeNpu, Session], failure: Exception) -> None:
     """A plugin that refuses the test's settings opens no trace. Python would hide that by falling back to the CPU."""
-    if "invalid_input:" in str(failure) and any(not session.trace.exists() for session in fakes.values()):
+    if "invalid_input:" in str(failure) and any(not session.has_started for session in fakes.values()):
         pytest.fail(f"fake_npu: {failure}", pytrace=False)

@@ -1,36 +1,33 @@
-"""A test's profile, as a file or name that the plugins take. Their own readers check it."""
+"""A test's profile, as a file or name that the plugins take. Their own reader checks it."""
 
 from __future__ import annotations
 
 import ctypes
 import json
 import os
-import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from fakenpu import program_path, tflite_delegate_path
+from fakenpu import tflite_delegate_path
 
 ProfileSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 class Profile:
-    """Raises ValueError unless one of the plugins can use it. A dict or YAML text is saved as `file`."""
+    """Raises ValueError if it is no profile. A dict or YAML text is saved as `file`."""
 
     def __init__(self, source: ProfileSource, file: Path) -> None:
         __tracebackhide__ = True
         self.option = _as_option(source, file)
-        result = subprocess.run([program_path(), "devices", "--json", "--", self.option], capture_output=True)
-        if result.returncode not in (0, 2):
-            raise RuntimeError(f"{program_path()} failed: {result.stderr.decode(errors='replace')}")
-        report = json.loads(result.stdout)
-        # Only the delegate knows TFLite's operators, so a profile may suit it alone.
-        self.onnx_error: str | None = report.get("error", {}).get("message")
-        self.name: str = Path(self.option).stem if self.onnx_error else report["devices"][0]["name"]
-        if self.onnx_error and (tflite_error := _delegate_error(self.option)):
-            also = "" if self.onnx_error in tflite_error else f"\nas a profile for TFLite: {tflite_error}"
-            raise ValueError(self.onnx_error.replace(str(file), "profile") + also.replace(str(file), "profile"))
+        # The delegate reads it, since that knows the operators of both runtimes.
+        describe = ctypes.CDLL(tflite_delegate_path()).fakenpu_describe_profile
+        describe.restype = ctypes.c_bool
+        lines: list[str] = []
+        report = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(lambda line: lines.append(line.decode(errors="replace")))
+        if not describe(os.fsencode(self.option), report):
+            raise ValueError(lines[-1].replace(str(file), "profile"))
+        self.name, *self.faults = lines
 
 
 def to_yaml(value: Any) -> str:
@@ -58,19 +55,3 @@ def _name_or_path(source: str | os.PathLike[str]) -> str:
     if isinstance(source, str) and source and "/" not in source and not os.path.isfile(source):
         return source
     return os.path.abspath(source)
-
-
-def _delegate_error(profile: str) -> str | None:
-    library = ctypes.CDLL(tflite_delegate_path())
-    library.tflite_plugin_create_delegate.restype = ctypes.c_void_p
-    errors: list[bytes] = []
-    delegate = library.tflite_plugin_create_delegate(
-        ctypes.byref(ctypes.c_char_p(b"profile")),
-        ctypes.byref(ctypes.c_char_p(os.fsencode(profile))),
-        ctypes.c_size_t(1),
-        ctypes.CFUNCTYPE(None, ctypes.c_char_p)(errors.append),
-    )
-    if delegate is None:
-        return b"".join(errors).decode(errors="replace")
-    library.tflite_plugin_destroy_delegate(ctypes.c_void_p(delegate))
-    return None

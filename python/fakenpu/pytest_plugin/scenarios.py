@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shlex
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -110,7 +112,9 @@ class Replay(pytest.Item):
         # Paths in the flags count from where they were written.
         folder = self.config.rootpath if given is None else self.config.invocation_params.dir
         command = [program_path(), "replay", str(self.path), "--json", *flags]
-        result = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        # As under the command `fakenpu`, the bundled adapters then find the runtimes of this environment.
+        environment = {"FAKENPU_PYTHON": sys.executable, **os.environ}
+        result = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
         self.add_report_section("call", "stderr", result.stderr.decode(errors="replace"))
         self.config.stash.setdefault(_statuses, []).append(result.returncode)
         verdict = _verdict_in(result.stdout)
@@ -121,6 +125,9 @@ class Replay(pytest.Item):
             lines += [verdict["error"]["message"]] if "error" in verdict else []
             lines += [f"{shlex.join(['fakenpu', 'replay', str(self.path), *flags])} ended with {result.returncode}"]
             pytest.fail("\n".join(lines), pytrace=False)
+        for key, words in ("unfired_faults", "this fault never fired"), ("unchecked", "not checked on this target"):
+            for what in verdict.get(key, []):
+                self.warn(pytest.PytestWarning(f"{words}: {what}"))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"scenario {self.path.name}"

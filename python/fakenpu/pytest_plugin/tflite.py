@@ -35,6 +35,8 @@ def _wrap(interpreter: ModuleType) -> None:
     @wraps(interpreter.Delegate, "__init__")
     def _(original: Any, self: Any, library: str, options: Mapping[Any, Any] | None = None) -> None:
         if not installed or (npu := _fake_for(library)) is None:
+            for other in installed:
+                other.asked_instead[os.fspath(library)] = True
             return original(self, library, options)
         _, settings = npu.open_session(options or {}, offers_repeat=False)
         try:

@@ -35,13 +35,25 @@ class Session:
     # ONNX Runtime offers a graph again after each rewrite. TFLite's offers may be of different graphs.
     offers_repeat: bool = field(repr=False)
     fallback: str | None = None  # why the session was made again without the fake
+    error: str | None = None  # why ONNX Runtime could not make it
+    _kept: bytes | None = field(default=None, repr=False)
+
+    @property
+    def has_started(self) -> bool:
+        """Whether the plugin has taken its settings, and opened the trace."""
+        return self._kept is not None or self.trace.exists()
+
+    def keep_trace(self) -> None:
+        """So that it can still be read when its file is gone."""
+        if self.has_started:
+            self._kept = self.trace.read_bytes()
 
     @property
     def events(self) -> list[Event]:
         """The lines of the trace."""
+        text = self.trace.read_bytes() if self.trace.exists() else self._kept or b""
         # A last line without its end is still being written.
-        lines = self.trace.read_bytes().split(b"\n")[:-1] if self.trace.exists() else []
-        return [json.loads(line) for line in lines]
+        return [json.loads(line) for line in text.split(b"\n")[:-1]]
 
     @property
     def executions(self) -> int:
@@ -62,35 +74,48 @@ class Session:
     @property
     def refusals(self) -> list[Refusal]:
         """Why each node that is not on the fake is not."""
-        refusals = [refusal for refusal in self._nodes().values() if refusal]
-        if not refusals and (lost := self._loss(self.events)):
+        if nodes := self._nodes():
+            return [refusal for refusal in nodes.values() if refusal]
+        events = self.events
+        if lost := self._loss(events):
             return [Refusal("", "", *lost)]
-        return refusals
+        was_asked = any(event["event"] == "query" for event in events)
+        return [Refusal("", "", "taken", "the providers before it left it no node")] if was_asked else []
 
     def _nodes(self) -> dict[tuple[str, str], Refusal | None]:
         events = self.events
         lost = self._loss(events)
-        nodes: dict[tuple[str, str], Refusal | None] = {}
+        # Names need not be unique, so the claim of one node must not hide the refusal of another.
+        claimed: dict[tuple[str, str], Refusal | None] = {}
+        refused: dict[tuple[str, str], Refusal] = {}
         for event in _without_outdated_queries(events) if self.offers_repeat else events:
             if event["event"] not in ("query", "compile", "load"):
                 continue
-            for refused in event.get("refusals", []):
-                nodes[refused["node"], refused["op"]] = Refusal(
-                    refused["node"], refused["op"], refused["rule"], refused["reason"]
-                )
             # A claim counts once it has been compiled: a runtime may drop it without a word.
             is_compiled = event["event"] != "query" and _succeeded(event)
             why = lost or (None if is_compiled else ("dropped", "the device claimed it, and it was never compiled"))
             for name, qualified in zip(event.get("nodes", []), event.get("ops", []), strict=True):
                 op = qualified.rpartition(".")[2]
-                nodes[name, op] = Refusal(name, op, *why) if why else None
-        return nodes
+                claimed[name, op] = Refusal(name, op, *why) if why else None
+                if self.offers_repeat and event["event"] == "query":
+                    refused.pop((name, op), None)
+            for one in event.get("refusals", []):
+                refused[one["node"], one["op"]] = Refusal(one["node"], one["op"], one["rule"], one["reason"])
+        return {**claimed, **refused}
 
     def _loss(self, events: list[Event]) -> tuple[str, str] | None:
-        """The rule and reason by which the session has lost the fake: it has executed nothing since a failure."""
-        cause = None
+        """The rule and reason by which the session has lost the fake: a step has failed, and not succeeded since."""
+        # A step goes by its nodes, since TFLite compiles it again under a new number.
+        steps = {event["step"]: tuple(event["nodes"]) for event in events if event["event"] in ("compile", "load")}
+        causes: dict[tuple[str, ...] | None, str] = {}
         for event in events:
-            cause = None if event["event"] == "execute" and _succeeded(event) else cause or _failure(event)
+            step = steps.get(event.get("step"))
+            if failure := _failure(event):
+                causes.setdefault(step, failure)
+            elif event["event"] == "execute" and _succeeded(event):
+                causes.pop(step, None)
+                causes.pop(None, None)  # a failure of no particular step
+        cause = next(iter(causes.values()), None)
         if self.fallback:
             return "fallback", cause or self.fallback
         return ("failure", cause) if cause else None
