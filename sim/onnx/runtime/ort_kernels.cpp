@@ -1,8 +1,10 @@
 #include "sim/onnx/runtime/ort_kernels.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "sim/base/fail.h"
+#include "sim/onnx/runtime/faulty_kernels.h"
 #include "sim/onnx/runtime/model_cache.h"
 #include "sim/onnx/runtime/one_node.h"
 #include "sim/onnx/runtime/ort_api.h"
@@ -161,6 +163,7 @@ class OrtKernels final : public Operators {
 
   Result<> compute(const ComputeCall& call) const override {
     if (!runtime()) return std::unexpected(runtime().error());
+    if (std::optional<Result<>> done = compute_round_faulty_kernel(call, *this)) return *std::move(done);
     // One session serves every shape, but for the few kernels that cannot be made without knowing theirs.
     std::shared_ptr<const Session> session;
     for (const bool with_shapes : {false, true}) {
