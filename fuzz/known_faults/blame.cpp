@@ -19,6 +19,8 @@ struct Variant {
 
 bool is_real(const Finding& finding) { return finding.known_fault.empty(); }
 
+bool is_crash(const Finding& finding) { return finding.property == "no-crash"; }
+
 bool is_same(const Finding& a, const Finding& b) {
   return a.property == b.property && a.rule == b.rule && a.message == b.message;
 }
@@ -67,8 +69,7 @@ class Blamer {
         continue;
       }
       // A crash that stays without devices would end this process, and the experiment with it.
-      const bool skips_control =
-          fault.needs_device || std::ranges::contains(verdict.findings, "no-crash", &Finding::property);
+      const bool skips_control = fault.needs_device || std::ranges::any_of(verdict.findings, is_crash);
       if (!skips_control && !alone) alone = judge_alone(variant);
       if (skips_control || std::ranges::any_of(alone->findings, is_sign))
         return settle_without(fault, variant, verdict);
@@ -84,7 +85,11 @@ class Blamer {
   }
 
   std::vector<Finding> settle_without(const KnownFault& fault, const Variant& variant, const Verdict& verdict) {
-    std::vector<Finding> left = findings_without(fault, variant);
+    std::vector<Variant> variants = variants_without(fault, variant);
+    for (const Finding& finding : verdict.findings) {
+      if (is_crash(finding)) take_away_other_suspects(finding, variants);
+    }
+    std::vector<Finding> left = findings_in(variants);
     std::erase_if(left, [&](const Finding& finding) { return was_met_by_plan(finding, verdict); });
     const auto among_left = [&](const Finding& finding) {
       return std::ranges::find_if(left, [&](const Finding& other) { return is_same(finding, other); });
@@ -118,10 +123,24 @@ class Blamer {
     return settled;
   }
 
-  std::vector<Finding> findings_without(const KnownFault& fault, const Variant& variant) {
+  // The suspects of a crash cannot be tried in turn, since the first experiment that crashes is the last.
+  void take_away_other_suspects(const Finding& crash, std::vector<Variant>& variants) const {
+    for (const KnownFault& fault : list_.faults) {
+      if (!fault.has_sign(crash)) continue;
+      for (Variant& variant : std::exchange(variants, {})) {
+        if (variant.avoided.contains(fault.id) || !list_.has_trigger(fault, variant.scenario)) {
+          variants.push_back(std::move(variant));
+        } else {
+          variants.append_range(variants_without(fault, std::move(variant)));
+        }
+      }
+    }
+  }
+
+  std::vector<Finding> findings_in(const std::vector<Variant>& variants) {
     std::vector<Finding> left;
     std::optional<std::string> obstacle = "none of its runs is valid";
-    for (const Variant& without : variants_without(fault, variant)) {
+    for (const Variant& without : variants) {
       const Verdict verdict = judge_again_(without.scenario, Experiment{.switched_off = without.switched_off});
       for (const auto& [op, count] : verdict.checked.operators) offloaded_.insert(op);
       left.append_range(settle(without, verdict));

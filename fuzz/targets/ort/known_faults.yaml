@@ -82,6 +82,13 @@
     - {property: expected-status, message: must be either specified in graph inputs or graph initializers}
     - {property: expected-status, message: [the compiled model does not load, This is an invalid model]}
 
+- id: body-readers-stale
+  since: "1.24"
+  trigger: body_and_later_layout
+  needs_device: true
+  signs:
+    - {property: no-crash, message: Segmentation fault}
+
 - id: size-of-shape-misinferred
   since: "1.24"
   trigger: size_of_shape
@@ -158,6 +165,26 @@
   trigger: pad_with_axes_and_layout
   needs_device: true
   signs: *wrong_tensor
+
+- id: blocked-scales-transposed
+  since: "1.24"
+  trigger: transposed_blocks
+  switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
+  signs: *wrong_tensor
+
+- id: blocked-scales-made-channels-last
+  since: "1.24"
+  trigger: blocks_and_layout
+  needs_device: true
+  signs: *wrong_tensor
+
+- id: outer-weights-fused
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: outer_weights
+  switch_off: [ConvAddFusion, ConvBNFusion, ConvMulFusion, MatMul_BatchNormalization_Fusion]
+  signs:
+    - {property: expected-status, message: [optimiser, model_path must not be empty]}
 
 - id: zero-padding-fused
   since: "1.24"
@@ -244,9 +271,9 @@
   signs:
     - {property: expected-status, message: ["int4)", Memcpy]}
 
-- id: constant-output-permuted
+- id: shared-constant-permuted
   since: "1.24"
-  trigger: constant_output_and_layout
+  trigger: shared_resize_target_and_layout
   needs_device: true
   signs:
     - {property: expected-status, message: PermuteDims}

@@ -41,11 +41,12 @@ def create():
     reloads, embeds = RELOAD != "never", RELOAD == "embedded"
     saves_itself = reloads and all("trace" in options for _, options in PROVIDERS)
     saving = {"ep.context_enable": "1", "ep.context_embed_mode": str(int(embeds)), "ep.context_file_path": SAVED}
-    session = ort.InferenceSession(str(MODEL), make_options(saving if saves_itself else {}), enable_fallback=0)
+    model = MODEL.read_bytes()  # some faults spare a model that has a path
+    session = ort.InferenceSession(model, make_options(saving if saves_itself else {}), enable_fallback=0)
     parts = session.get_provider_graph_assignment_info()
     placement.extend((part.ep_name, [node.name for node in part.get_nodes()]) for part in parts)
     if reloads and not saves_itself:
-        ort.ModelCompiler(make_options(), str(MODEL), embed_compiled_data_into_model=embeds).compile_to_file(SAVED)
+        ort.ModelCompiler(make_options(), model, embed_compiled_data_into_model=embeds).compile_to_file(SAVED)
     if not os.path.exists(SAVED):
         return session
     del session, parts

@@ -31,20 +31,44 @@ ValueId insert_node(Scenario& scenario, GraphId graph, std::size_t position, std
   return output;
 }
 
+GraphId graph_of(const Model& model, NodeId node) {
+  for (const GraphId graph : model.graphs.ids()) {
+    if (std::ranges::contains(model.graphs[graph].nodes, node)) return graph;
+  }
+  return {};
+}
+
 // Passes an operand of `reader` through a new node, which it returns.
 NodeId insert_before(Scenario& scenario, NodeId reader, const std::string& op, std::size_t operand = 0) {
   Model& model = scenario.model;
-  for (const GraphId graph : model.graphs.ids()) {
-    const std::vector<NodeId>& order = model.graphs[graph].nodes;
-    const auto position = static_cast<std::size_t>(std::ranges::find(order, reader) - order.begin());
-    if (position == order.size()) continue;
-    const ValueId passed = insert_node(scenario, graph, position, op, model.nodes[reader].inputs[operand]);
-    model.nodes[reader].inputs[operand] = passed;
-  }
+  const GraphId graph = graph_of(model, reader);
+  const std::vector<NodeId>& order = model.graphs[graph].nodes;
+  const auto position = static_cast<std::size_t>(std::ranges::find(order, reader) - order.begin());
+  const ValueId passed = insert_node(scenario, graph, position, op, model.nodes[reader].inputs[operand]);
+  model.nodes[reader].inputs[operand] = passed;
   return NodeId(model.nodes.size() - 1);
 }
 
-using NodeTest = bool (*)(const Node&);
+// Puts an Expand that changes nothing before each such node. No Transpose is moved through it.
+std::vector<Scenario> with_shields(const Scenario& scenario, NodeTest needs_one) {
+  std::vector<Scenario> edited{scenario};
+  Model& model = edited[0].model;
+  // As the default of an input it is no constant, so the optimiser cannot remove the Expand.
+  const ValueId shape = add_with_unique_name(model, {.name = "one",
+                                                     .dtype = DType::int64,
+                                                     .dims = std::vector<DeclaredDim>{{1}},
+                                                     .initializer = Tensor::of_integers(DType::int64, {1}, {1})});
+  model.main().inputs.push_back(shape);
+  model.main().initializers.push_back(shape);
+  for (const NodeId id : nested_nodes(scenario.model)) {
+    // No Transpose comes before a constant, and Expand lacks the 4-bit types of weights.
+    if (!needs_one(model.nodes[id]) || model.values[model.nodes[id].inputs[0]].initializer) continue;
+    const NodeId shield = insert_before(edited[0], id, "Expand");
+    model.nodes[shield].inputs.push_back(shape);
+  }
+  link_captures(model);
+  return edited;
+}
 
 // One run's way through the control flow of a model, and round the nodes that are cut out.
 class Path {
@@ -260,22 +284,11 @@ std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operato
 }
 
 std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& /*operators*/) {
-  std::vector<Scenario> edited{scenario};
-  Model& model = edited[0].model;
-  // As the default of an input it is no constant, so the optimiser cannot remove the Expand.
-  Tensor one(DType::int64, {1});
-  one.writable<std::int64_t>()[0] = 1;
-  const ValueId shape = add_with_unique_name(
-      model, {.name = "one", .dtype = DType::int64, .dims = std::vector<DeclaredDim>{{1}}, .initializer = one});
-  model.main().inputs.push_back(shape);
-  model.main().initializers.push_back(shape);
-  for (const NodeId pad : nested_nodes(scenario.model)) {
-    if (!is_pad_with_axes(model.nodes[pad])) continue;
-    const NodeId shield = insert_before(edited[0], pad, "Expand");
-    model.nodes[shield].inputs.push_back(shape);
-  }
-  link_captures(model);
-  return edited;
+  return with_shields(scenario, is_pad_with_axes);
+}
+
+std::vector<Scenario> with_shielded_blocks(const Scenario& scenario, const Operators& /*operators*/) {
+  return with_shields(scenario, has_blocked_scales);
 }
 
 std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, const Operators& /*operators*/) {
@@ -317,14 +330,18 @@ std::vector<Scenario> without_device_memory(const Scenario& scenario, const Oper
   return edited;
 }
 
-std::vector<Scenario> with_copied_constant_outputs(const Scenario& scenario, const Operators& /*operators*/) {
+std::vector<Scenario> with_own_resize_targets(const Scenario& scenario, const Operators& /*operators*/) {
   std::vector<Scenario> edited{scenario};
   Model& model = edited[0].model;
-  for (const ValueId output : scenario.model.main().outputs) {
-    if (!model.values[output].initializer) continue;
-    const ValueId copy = add_with_unique_name(model, Value(model.values[output]));
-    model.main().initializers.push_back(copy);
-    for (Node& node : model.nodes) std::ranges::replace(node.inputs, output, copy);
+  for (const auto& [resize, operand] : shared_resize_targets(scenario.model)) {
+    const Value& shared = scenario.model.values[scenario.model.nodes[resize].inputs[operand]];
+    if (shared.initializer) {
+      const ValueId copy = add_with_unique_name(model, shared);
+      model.graphs[graph_of(model, resize)].initializers.push_back(copy);
+      model.nodes[resize].inputs[operand] = copy;
+    } else {
+      insert_before(edited[0], resize, "Abs", operand);
+    }
   }
   link_captures(model);
   return edited;

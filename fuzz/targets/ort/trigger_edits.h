@@ -21,8 +21,9 @@ std::vector<Scenario> without_reload(const Scenario& scenario, const Operators& 
 // Puts an Abs before each Size of a list of integers that comes from a Shape. Inference does not follow it.
 std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operators& operators);
 
-// Puts an Expand that changes nothing before each Pad with `axes`. No Transpose is moved through it.
+// These keep transposes from moving through each Pad with `axes`, and through each node with blocked scales.
 std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& operators);
+std::vector<Scenario> with_shielded_blocks(const Scenario& scenario, const Operators& operators);
 
 // Casts the operand and the scale of each QuantizeLinear of float16.
 std::vector<Scenario> with_float32_quantizers(const Scenario& scenario, const Operators& operators);
@@ -45,8 +46,8 @@ std::vector<Scenario> without_functions(const Scenario& scenario, const Operator
 
 std::vector<Scenario> without_device_memory(const Scenario& scenario, const Operators& operators);
 
-// Nodes read a copy of each initializer that is an output.
-std::vector<Scenario> with_copied_constant_outputs(const Scenario& scenario, const Operators& operators);
+// Each Resize gets a copy of the scales or sizes that it shares, in its own graph. Of computed ones that is their Abs.
+std::vector<Scenario> with_own_resize_targets(const Scenario& scenario, const Operators& operators);
 
 // Each device keeps to the nodes of one graph.
 void keep_devices_to_one_graph(Scenario& scenario, std::uint64_t choice);

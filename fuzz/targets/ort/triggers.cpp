@@ -65,7 +65,14 @@ class Folding {
            (model_.values[value].initializer && !std::ranges::contains(model_.main().inputs, value));
   }
   bool is_constant_if(const Node& node) const { return node.is("If") && may_be_constant(node.inputs[0]); }
-  const Tensor& elements(ValueId value) const { return facts_[value].value; }
+
+  // ONNX Runtime keeps the elements of such a constant outside the graph.
+  bool may_be_large_constant(ValueId value) const {
+    constexpr std::size_t large_bytes = 128;
+    if (!value || !may_be_constant(value)) return false;
+    const Tensor& elements = model_.values[value].initializer ? model_.values[value].initializer : facts_[value].value;
+    return !elements || elements.bytes().size() >= large_bytes;  // we leave large constants uncomputed
+  }
 
   bool may_be_fixed(ValueId value) const {
     const auto& dims = model_.values[value].dims;
@@ -153,14 +160,25 @@ bool reloads_capturing_node(const Scenario& scenario) {
   return scenario.reload != Reload::never && has_capturing_node(scenario.model);
 }
 
-bool reloads_after_later_layout(const Scenario& scenario) {
-  return scenario.reload != Reload::never &&
-         std::ranges::contains(devices_in_order(scenario) | std::views::drop(1), Layout::nhwc, &Profile::layout);
+bool later_device_wants_channels_last(const Scenario& scenario) {
+  return std::ranges::contains(devices_in_order(scenario) | std::views::drop(1), Layout::nhwc, &Profile::layout);
 }
 
-bool has_pad_with_axes_and_layout(const Scenario& scenario) {
-  return std::ranges::contains(devices_in_order(scenario), Layout::nhwc, &Profile::layout) &&
-         std::ranges::any_of(scenario.model.nodes, is_pad_with_axes);
+bool reloads_after_later_layout(const Scenario& scenario) {
+  return scenario.reload != Reload::never && later_device_wants_channels_last(scenario);
+}
+
+bool has_body_and_later_layout(const Scenario& scenario) {
+  return has_control_flow(scenario.model) && later_device_wants_channels_last(scenario);
+}
+
+bool wants_channels_last(const Scenario& scenario) {
+  return std::ranges::contains(devices_in_order(scenario), Layout::nhwc, &Profile::layout);
+}
+
+template <NodeTest is_it>
+bool has_node_and_layout(const Scenario& scenario) {
+  return wants_channels_last(scenario) && std::ranges::any_of(scenario.model.nodes, is_it);
 }
 
 bool has_empty_constant_operand(const Model& model) {
@@ -174,14 +192,8 @@ bool has_empty_constant_operand(const Model& model) {
 }
 
 bool has_large_constant_in_constant_if(const Model& model) {
-  constexpr std::size_t large_bytes = 128;  // from here on, ONNX Runtime keeps the elements outside the graph
   const Folding folding(model);
-  const auto is_large = [&](ValueId value) {
-    if (!value || !folding.may_be_constant(value)) return false;
-    const Tensor& elements =
-        model.values[value].initializer ? model.values[value].initializer : folding.elements(value);
-    return !elements || elements.bytes().size() >= large_bytes;  // we leave large constants uncomputed
-  };
+  const auto is_large = [&](ValueId value) { return folding.may_be_large_constant(value); };
   const auto makes_one = [&](NodeId id) { return std::ranges::any_of(model.nodes[id].outputs, is_large); };
   const auto holds_one = [&](GraphId body) {
     return std::ranges::any_of(model.graphs[body].initializers, is_large) ||
@@ -189,6 +201,16 @@ bool has_large_constant_in_constant_if(const Model& model) {
   };
   return std::ranges::any_of(model.nodes, [&](const Node& node) {
     return folding.is_constant_if(node) && std::ranges::any_of(bodies(node), holds_one);
+  });
+}
+
+bool has_outer_weights(const Model& model) {
+  const Folding folding(model);
+  const auto is_large = [&](ValueId value) { return folding.may_be_large_constant(value); };
+  const auto is_layer = [&](NodeId id) { return is_any(model.nodes[id], {"BatchNormalization", "Conv"}); };
+  const auto holds_layer = [&](GraphId body) { return std::ranges::any_of(nested_nodes(model, body), is_layer); };
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return std::ranges::any_of(node.captures, is_large) && std::ranges::any_of(bodies(node), holds_layer);
   });
 }
 
@@ -210,10 +232,10 @@ bool has_omitted_output(const Model& model) {
                              [](const Node& node) { return std::ranges::contains(node.outputs, ValueId()); });
 }
 
-bool has_transposed_pad_with_axes(const Model& model) {
+template <NodeTest is_it>
+bool has_transposed(const Model& model) {
   const ValueFlags transposed = behind(model, {"Transpose", "If"});  // an inlined branch may end in a Transpose
-  return std::ranges::any_of(model.nodes,
-                             [&](const Node& node) { return is_pad_with_axes(node) && transposed[node.inputs[0]]; });
+  return std::ranges::any_of(model.nodes, [&](const Node& node) { return is_it(node) && transposed[node.inputs[0]]; });
 }
 
 bool has_behind(const Model& model, std::string_view op, std::string_view earlier_op) {
@@ -278,11 +300,8 @@ bool has_nibbles_and_device_memory(const Scenario& scenario) {
          });
 }
 
-bool has_constant_output_and_layout(const Scenario& scenario) {
-  const Model& model = scenario.model;
-  return std::ranges::contains(devices_in_order(scenario), Layout::nhwc, &Profile::layout) &&
-         std::ranges::any_of(model.main().outputs,
-                             [&](ValueId output) { return bool(model.values[output].initializer); });
+bool has_shared_resize_target_and_layout(const Scenario& scenario) {
+  return wants_channels_last(scenario) && !shared_resize_targets(scenario.model).empty();
 }
 
 template <bool (*Has)(const Model&)>
@@ -301,7 +320,9 @@ constexpr Trigger triggers[] = {
     {"reloaded_body", reloads_body, without_reload},
     {"reloaded_capture", reloads_capturing_node, without_reload},
     {"reloaded_after_later_layout", reloads_after_later_layout, without_reload},
-    {"pad_with_axes_and_layout", has_pad_with_axes_and_layout, with_shielded_pads},
+    {"body_and_later_layout", has_body_and_later_layout, without_control_flow},
+    {"pad_with_axes_and_layout", has_node_and_layout<is_pad_with_axes>, with_shielded_pads},
+    {"blocks_and_layout", has_node_and_layout<has_blocked_scales>, with_shielded_blocks},
     {"size_of_shape", [](const Scenario& scenario) { return !sizes_of_shapes(scenario.model).empty(); },
      with_opaque_shapes},
     {"returned_iteration_number",
@@ -314,7 +335,9 @@ constexpr Trigger triggers[] = {
     {"nested_constant_if", in_model<has_nested_constant_if>, without_control_flow},
     {"shape_of_cast", [](const Scenario& scenario) { return has_behind(scenario.model, "Shape", "Cast"); }},
     {"omitted_output", in_model<has_omitted_output>, without_omitted_outputs},
-    {"transposed_pad_with_axes", in_model<has_transposed_pad_with_axes>},
+    {"transposed_pad_with_axes", in_model<has_transposed<is_pad_with_axes>>},
+    {"transposed_blocks", in_model<has_transposed<has_blocked_scales>>},
+    {"outer_weights", in_model<has_outer_weights>},
     {"computed_reshape", in_model<has_computed_reshape>},
     {"empty_reshapes", in_model<has_empty_reshapes>},
     {"padded_max_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "MaxPool", "Pad"); }},
@@ -326,7 +349,7 @@ constexpr Trigger triggers[] = {
     {"float64", [](const Scenario& scenario) { return has_type(scenario.model, DType::float64); }},
     {"function", in_model<has_function>, without_functions},
     {"nibbles_and_device_memory", has_nibbles_and_device_memory, without_device_memory},
-    {"constant_output_and_layout", has_constant_output_and_layout, with_copied_constant_outputs},
+    {"shared_resize_target_and_layout", has_shared_resize_target_and_layout, with_own_resize_targets},
     {"dequantize_without_zero_point", in_model<has_dequantize_without_zero_point>},
 };
 
@@ -335,6 +358,10 @@ constexpr Trigger triggers[] = {
 std::span<const Trigger> ort_triggers() { return triggers; }
 
 bool is_pad_with_axes(const Node& node) { return node.is("Pad") && node.input(3); }
+
+bool has_blocked_scales(const Node& node) {
+  return is_any(node, {"QuantizeLinear", "DequantizeLinear"}) && node.attribute_or<std::int64_t>("block_size", 0) != 0;
+}
 
 bool is_half_quantize(const Model& model, const Node& node) {
   if (!node.is("QuantizeLinear")) return false;
@@ -351,6 +378,25 @@ bool may_be_inlined(const Node& node) {
 
 bool counts_padding(const Node& node) {
   return node.is("AveragePool") && node.attribute_or<std::int64_t>("count_include_pad", 0) != 0;
+}
+
+std::vector<NodeOperand> shared_resize_targets(const Model& model) {
+  ValueFlags is_shared(model.values.size());
+  for (const Graph& graph : model.graphs) {
+    for (const ValueId output : graph.outputs) is_shared[output] = true;
+  }
+  for (const Node& node : model.nodes) {
+    for (const ValueId captured : node.captures) is_shared[captured] = true;
+  }
+  const Folding folding(model);
+  std::vector<NodeOperand> targets;
+  for (const NodeId id : nested_nodes(model)) {
+    for (const std::size_t operand : {2, 3}) {
+      const ValueId target = model.nodes[id].is("Resize") ? model.nodes[id].input(operand) : ValueId();
+      if (target && is_shared[target] && folding.may_be_constant(target)) targets.push_back({id, operand});
+    }
+  }
+  return targets;
 }
 
 std::vector<NodeId> sizes_of_shapes(const Model& model) {

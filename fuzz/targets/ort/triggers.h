@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
@@ -10,11 +11,22 @@ namespace fakenpu {
 // Those that known_faults.yaml names.
 std::span<const Trigger> ort_triggers();
 
+using NodeTest = bool (*)(const Node&);
+
 bool is_pad_with_axes(const Node& node);
+bool has_blocked_scales(const Node& node);
 bool is_half_quantize(const Model& model, const Node& node);
 // ONNX defines it as a function, and the CPU lacks a kernel for some type.
 bool may_be_inlined(const Node& node);
 bool counts_padding(const Node& node);
+
+struct NodeOperand {
+  NodeId node;
+  std::size_t position = 0;
+};
+
+// The constant scales and sizes of Resize nodes that are also an output of a graph, or that a body captures.
+std::vector<NodeOperand> shared_resize_targets(const Model& model);
 
 // Each Size of a Shape, or of a list that is computed from one.
 std::vector<NodeId> sizes_of_shapes(const Model& model);

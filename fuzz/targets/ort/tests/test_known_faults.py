@@ -103,12 +103,14 @@ def test_no_listed_fault_hides_a_corrupt_node_beside_it(replay, library):
 @pytest.mark.parametrize("faults", [[], CORRUPT], ids=["right", "corrupt"])
 def test_the_same_holds_for_a_users_provider(replay, faults):
     needs_fakes = ["two-device-memories", "lost-captures", "size-of-shape-misinferred", "compiled-names-stale"]
-    needs_fakes += ["inlined-name-conflict", "nibbles-not-copied", "constant-output-permuted"]
+    needs_fakes += ["inlined-name-conflict", "nibbles-not-copied", "shared-constant-permuted", "body-readers-stale"]
     scenarios = {one["id"]: with_sign_beside(scenario_of(one["id"])) for one in LISTED if one["id"] not in needs_fakes}
     provider = as_provider(ops=["Sign", "Neg", "Abs", "Conv", "Tanh"], device_memory=True, layout="nhwc", faults=faults)
+    # Without the optimiser's pass, this provider's change of layout still moves the Transpose.
+    blamed_as = {"blocked-scales-transposed": "blocked-scales-made-channels-last"}
     for fault, result in replay(scenarios, *provider).items():
         assert bool(result["findings"]) == bool(faults), result
-        assert faults or fault in result["known_faults"], result
+        assert faults or blamed_as.get(fault, fault) in result["known_faults"], result
 
 
 @pytest.mark.parametrize("fault", ["fused-name-conflict", "lost-captures"])
@@ -183,6 +185,35 @@ def test_a_known_crash_hides_nothing(replay):
     found = {name: [(one["property"], one.get("known_fault")) for one in results[name]["findings"]] for name in results}
     assert found["right"] == [("no-crash", "two-device-memories")]
     assert found["corrupt"] == [("same-results", None), ("no-crash", "two-device-memories")]
+
+
+def test_a_crash_with_two_suspects_is_known_and_hides_nothing(replay):
+    def scenario(faults):
+        first = {"name": "first", "ops": [], "device_memory": True}
+        second = {"name": "second", "ops": ["Sign"], "device_memory": True, "faults": faults}
+        return with_sign_beside(scenario_of("half-default-fused") | {"devices": [first, second]})
+
+    results = replay({"right": scenario([]), "corrupt": scenario(CORRUPT)})
+    assert (messages(results["right"]), len(results["right"]["known_faults"])) == ("", 1)
+    assert 'output "beside"' in messages(results["corrupt"])
+
+
+def test_a_resize_may_share_its_sizes_with_a_body(replay):
+    def scenario(constants, before, in_branch):
+        graph = f"""(float[1,1,1,1] x, bool c) => (float[?,?,?,?] y) {constants} {{ {before}
+            y = If(c) <then_branch = a () => (float[?,?,?,?] t) {{ {in_branch} }},
+                       else_branch = b () => (float[?,?,?,?] e) {{ e = Neg(x) }}> }}"""
+        run = {"inputs": {"x": {"shape": [1, 1, 1, 1], "seed": 1}, "c": {"shape": [], "values": [1]}}}
+        return written(graph, [{"name": "npu", "ops": ["Resize", "Transpose"], "layout": "nhwc"}], runs=[run])
+
+    sizes, resize = "int64[4] sizes = {1, 2, 3, 4}", 'Resize(x, "", "", sizes)'
+    scenarios = {
+        "inside": scenario(f"<{sizes}>", "", f"t = {resize}"),
+        "outside": scenario(f"<{sizes}>", f"r = {resize}", "t = Expand(r, sizes)"),
+        "node": scenario("", "sizes = Constant<value_ints = [1, 2, 3, 4]>()", f"t = {resize}"),
+    }
+    for result in replay(scenarios).values():
+        assert (messages(result), result["known_faults"]) == ("", ["shared-constant-permuted"])
 
 
 def test_a_fault_that_needs_no_device_must_show_without_one(replay):
