@@ -5,6 +5,7 @@
 #include "sim/base/files.h"
 #include "sim/base/small_vector.h"
 #include "sim/base/text.h"
+#include "sim/base/unique_names.h"
 
 namespace fakenpu {
 namespace {
@@ -32,6 +33,25 @@ TEST(Text, SuggestsOnlyNearWords) {
   const std::string_view known[] = {"max_dim", "max_rank", "faults"};
   EXPECT_EQ(did_you_mean("max_dims", known), " (did you mean \"max_dim\"?)");
   EXPECT_EQ(did_you_mean("temperature", known), "");
+}
+
+TEST(UniqueNames, NumberWhatIsTakenAndPassOverWhatIsReserved) {
+  UniqueNames names;
+  names.reserve("a_3");
+  EXPECT_EQ(names.take("a"), "a");
+  EXPECT_EQ(names.take("a"), "a_2");
+  EXPECT_EQ(names.take("a"), "a_4");
+  EXPECT_EQ(names.take("a_2"), "a_2_2");
+}
+
+TEST(Files, APrivateFileStaysPrivateWhenItIsReplaced) {
+  using std::filesystem::perms;
+  const std::string path = testing::TempDir() + "fakenpu private file test";
+  ASSERT_TRUE(write_file(path, "old"));
+  permissions(std::filesystem::path(path), perms::owner_read | perms::owner_write);
+  ASSERT_TRUE(write_file(path, "new"));
+  EXPECT_EQ(std::filesystem::status(path).permissions(), perms::owner_read | perms::owner_write);
+  std::filesystem::remove(path);
 }
 
 TEST(Files, WritesIntoNewFoldersAndRefusesWhatIsTooLarge) {

@@ -1,6 +1,7 @@
 #include "sim/base/files.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <random>
 
 #include "sim/base/fail.h"
@@ -15,9 +17,10 @@
 namespace fakenpu {
 namespace {
 
-bool write_whole(const std::string& path, std::string_view contents) {
+bool write_whole(const std::string& path, std::string_view contents, std::optional<std::filesystem::perms> mode = {}) {
   std::FILE* file = std::fopen(path.c_str(), "wb");
   if (file == nullptr) return false;
+  if (mode) fchmod(fileno(file), static_cast<mode_t>(*mode));  // some file systems have no modes
   const bool written = contents.empty() || std::fwrite(contents.data(), contents.size(), 1, file) == 1;
   return std::fclose(file) == 0 && written;
 }
@@ -56,7 +59,8 @@ Result<> write_file(const std::string& path, std::string_view contents) {
   };
   std::error_code error;
   // Renaming would replace a link, a pipe or /dev/stdout where the user means to write through it.
-  if (const auto status = std::filesystem::symlink_status(path, error); exists(status) && !is_regular_file(status)) {
+  const auto old = std::filesystem::symlink_status(path, error);
+  if (exists(old) && !is_regular_file(old)) {
     if (!write_whole(path, contents)) return unwritable(std::strerror(errno));
     return {};
   }
@@ -65,7 +69,8 @@ Result<> write_file(const std::string& path, std::string_view contents) {
   }
   // Process ids repeat between the machines that share a folder.
   const std::string partial = fmt::format("{}.{:x}.partial", path, std::random_device()());
-  if (write_whole(partial, contents) && std::rename(partial.c_str(), path.c_str()) == 0) return {};
+  const auto mode = exists(old) ? std::optional(old.permissions()) : std::nullopt;
+  if (write_whole(partial, contents, mode) && std::rename(partial.c_str(), path.c_str()) == 0) return {};
   const std::string cause = std::strerror(errno);
   unlink(partial.c_str());
   return unwritable(cause);
