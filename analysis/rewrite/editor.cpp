@@ -11,22 +11,16 @@
 namespace fakenpu::rewrite {
 
 Editor::Editor(Model model) : model_(std::move(model)) {
-  for (const Value& value : model_.values) names_.insert(value.name);
-  for (const Node& node : model_.nodes) names_.insert(node.name);
-}
-
-std::string Editor::unused_name(const std::string& stem) {
-  std::string name = stem;
-  for (int number = 2; !names_.insert(name).second; ++number) name = fmt::format("{}_{}", stem, number);
-  return name;
+  for (const Value& value : model_.values) names_.reserve(value.name);
+  for (const Node& node : model_.nodes) names_.reserve(node.name);
 }
 
 ValueId Editor::add_value(NodeId replaced, std::string_view op) {
-  return model_.values.add({.name = unused_name(fmt::format("{}/{}_output", label(model_, replaced), op))});
+  return model_.values.add({.name = names_.take(fmt::format("{}/{}_output", label(model_, replaced), op))});
 }
 
 NodeId Editor::add_node(NodeId replaced, Node node) {
-  node.name = unused_name(fmt::format("{}/{}", label(model_, replaced), node.op));
+  node.name = names_.take(fmt::format("{}/{}", label(model_, replaced), node.op));
   return replacements_[replaced].emplace_back(model_.nodes.add(std::move(node)));
 }
 

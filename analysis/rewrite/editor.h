@@ -1,11 +1,10 @@
 #pragma once
 
 #include <map>
-#include <string>
 #include <string_view>
-#include <unordered_set>
 #include <vector>
 
+#include "sim/base/unique_names.h"
 #include "sim/graph/model.h"
 
 namespace fakenpu::rewrite {
@@ -30,10 +29,8 @@ class Editor {
   Model finish() &&;
 
  private:
-  std::string unused_name(const std::string& stem);
-
   Model model_;
-  std::unordered_set<std::string> names_;
+  UniqueNames names_;
   std::map<NodeId, std::vector<NodeId>> replacements_;
 };
 
