@@ -123,21 +123,34 @@ void redeclare_values(onnx::GraphProto& graph, const Model& original, const Mode
   }
 }
 
-Result<> take_in_external_data(onnx::GraphProto& graph, const std::string& file) {
-  const auto take_in = [&](onnx::TensorProto& proto) -> Result<> {
-    if (proto.data_location() != onnx::TensorProto::EXTERNAL) return {};
-    FAKENPU_LET(tensor, tensor_from_proto(proto, file));
-    proto.clear_external_data();
-    proto.clear_data_location();
-    proto.set_raw_data(tensor.bytes().data(), tensor.bytes().size());
-    return {};
+Result<> take_in_external_data(onnx::ModelProto& model, const std::string& file) {
+  std::vector<onnx::TensorProto*> tensors;
+  const auto add_sparse = [&](onnx::SparseTensorProto& sparse) {
+    tensors.push_back(sparse.mutable_values());
+    if (sparse.has_indices()) tensors.push_back(sparse.mutable_indices());
   };
-  for (onnx::TensorProto& tensor : *graph.mutable_initializer()) FAKENPU_TRY(take_in(tensor));
-  for (onnx::NodeProto& node : *graph.mutable_node()) {
+  const auto add_initializers = [&](onnx::GraphProto& graph) {
+    for (onnx::TensorProto& tensor : *graph.mutable_initializer()) tensors.push_back(&tensor);
+    std::ranges::for_each(*graph.mutable_sparse_initializer(), add_sparse);
+  };
+  const auto add_attributes = [&](onnx::NodeProto& node) {
     for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_t()) FAKENPU_TRY(take_in(*attribute.mutable_t()));
-      if (attribute.has_g()) FAKENPU_TRY(take_in_external_data(*attribute.mutable_g(), file));
+      if (attribute.has_t()) tensors.push_back(attribute.mutable_t());
+      if (attribute.has_sparse_tensor()) add_sparse(*attribute.mutable_sparse_tensor());
+      if (attribute.has_g()) add_initializers(*attribute.mutable_g());
     }
+  };
+  add_initializers(*model.mutable_graph());
+  for_each_node(*model.mutable_graph()->mutable_node(), add_attributes);
+  for (onnx::FunctionProto& function : *model.mutable_functions())
+    for_each_node(*function.mutable_node(), add_attributes);
+
+  for (onnx::TensorProto* proto : tensors) {
+    if (proto->data_location() != onnx::TensorProto::EXTERNAL) continue;
+    FAKENPU_LET(tensor, tensor_from_proto(*proto, file));
+    proto->clear_external_data();
+    proto->clear_data_location();
+    proto->set_raw_data(tensor.bytes().data(), tensor.bytes().size());
   }
   return {};
 }
@@ -160,7 +173,7 @@ Result<std::string> patched_model(const std::string& file, const Model& original
   replace_nodes(*proto.mutable_graph(), replacements);
   remove_constants(*proto.mutable_graph(), original, edited);
   redeclare_values(*proto.mutable_graph(), original, edited);
-  if (!are_in_one_folder(file, destination)) FAKENPU_TRY(take_in_external_data(*proto.mutable_graph(), file));
+  if (!are_in_one_folder(file, destination)) FAKENPU_TRY(take_in_external_data(proto, file));
   if (proto.ByteSizeLong() > INT32_MAX) {
     return fail(Status::limit_exceeded, "{}: past protobuf's limit of 2 GB; save it beside {}, to share its weights",
                 destination, file);
