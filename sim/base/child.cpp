@@ -7,6 +7,12 @@
 
 namespace fakenpu {
 
+int wait_for_child(int child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return status;
+}
+
 std::optional<int> try_in_child(const std::function<void()>& work) {
   const pid_t child = fork();
   if (child < 0) return std::nullopt;
@@ -14,9 +20,7 @@ std::optional<int> try_in_child(const std::function<void()>& work) {
     [&]() noexcept { work(); }();
     _exit(0);
   }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
+  return wait_for_child(child);
 }
 
 }  // namespace fakenpu

@@ -18,6 +18,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/socket.h"
 #include "support/process/shared_memory.h"
 
 namespace fakenpu::process {
@@ -34,8 +35,6 @@ struct SharedState {
 
 namespace {
 
-using MessageSize = std::uint64_t;
-
 constexpr std::size_t printed_bytes_kept = 1500;
 
 thread_local std::vector<Worker*> all_workers;
@@ -49,28 +48,6 @@ int or_throw(int result) {
 
 void close_once(int& descriptor) {
   if (descriptor >= 0) close(std::exchange(descriptor, -1));
-}
-
-void send_bytes(int socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t sent = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return;  // the other side has ended, which its parent will see
-    if (sent > 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
-  }
-}
-
-void send_message(int socket, std::string_view message) {
-  const MessageSize size = message.size();
-  send_bytes(socket, {reinterpret_cast<const char*>(&size), sizeof size});
-  send_bytes(socket, message);
-}
-
-void receive_bytes(int socket, void* bytes, std::size_t size) {
-  for (std::size_t done = 0; done < size;) {
-    const ssize_t count = read(socket, static_cast<char*>(bytes) + done, size - done);
-    if (count == 0 || (count < 0 && errno != EINTR)) kill(0, SIGKILL);
-    if (count > 0) done += static_cast<std::size_t>(count);
-  }
 }
 
 // Appends up to 4 MB of what can be read without waiting. Closes the descriptor at the end of the stream.
@@ -134,11 +111,9 @@ void extend_case(double seconds) {
 void Link::send(std::string_view message) const { send_message(socket_, message); }
 
 std::string Link::receive() const {
-  MessageSize size = 0;
-  receive_bytes(socket_, &size, sizeof size);
-  std::string message(size, '\0');
-  receive_bytes(socket_, message.data(), size);
-  return message;
+  std::optional<std::string> message = receive_message(socket_);
+  if (!message) kill(0, SIGKILL);  // the parent has gone
+  return std::move(message).value();
 }
 
 Worker::Worker(const std::function<void(Link&)>& body, bool echo)

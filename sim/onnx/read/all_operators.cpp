@@ -1,6 +1,9 @@
 #include "sim/onnx/read/all_operators.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <tuple>
+#include <vector>
 
 #include "sim/base/fail.h"
 #include "sim/graph/declared.h"
@@ -62,16 +65,19 @@ Result<> check_index_attributes(const InferCall& call) {
   return at_least("axis", -std::ssize(*call.inputs[0]->dims));
 }
 
+bool has_fixed_outputs(const InferCall& call) {
+  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+    const Facts& output = call.outputs[i];
+    if (call.node.outputs[i] && (output.dtype == DType::undefined || !output.fixed_shape())) return false;
+  }
+  return true;
+}
+
 class ForeignOperators final : public Operators {
  public:
   Result<> infer(const InferCall& call) const override {
     const bool standard = has_schema(call.node, call.model.opset(call.node.domain));
-    const auto rule = [&] { return standard ? infer_by_schema(call) : kernels_->infer(call); };
-    if (const auto question = ShapeQuestion::of(call)) {
-      const auto dry_run = [&] { return dry_run_rule(call, question->bytes().size(), rule); };
-      FAKENPU_TRY(Result<>(*dry_runs_.get(question->bytes(), dry_run)));
-    }
-    FAKENPU_TRY(rule());
+    FAKENPU_TRY(standard ? infer_by_schema(call, Place::child) : infer_by_runtime(call));
     take_declared_types(call, standard);
     return {};
   }
@@ -83,17 +89,32 @@ class ForeignOperators final : public Operators {
   }
 
  private:
-  Result<> infer_by_schema(const InferCall& call) const {
+  enum class Place : std::uint8_t { child, this_process };
+
+  Result<> infer_by_schema(const InferCall& call, Place place) const {
     FAKENPU_TRY(check_index_attributes(call));
     const auto question = ShapeQuestion::of(call);
     if (!question) return {};
-    const auto ask = [&] { return infer_output_types(question->bytes()); };
-    return question->answer(*inferences_.get(question->bytes(), ask), call);
+    const std::string& bytes = question->bytes();
+    const auto ask = [&] {
+      static RuleProcess child(infer_graph_outputs);
+      return (place == Place::child ? child.ask(call, bytes) : infer_graph_outputs(bytes)).and_then(output_types_of);
+    };
+    return question->answer(*inferences_.get(bytes, ask), call);
   }
 
-  // ONNX Runtime would allocate and fill an output of any size before we saw it.
-  Result<> check_sizes_ahead(const ComputeCall& call) const {
-    if (!has_schema(call.node, call.model.opset(call.node.domain))) return {};
+  Result<> infer_by_runtime(const InferCall& call) const {
+    const auto question = ShapeQuestion::of(call);
+    if (!question) return {};
+    const auto rule = [&] { std::ignore = kernels_->infer(call); };
+    const auto dry_run = [&] { return dry_run_rule(call, question->bytes().size(), rule); };
+    FAKENPU_TRY(Result<>(*dry_runs_.get(question->bytes(), dry_run)));
+    return kernels_->infer(call);
+  }
+
+  // Empty if no rule accepts the node: its kernel will say why. It needs no child process, since whoever guards the
+  // kernel guards this too.
+  std::vector<Facts> infer_outputs(const ComputeCall& call) const {
     std::vector<Facts> facts(call.inputs.size());
     std::vector<const Facts*> inputs(call.inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -102,8 +123,18 @@ class ForeignOperators final : public Operators {
       inputs[i] = &facts[i];
     }
     std::vector<Facts> outputs(call.outputs.size());
-    if (!infer_by_schema({call.model, call.node, inputs, outputs, Symbols()})) return {};  // the kernel will say why
-    for (const Facts& output : outputs) {
+    const Symbols symbols;
+    const InferCall question{call.model, call.node, inputs, outputs, symbols};
+    // Most operators that lack a built-in kernel do have a built-in rule, which costs far less than libonnx's.
+    if (BuiltinOperators().infer(question) && has_fixed_outputs(question)) return outputs;
+    std::ranges::fill(outputs, Facts());
+    const bool standard = has_schema(call.node, call.model.opset(call.node.domain));
+    return standard && infer_by_schema(question, Place::this_process) ? outputs : std::vector<Facts>();
+  }
+
+  // ONNX Runtime would allocate and fill an output of any size before we saw it.
+  Result<> check_sizes_ahead(const ComputeCall& call) const {
+    for (const Facts& output : infer_outputs(call)) {
       const auto shape = output.fixed_shape();
       if (shape && byte_size(output.dtype, *shape).value_or(SIZE_MAX) > call.tensor_bytes_max) {
         return std::unexpected(Tensor::allocate(output.dtype, *shape, call.tensor_bytes_max).error());

@@ -1,13 +1,20 @@
 #include "sim/onnx/read/all_operators.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <glob.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstdlib>
+#include <optional>
 #include <thread>
+#include <utility>
 
+#include "sim/base/child.h"
 #include "sim/base/enum_names.h"
 #include "sim/onnx/read/dry_run.h"
 #include "sim/onnx/read/reader.h"
@@ -149,6 +156,51 @@ TEST(DryRunKernels, ComputeAsUsualAndOutliveACrash) {
 }
 #endif
 
+// Answers with its process id. "spoil" makes it crash on any later question, as a write past an array could.
+Result<std::string> tell_process(const std::string& question) {
+  static bool is_spoilt = false;
+  if (question == "crash" || std::exchange(is_spoilt, question == "spoil")) std::raise(SIGKILL);
+  if (question == "refuse") return std::unexpected(Error{Status::limit_exceeded, "too much"});
+  return std::to_string(getpid());
+}
+
+std::string ask(RuleProcess& rule, const std::string& question) {
+  const Result<std::string> answer = rule.ask({Model(), Node(), {}, {}, Symbols()}, question);
+  return answer ? *answer : describe(answer.error());
+}
+
+TEST(RuleProcess, ServesManyQuestionsAndBlamesOnlyTheOneThatCrashesIt) {
+  RuleProcess rule(tell_process);
+  const std::string first = ask(rule, "");
+  EXPECT_NE(first, std::to_string(getpid()));
+  EXPECT_EQ(ask(rule, "refuse"), "limit_exceeded: too much");
+  EXPECT_EQ(ask(rule, "spoil"), first);
+  EXPECT_THAT(ask(rule, ""), AllOf(testing::MatchesRegex("[0-9]+"), testing::Ne(first)));
+  EXPECT_THAT(ask(rule, "crash"), AllOf(HasSubstr("invalid_model"), HasSubstr("crashes")));
+  EXPECT_THAT(ask(rule, ""), testing::MatchesRegex("[0-9]+"));
+}
+
+TEST(RuleProcess, IsNotSharedWithAForkAndHoldsNoPipeOpenAndEndsWithItsOwner) {
+  std::array<int, 2> pipe_ends{};
+  ASSERT_EQ(pipe2(pipe_ends.data(), O_NONBLOCK), 0);
+  std::optional<RuleProcess> rule(std::in_place, tell_process);
+  const std::string ours = ask(*rule, "");
+  close(pipe_ends[1]);
+  char byte = 0;
+  EXPECT_EQ(read(pipe_ends[0], &byte, 1), 0);
+  close(pipe_ends[0]);
+
+  const auto ask_in_fork = [&] {
+    const bool is_shared = ask(*rule, "") == ours;
+    rule.reset();
+    if (is_shared) _exit(1);
+  };
+  EXPECT_EQ(try_in_child(ask_in_fork), 0);
+  EXPECT_EQ(ask(*rule, ""), ours);
+  rule.reset();
+  EXPECT_NE(kill(std::stoi(ours), 0), 0);
+}
+
 TEST(ForeignOperators, RefuseANodeWhoseInferenceTakesAllMemory) {
   EXPECT_THAT(infer(*make_all_operators(), R"((float[2] x) => (y) {
       y = Scan(x) <num_scan_inputs = 500000000, body = b (float e) => (float out) { out = Neg(e) }> })"),
@@ -158,6 +210,10 @@ TEST(ForeignOperators, RefuseANodeWhoseInferenceTakesAllMemory) {
 TEST(ForeignOperators, RefuseAHugeOutputBeforeMakingIt) {
   EXPECT_THAT(compute(*make_all_operators(), "<int64 n = {500000000000}> { y = HannWindow(n) }"),
               AllOf(HasSubstr("limit_exceeded"), HasSubstr("float32[500000000000]")));
+  // ConvTranspose has a built-in rule, which saves asking libonnx.
+  EXPECT_THAT(compute(*make_all_operators(), R"(<float[1,1,2,2] x = {1, 2, 3, 4}, float[1,1,1,1] w = {1}> {
+      y = ConvTranspose<strides = [999999, 999999]>(x, w) })"),
+              AllOf(HasSubstr("limit_exceeded"), HasSubstr("float32[1,1,1000000,1000000]")));
 }
 
 TEST(ForeignOperators, DrawTheSameRandomNumbersEachTime) {

@@ -50,6 +50,11 @@ Result<Tensor> tensor_from_proto(onnx::TensorProto& proto, const std::optional<s
 // The same, as a dense tensor.
 Result<Tensor> tensor_from_proto(onnx::SparseTensorProto& proto, const std::optional<std::string>& file);
 
+// An entry of `TensorProto::DataType`. 0 is `undefined`.
+Result<DType> dtype_from_proto(int element_type);
+
+Result<> check_rank(int rank);
+
 // Sets the type of a value that has none yet.
 Result<> declare_type(const onnx::TypeProto& type, Value& value);
 
@@ -59,8 +64,10 @@ Result<> check_node(onnx::NodeProto& node, int opset);
 
 bool has_schema(const Node& node, int opset);
 
-// The outputs of a serialised model, as libonnx infers them.
-Result<std::vector<Value>> infer_output_types(const std::string& model_bytes);
+// A serialised graph that has only the outputs of a serialised model, as libonnx infers them.
+Result<std::string> infer_graph_outputs(const std::string& model_bytes);
+
+Result<std::vector<Value>> output_types_of(const std::string& graph_bytes);
 
 // The newest version of the default domain that libonnx knows.
 int newest_known_opset();

@@ -185,7 +185,7 @@ bool has_schema(const Node& node, int opset) {
   return onnx::OpSchemaRegistry::Schema(node.op, opset, node.domain) != nullptr;
 }
 
-Result<std::vector<Value>> infer_output_types(const std::string& model_bytes) {
+Result<std::string> infer_graph_outputs(const std::string& model_bytes) {
   onnx::ModelProto model;
   if (!model.ParseFromString(model_bytes)) return fail(Status::limit_exceeded, "it is too large or too deeply nested");
   add_default_attributes(model);
@@ -195,8 +195,16 @@ Result<std::vector<Value>> infer_output_types(const std::string& model_bytes) {
   } catch (const std::exception& error) {
     return fail(invalid, "{}", cause_of(error.what()));
   }
+  onnx::GraphProto outputs;
+  outputs.mutable_output()->Swap(model.mutable_graph()->mutable_output());
+  return outputs.SerializeAsString();
+}
+
+Result<std::vector<Value>> output_types_of(const std::string& graph_bytes) {
+  onnx::GraphProto graph;
+  if (!graph.ParseFromString(graph_bytes)) return fail(Status::limit_exceeded, "an output's type is too deeply nested");
   std::vector<Value> types;
-  for (const onnx::ValueInfoProto& output : model.graph().output()) {
+  for (const onnx::ValueInfoProto& output : graph.output()) {
     if (const auto declared = declare_type(output.type(), types.emplace_back()); !declared) {
       return fail(declared.error().status, "an output: {}", declared.error().message);
     }
