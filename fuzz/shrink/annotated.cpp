@@ -5,6 +5,7 @@
 
 #include "drivers_fake/profile/support.h"
 #include "fuzz/reference/reference.h"
+#include "fuzz/shrink/operands.h"
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/read/operand_types.h"
@@ -21,6 +22,7 @@ enum Flaw : std::uint32_t {
   misfit = 1U << 18U,
   not_finite = 1U << 19U,
   ill_typed = 1U << 20U,  // built-in kernels take more types than ONNX does
+  misranked = 1U << 21U,
 };
 
 void mark_needed(const Model& model, GraphId id, const IdVector<NodeId, bool>& kept, Needed& needed) {
@@ -180,7 +182,7 @@ IdVector<ValueId, bool> find_read(const Model& model) {
   return find_needed(model, IdVector<NodeId, bool>(model.nodes.size(), true)).values;
 }
 
-Annotated::Annotated(Scenario examined, const Operators& operators)
+Annotated::Annotated(Scenario examined, const Operators& operators, const Annotated* original)
     : scenario(std::move(examined)),
       nodes(nested_nodes(model())),
       graph_of(model().nodes.size(), main_graph),
@@ -191,8 +193,9 @@ Annotated::Annotated(Scenario examined, const Operators& operators)
       for (const NodeId inner : model().graphs[body].nodes) graph_of[inner] = body;
     }
   }
+  const RankGuard guard(operators, original != nullptr ? &original->kernel_ranks : nullptr, kernel_ranks);
   for (const Run& run : scenario.runs) {
-    Reference reference = run_reference(model(), run.inputs, scenario.options, operators);
+    Reference reference = run_reference(model(), run.inputs, scenario.options, guard);
     reference.values.resize(model().values.size());
     if (reference.misfit) flaws |= misfit;
     for (const auto& failure : reference.failures) flaws |= 1U << static_cast<unsigned>(failure.error.status);
@@ -201,6 +204,7 @@ Annotated::Annotated(Scenario examined, const Operators& operators)
     }
     recorded.push_back(std::move(reference.values));
   }
+  if (guard.has_refused()) flaws |= misranked;
   if (find_type_error(model())) flaws |= ill_typed;
   Inference(*this, operators).run();
 }

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "drivers_fake/profile/profile.h"
@@ -22,9 +25,14 @@ Needed find_needed(const Model& model, const IdVector<NodeId, bool>& kept = {});
 // The values that a node reads or a graph returns.
 IdVector<ValueId, bool> find_read(const Model& model);
 
+// The sizes of each operand of a node. Nothing for one that is left out, or of unknown rank.
+using Form = std::vector<std::optional<std::vector<std::int64_t>>>;
+using FormsByOperator = std::map<std::string, std::set<Form>>;
+
 // A scenario with what edits need to know of it. The runtime's passes have no part in this: they may be what fails.
 struct Annotated {
-  Annotated(Scenario examined, const Operators& operators);
+  // `original` is what an edit made it from, if one did.
+  Annotated(Scenario examined, const Operators& operators, const Annotated* original = nullptr);
 
   const Model& model() const { return scenario.model; }
   // A tensor that the value had in some run, if any.
@@ -41,6 +49,7 @@ struct Annotated {
   Needed needed;
   ValueFacts facts;
   std::vector<IdVector<ValueId, Tensor>> recorded;  // by run, the last tensor of each value
+  FormsByOperator kernel_ranks;                     // of the operands that kernels were given, without their sizes
   // A bit for each way in which the scenario itself is unsound, as when its model fails on its inputs.
   // An edit may not add one: the result would then fail for that reason, and not for the original one.
   std::uint32_t flaws = 0;

@@ -1,6 +1,10 @@
 #include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "fuzz/shrink/edits.h"
+#include "sim/base/unique_names.h"
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
 
@@ -25,11 +29,12 @@ void inline_body(Draft& draft, NodeId id, GraphId body_id, std::size_t first_out
   for (const NodeId inner : body.nodes) {
     moved.insert(moved.end(), model.nodes[inner].outputs.begin(), model.nodes[inner].outputs.end());
   }
-  for (const ValueId value : moved) {
-    if (!value) continue;
-    const std::string name = std::exchange(model.values[value].name, "");
-    model.values[value].name = draft.fresh_name(name);
-  }
+  std::erase(moved, ValueId());
+  UniqueNames names;
+  std::vector<std::string> wanted;
+  for (const ValueId value : moved) wanted.push_back(std::exchange(model.values[value].name, ""));
+  for (const Value& value : model.values) names.reserve(value.name);
+  for (std::size_t i = 0; i < moved.size(); ++i) model.values[moved[i]].name = names.take(wanted[i]);
   const ValueIds outputs = model.nodes[id].outputs;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i]) draft.replace_uses(outputs[i], body.outputs[first_output + i]);

@@ -38,7 +38,8 @@ void use_float32(Draft& draft, DType other) {
 // A node that lacks another required attribute fails in the reference, and so is never tried.
 bool can_go(const Node& node, const Attribute& attribute) {
   return !std::holds_alternative<GraphId>(attribute.data) && !node.is("Concat") && !node.is("Constant") &&
-         !node.is("Unsqueeze") && attribute.name != "num_outputs" && attribute.name != "hidden_size";
+         !node.is("Unsqueeze") && attribute.name != "num_outputs" && attribute.name != "hidden_size" &&
+         !attribute.name.ends_with("num_heads");
 }
 
 }  // namespace

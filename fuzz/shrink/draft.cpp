@@ -190,14 +190,6 @@ void Draft::expose_orphans() {
   }
 }
 
-std::string Draft::fresh_name(std::string_view stem) const {
-  std::string name(stem);
-  for (int n = 2; std::ranges::contains(model.values, name, &Value::name); ++n) {
-    name = std::string(stem) + std::to_string(n);
-  }
-  return name;
-}
-
 void Draft::prune() {
   IdVector<NodeId, bool> kept(model.nodes.size());
   for (const NodeId id : base.nodes) kept[id] = keeps_unused && !base.needed.nodes[id];

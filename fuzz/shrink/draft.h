@@ -1,8 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "fuzz/shrink/annotated.h"
@@ -24,8 +22,6 @@ class Draft {
   void make_constant(ValueId value, GraphId graph, Tensor tensor);
   // Nodes that the edit left without a reader are dropped, unless this makes their results outputs.
   void expose_orphans();
-  // The stem, with a number if a value has that name.
-  std::string fresh_name(std::string_view stem) const;
 
   // Drops what the edit left unused, renumbers the rest, and carries new names over to all that mentions them.
   // Nothing if no node or no output is left.

@@ -13,7 +13,7 @@ void tidy_values(Draft& draft) {
 
 void tidy_value(Draft& draft, ValueId id) {
   const std::string name = plain_names(draft.model)[id];
-  if (draft.fresh_name(name) == name) draft.model.values[id].name = name;
+  if (!std::ranges::contains(draft.model.values, name, &Value::name)) draft.model.values[id].name = name;
 }
 
 void unname_nodes(Draft& draft) {

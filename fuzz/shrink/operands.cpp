@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "sim/ops/traits.h"
 
@@ -24,9 +26,6 @@ constexpr std::string_view any_rank_ops[] = {"Expand",  "Pad",  "Reshape", "Slic
                                              "Squeeze", "Tile", "TopK",    "Unsqueeze"};
 
 constexpr std::int64_t unknown_size = -1;
-
-// The sizes of each operand. Nothing for one that is left out, or of unknown rank.
-using Form = std::vector<std::optional<std::vector<std::int64_t>>>;
 
 bool has_unchecked_rules(const Node& node) {
   if (node.inputs.size() < 2 || node.is_control_flow()) return false;
@@ -74,10 +73,43 @@ bool keeps_form(const Node& node, const Form& before, const Form& after) {
   return true;
 }
 
+bool passes_inference(const ComputeCall& call, const Operators& operators) {
+  std::vector<Facts> facts(call.inputs.size());
+  std::vector<const Facts*> inputs(call.inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (call.inputs[i] != nullptr) inputs[i] = &(facts[i] = Facts::of_constant(*call.inputs[i]));
+  }
+  std::vector<Facts> outputs(call.outputs.size());
+  return operators.infer({call.model, call.node, inputs, outputs, Symbols()}).has_value();
+}
+
 }  // namespace
 
+bool RankGuard::admits(const ComputeCall& call, const Form& ranks) const {
+  if (const auto found = known_->find(qualified_op(call.node)); found != known_->end()) {
+    if (found->second.contains(ranks)) return true;
+    if (!call.node.domain.empty()) return false;  // inference checks little outside ONNX's own operators
+    const auto is_kept = [&](const Form& earlier) { return keeps_form(call.node, earlier, ranks); };
+    if (has_unchecked_rules(call.node) && std::ranges::none_of(found->second, is_kept)) return false;
+  }
+  return passes_inference(call, operators_);
+}
+
+Result<> RankGuard::compute(const ComputeCall& call) const {
+  Form ranks(call.inputs.size());
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    if (call.inputs[i] != nullptr) ranks[i].emplace(call.inputs[i]->rank(), unknown_size);
+  }
+  if (known_ != nullptr && !admits(call, ranks)) {
+    has_refused_ = true;
+    return std::unexpected(Error{Status::invalid_input, "an operand has the wrong rank"});
+  }
+  seen_[qualified_op(call.node)].insert(std::move(ranks));
+  return operators_.compute(call);
+}
+
 bool operands_keep_their_form(const Annotated& before, const Annotated& after) {
-  std::map<std::string, std::set<Form>> forms;
+  FormsByOperator forms;
   for (const NodeId id : before.nodes) {
     const Node& node = before.model().nodes[id];
     if (has_unchecked_rules(node)) forms[qualified_op(node)].insert(form_of(before, node));

@@ -3,6 +3,7 @@
 
 #include "fuzz/shrink/edits.h"
 #include "fuzz/shrink/plain.h"
+#include "sim/base/unique_names.h"
 #include "sim/graph/walk.h"
 
 namespace fakenpu::shrinker {
@@ -86,7 +87,9 @@ void make_skeleton(Draft& draft) {
   draft.bounds.clear();
   model.main().inputs.clear();
   for (Run& run : draft.scenario.runs) run.inputs.clear();
-  const ValueId input = model.values.add({.name = draft.fresh_name("x")});
+  UniqueNames names;
+  for (const Value& value : model.values) names.reserve(value.name);
+  const ValueId input = model.values.add({.name = names.take("x")});
   const Tensor one = counting_tensor(DType::float32, {1});
   draft.make_input(input, declared_dims({1}), std::vector(draft.scenario.runs.size(), one));
 

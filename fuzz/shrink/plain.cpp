@@ -23,6 +23,11 @@ void reset_option(Scenario& scenario) {
   scenario.options.*Key = Options().*Key;
 }
 
+void reset_layout(Profile& profile) {
+  reset_key<&Profile::layout>(profile);
+  reset_key<&Profile::except_nhwc>(profile);
+}
+
 void reset_heuristic(Scenario& scenario) {
   if (scenario.heuristic == "greedy" || scenario.heuristic == "cost") scenario.heuristic = Scenario().heuristic;
 }
@@ -78,7 +83,10 @@ const std::vector<void (*)(Profile&)>& profile_resets() {
                                                       reset_key<&Profile::max_partitions>,
                                                       reset_key<&Profile::min_partition_nodes>,
                                                       reset_key<&Profile::constant_partitions>,
-                                                      reset_key<&Profile::ignored_options>};
+                                                      reset_key<&Profile::ignored_options>,
+                                                      reset_key<&Profile::runtime>,
+                                                      reset_key<&Profile::except_nhwc>,
+                                                      reset_layout};
   return resets;
 }
 

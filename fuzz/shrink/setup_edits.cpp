@@ -27,7 +27,10 @@ void drop_all_expectations(Draft& draft) {
 
 // A fault fires on the nth call, so dropping a run must lower n.
 void drop_run(Draft& draft, std::size_t position, std::int64_t calls) {
-  draft.scenario.runs.erase(draft.scenario.runs.begin() + static_cast<std::ptrdiff_t>(position));
+  std::vector<Run>& runs = draft.scenario.runs;
+  // Else the runs that overlapped this one would join those before it.
+  if (!runs[position].concurrent && position + 1 < runs.size()) runs[position + 1].concurrent = false;
+  runs.erase(runs.begin() + static_cast<std::ptrdiff_t>(position));
   for (Profile& device : draft.scenario.devices) {
     for (Fault& fault : device.faults) {
       if (fault.at == Phase::execute && fault.call > calls) *fault.call -= calls;
@@ -93,7 +96,10 @@ Edits drop_runs(const Annotated& annotated) {
   const std::size_t count = annotated.scenario.runs.size();
   if (count < 2) return edits;
   for (std::size_t i = 0; i < count; ++i) {
-    edits.emplace_back([=](Draft& draft) { draft.scenario.runs = {draft.base.scenario.runs[i]}; });
+    edits.emplace_back([=](Draft& draft) {
+      draft.scenario.runs = {draft.base.scenario.runs[i]};
+      draft.scenario.runs[0].concurrent = false;
+    });
   }
   for (std::int64_t calls = 0; calls <= calls_max; ++calls) {
     for (std::size_t i = 0; i < count; ++i) edits.emplace_back([=](Draft& draft) { drop_run(draft, i, calls); });

@@ -51,7 +51,7 @@ class Candidates {
     std::optional<Scenario> scenario = draft.finish();
     if (!scenario || *scenario == base_.scenario || !is_simpler(*scenario, base_.scenario)) return std::nullopt;
     if (!is_new(*scenario)) return std::nullopt;
-    Annotated candidate(std::move(*scenario), operators_);
+    Annotated candidate(std::move(*scenario), operators_, &base_);
     if ((candidate.flaws & ~base_.flaws) != 0 || !redeclare(candidate)) return std::nullopt;
     // The declarations that came back may be all that the edit took away, and the search would then never end.
     if (!is_simpler(candidate.scenario, base_.scenario)) return std::nullopt;

@@ -5,14 +5,19 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 #include <random>
+#include <ranges>
 
 #include "fuzz/generate/generator.h"
 #include "fuzz/properties/check.h"
+#include "fuzz/shrink/annotated.h"
 #include "fuzz/shrink/complexity.h"
 #include "fuzz/targets/native.h"
 #include "scenarios/format/file.h"
+#include "sim/base/enum_names.h"
 #include "sim/graph/walk.h"
+#include "sim/onnx/read/all_operators.h"
 #include "sim/onnx/read/operand_types.h"
 
 namespace fakenpu::shrinker {
@@ -253,6 +258,172 @@ TEST(Shrinker, HalvesALongChainInFewAttempts) {
       [&](const Scenario& s) { return ++attempts, has_op(s, "Abs"); }, operators);
   EXPECT_THAT(lines_of(shrunk.scenario), ElementsAre("y = Abs(x)"));
   EXPECT_LT(attempts, 40);
+}
+
+// Every input but the first becomes a constant, with seeded values.
+Scenario with_weights(const std::string& graph) {
+  Scenario scenario = scenario_of(graph);
+  Graph& main = scenario.model.main();
+  std::vector<Input>& inputs = scenario.runs.at(0).inputs;
+  for (; inputs.size() > 1; inputs.pop_back(), main.inputs.pop_back()) {
+    scenario.model.values[main.inputs.back()].initializer = inputs.back().tensor;
+    main.initializers.push_back(main.inputs.back());
+  }
+  return scenario;
+}
+
+// The type and the shape of each operand of the first node: "float32[1,2] int8[]".
+std::string operands_of(const Scenario& scenario) {
+  const Annotated annotated(scenario, operators);
+  std::string text;
+  for (const ValueId input : scenario.model.nodes[scenario.model.main().nodes.at(0)].inputs) {
+    const Tensor tensor = annotated.any_recorded(input);
+    text += fmt::format("{}{}{}", text.empty() ? "" : " ", name_of(tensor.dtype()), to_string(tensor.shape()));
+  }
+  return text;
+}
+
+StillFails has_node(std::function<bool(const Scenario&, const Node&)> is_faulty) {
+  return [=](const Scenario& s) {
+    return std::ranges::any_of(s.model.nodes, [&](const Node& node) { return is_faulty(s, node); });
+  };
+}
+
+TEST(Shrinker, LeavesTwoGroupsOfADepthwiseConvolution) {
+  const Scenario block = with_weights(
+      "g (float[1,4,9,9] in, float[12,4,1,1] w1, float[12,1,5,5] w2, float[12] b2) => (float[1,12,4,4] out) { "
+      "a = Conv(in, w1) r = Relu(a) "
+      "c = Conv<group = 12, kernel_shape = [5, 5], pads = [1, 1, 1, 1], strides = [2, 2]>(r, w2, b2) out = Tanh(c) }");
+  const auto is_grouped = [](const Scenario&, const Node& node) {
+    return node.attribute_or<std::int64_t>("group", 1) > 1;
+  };
+  const Scenario shrunk = shrink(block, has_node(is_grouped), operators).scenario;
+  EXPECT_THAT(lines_of(shrunk), ElementsAre(HasSubstr("y = Conv(x, ")));
+  EXPECT_EQ(operands_of(shrunk), "float32[1,2,1,1] float32[2,1,1,1] float32[2]");
+  EXPECT_EQ(shrunk.model.nodes[NodeId(0)].attributes.size(), 1);
+}
+
+TEST(Shrinker, MakesTheWindowOfAPoolSmallWithItsImage) {
+  const Scenario pool = scenario_of(
+      "g (float[1,6,14,14] in) => (float[1,6,2,2] out) { out = MaxPool<kernel_shape = [7, 7], strides = [7, 7]>(in) }");
+  const Scenario shrunk = shrink(pool, [](const Scenario& s) { return has_op(s, "MaxPool"); }, operators).scenario;
+  EXPECT_EQ(operands_of(shrunk), "float32[1,1,1,1]");
+}
+
+TEST(Shrinker, LeavesTwoChannelsOfQuantisationPerChannel) {
+  const Scenario layer = scenario_of(
+      "g (float[2,5] in) => (float[2,3] out) <int8[5,3] w = {9, -8, 7, 6, 5, -4, 3, 2, 1, 9, 8, 7, -6, 5, 4}, "
+      "float[3] s = {0.3, 0.02, 0.7}, int8[3] z = {1, -2, 3}, float os = {0.1}, uint8 oz = {128}> { "
+      "d = DequantizeLinear<axis = 1>(w, s, z) m = MatMul(in, d) q = QuantizeLinear(m, os, oz) "
+      "out = DequantizeLinear(q, os, oz) }");
+  const auto is_per_channel = [](const Scenario& s, const Node& node) {
+    return node.is("DequantizeLinear") && s.model.values[node.inputs[1]].initializer.size() > 1;
+  };
+  const Shrunk shrunk = shrink(layer, has_node(is_per_channel), operators);
+  EXPECT_THAT(lines_of(shrunk.scenario), ElementsAre("y = DequantizeLinear(c, c2, c3)"));
+  EXPECT_EQ(operands_of(shrunk.scenario), "int8[1,2] float32[2] int8[2]");
+  EXPECT_FALSE(shrunk.has_original_weights);
+}
+
+// ONNX Runtime's kernels for these abort on an operand with an axis too few, or divide by a number of heads of 0.
+TEST(Shrinker, GivesNoKernelANodeThatItCrashesOn) {
+  const auto all = make_all_operators();
+  for (const std::string op : {"ConvTranspose", "LSTM", "LpPool", "Einsum", "Attention", "com.microsoft.Inverse"}) {
+    const auto has_it = has_node([&](const Scenario&, const Node& node) { return qualified_op(node) == op; });
+    Scenario scenario;
+    for (std::uint64_t index = 0; index < 100 && !has_it(scenario); ++index)
+      scenario = generate(7, index, {.nodes = CountRange{4, 8}, .ops = {op, "Add", "Relu", "Cast"}}, *all);
+    ASSERT_TRUE(has_it(scenario)) << op;
+    EXPECT_EQ(lines_of(shrink(scenario, has_it, *all).scenario).size(), 1) << op;
+  }
+}
+
+// Taking away the declared type of such an output looks like a gain, until the declaration comes back.
+TEST(Shrinker, EndsOnOtherFloatTypesAndKeepsThemOnlyIfTheFailureDoes) {
+  for (const auto& [spelling, dtype] : {std::pair("float16", DType::float16), std::pair("double", DType::float64)}) {
+    const Scenario scenario = scenario_of(
+        fmt::format("g ({0}[2,3] in) => ({0}[2,3] out) {{ a = Abs(in) b = Neg(a) out = Mul(a, b) }}", spelling));
+    const auto has_mul = [](const Scenario& s) { return has_op(s, "Mul"); };
+    const auto has_type = [&](const Scenario& s) { return has_mul(s) && s.runs[0].inputs[0].tensor.dtype() == dtype; };
+    int polls = 0;
+    const Shrunk kept = shrink(scenario, has_type, operators, {.should_stop = [&] { return ++polls > 5000; }});
+    ASSERT_FALSE(kept.stopped_early) << spelling;
+    EXPECT_EQ(operands_of(kept.scenario), fmt::format("{0}[1] {0}[1]", name_of(dtype)));
+    EXPECT_EQ(operands_of(shrink(scenario, has_mul, operators).scenario), "float32[1] float32[1]");
+  }
+}
+
+// An attempt costs as much as its tensors are large.
+TEST(Shrinker, MakesAMegabyteSmallInFewAttempts) {
+  const Scenario scenario = scenario_of(
+      "g (float[4,256,256] in) => (float[4,256,256] out) { a = Abs(in) b = Neg(a) c = Mul(a, b) d = Neg(c) out = "
+      "Add(d, a) }",
+      "devices: [{name: a, ops: [Abs, Mul, Add], max_rank: 4, shapes: static}, {name: b, ops: [Neg]}]");
+  const auto bytes_of = [](const Scenario& s) { return s.runs[0].inputs[0].tensor.bytes().size(); };
+  int large_attempts = 0;
+  const auto still_fails = [&](const Scenario& s) {
+    large_attempts += bytes_of(s) > 65536 ? 1 : 0;
+    return has_op(s, "Mul") && has_op(s, "Neg") && s.devices.size() == 2 && bytes_of(s) > 400;
+  };
+  const Scenario shrunk = shrink(scenario, still_fails, operators).scenario;
+  EXPECT_EQ(lines_of(shrunk).size(), 2);
+  EXPECT_LT(bytes_of(shrunk), 500);
+  EXPECT_LE(large_attempts, 30);
+}
+
+TEST(Shrinker, KeepsTwoRunsOverlappingIfTheFailureNeedsThat) {
+  const Scenario scenario = scenario_of(chain, R"(
+devices: [{name: npu, ops: [Neg, Sub]}]
+runs:
+  - {inputs: {in: {shape: [2, 3], seed: 1}}}
+  - {inputs: {in: {shape: [2, 3], seed: 2}}}
+  - {inputs: {in: {shape: [2, 3], seed: 3}}, concurrent: true}
+  - {inputs: {in: {shape: [2, 3], seed: 4}}, concurrent: true}
+)");
+  const auto target = make_native_target(operators);
+  const auto overlaps = [&](const Scenario& s) {
+    return std::ranges::contains(target->observe(s).marks, "concurrent-runs");
+  };
+  const auto flags_of = [](const Scenario& s) {
+    std::vector<bool> flags;
+    for (const fakenpu::Run& run : s.runs) flags.push_back(run.concurrent);
+    return flags;
+  };
+  const Scenario shrunk = shrink(scenario, overlaps, operators).scenario;
+  EXPECT_THAT(lines_of(shrunk), ElementsAre("y = Relu(x)"));
+  EXPECT_THAT(flags_of(shrunk), ElementsAre(false, true));
+  EXPECT_THAT(flags_of(shrink(
+                           scenario, [](const Scenario& s) { return s.runs.size() > 1; }, operators)
+                           .scenario),
+              ElementsAre(false, false));
+  // No edit makes runs overlap that did not: the first stays alone.
+  for (const Scenario& candidate : shrink_candidates(scenario, operators)) {
+    if (candidate.runs.size() < 2 || candidate.runs[0].inputs.at(0).seed != 1) continue;
+    EXPECT_FALSE(candidate.runs[1].concurrent);
+  }
+}
+
+TEST(Shrinker, DropsALayoutThatTheFailureDoesNotNeed) {
+  const Scenario scenario =
+      scenario_of(chain, "devices: [{name: npu, ops: '*', device_memory: true, layout: nhwc, except_nhwc: [Conv]}]");
+  const auto has_memory = [](const Scenario& s) { return !s.devices.empty() && s.devices[0].device_memory; };
+  const Profile device = shrink(scenario, has_memory, operators).scenario.devices.at(0);
+  EXPECT_EQ(device.layout, Layout::nchw);
+  EXPECT_TRUE(device.except_nhwc.empty());
+}
+
+TEST(Shrinker, BringsHundredsOfGeneratedNodesDownToTheOneThatFails) {
+  const Scenario scenario = generate(4, 0, {.nodes = CountRange{300, 300}}, operators);
+  const Model& model = scenario.model;
+  const auto nodes = nested_nodes(model);
+  const auto is_simple = [&](NodeId id) {
+    return !model.nodes[id].is_control_flow() && model.nodes[id].inputs.size() == 1;
+  };
+  const std::string op = model.nodes[*std::ranges::find_if(nodes | std::views::drop(nodes.size() / 2), is_simple)].op;
+  int attempts = 0;
+  const auto shrunk = shrink(scenario, [&](const Scenario& s) { return ++attempts, has_op(s, op); }, operators);
+  EXPECT_THAT(lines_of(shrunk.scenario), ElementsAre(HasSubstr(op)));
+  EXPECT_LT(attempts, 100);
 }
 
 TEST(Shrinker, StopsOnRequestWithTheBestSoFar) {

@@ -62,6 +62,17 @@ void replace_in_shape_operands(Model& model, std::int64_t from, std::int64_t to)
   }
 }
 
+// The attributes that repeat a size of an operand, or of a window on it.
+void replace_in_attributes(Model& model, std::int64_t from, std::int64_t to) {
+  for (Node& node : model.nodes) {
+    for (Attribute& attribute : node.attributes) {
+      if (attribute.name == "group" && attribute.data == Attribute::Data(from)) attribute.data = to;
+      auto* sizes = std::get_if<std::vector<std::int64_t>>(&attribute.data);
+      if (sizes != nullptr && attribute.name == "kernel_shape") std::ranges::replace(*sizes, from, to);
+    }
+  }
+}
+
 void replace_size_in_run(Run& run, std::int64_t from, std::int64_t to) {
   for (Input& input : run.inputs) resize(input, with_size(input.tensor.shape(), from, to));
 }
@@ -239,6 +250,7 @@ Edits shrink_shapes(const Annotated& annotated) {
       edits.emplace_back([=](Draft& draft) {
         replace_size(draft, from, to);
         replace_in_shape_operands(draft.model, from, to);
+        replace_in_attributes(draft.model, from, to);
       });
       for (std::size_t run = 0; run < annotated.scenario.runs.size(); ++run) {
         edits.emplace_back([=](Draft& draft) { replace_size_in_run(draft.scenario.runs[run], from, to); });
