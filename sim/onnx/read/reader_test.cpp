@@ -11,6 +11,7 @@
 
 #include "sim/base/enum_names.h"
 #include "sim/base/files.h"
+#include "sim/onnx/read/patch.h"
 #include "sim/onnx/write/writer.h"
 
 namespace fakenpu {
@@ -281,6 +282,17 @@ TEST_F(ReaderOfFiles, ReadsExternalDataInsideTheFolderOnly) {
       {R"("data/w.bin", "length": "3")", "but it needs 2"},
   };
   for (const auto& [keys, expected] : cases) EXPECT_THAT(outcome(load_external(keys)), HasSubstr(expected)) << keys;
+}
+
+TEST_F(ReaderOfFiles, APatchedModelInAnotherFolderHoldsTheExternalDataOfItsFunctions) {
+  write("in/w.bin", "ab");
+  write("in/model", R"(<ir_version: 10, opset_import: ["" : 21, "my" : 1]> g () => (uint8[2] y) { y = my.F() }
+      <domain: "my", opset_import: ["" : 21]> F () => (y) { y = Constant<value = uint8[2] w = ["location": "w.bin"]>() })");
+  const auto model = load_model(path("in/model"));
+  ASSERT_EQ(outcome(model), "ok");
+  const auto patched = patched_model(path("in/model"), *model, *model, path("moved.onnx"));
+  ASSERT_EQ(outcome(patched), "ok");
+  EXPECT_EQ(outcome(parse_model_bytes(*patched)), "ok");
 }
 
 TEST_F(ReaderOfFiles, FollowsLinksIntoTheFolderThatTheModelLinksInto) {
