@@ -55,13 +55,14 @@ std::string wrapped_list(const std::vector<std::string>& words) {
 
 std::string checked_summary(const Tally& tally) {
   std::string text = fmt::format("Of {}:\n", counted(tally.cases, "case"));
-  if (tally.shows_offload) text += fmt::format("  {:>8}  offloaded: a device under test executed\n", tally.offloaded);
+  text += fmt::format("  {:>8}  offloaded: a device under test executed\n", tally.offloaded);
   text += fmt::format("  {:>8}  compared: values were checked against the reference\n", tally.compared);
   std::vector<std::string> operators;
   for (const auto& [op, nodes] : tally.operators) operators.push_back(fmt::format("{} {}", op, nodes));
   if (!operators.empty()) text += "Nodes that the devices executed:\n" + wrapped_list(operators);
   if (!tally.unjudged.empty()) text += "Properties that no case could judge:\n" + wrapped_list(tally.unjudged);
   if (!tally.unchecked.empty()) text += "Not checked on this target:\n" + wrapped_list(tally.unchecked);
+  if (!tally.unfired_faults.empty()) text += "Faults that never fired:\n" + wrapped_list(tally.unfired_faults);
   return text;
 }
 
@@ -157,6 +158,7 @@ Json CampaignReport::json() const {
                        {"operators", to_json(tally.operators)},
                        {"unjudged", tally.unjudged},
                        {"unchecked", tally.unchecked},
+                       {"unfired_faults", tally.unfired_faults},
                        {"seconds", tally.seconds},
                        {"cpu_seconds", tally.cpu_seconds},
                        {"interrupted", interrupted()},

@@ -58,9 +58,11 @@ Result<Exit> parse_and_run(std::span<const char* const> words, const Extensions&
   const Context context{words[0], extensions, *operators, given.flags};
   for (const std::string flag : {"--ep-lib", "--ep"}) {
     if (!std::ranges::contains(given.flags, flag)) continue;
-    FAKENPU_TRY(
-        context.refuse_flags({"--device", "--cpu-devices"}, "with " + flag + ", whose provider is the only device"));
+    FAKENPU_TRY(context.refuse_flags({"--device", "--device-count", "--cpu-devices"},
+                                     "with " + flag + ", whose provider is the only device"));
   }
+  if (std::ranges::contains(given.flags, "--device"))
+    FAKENPU_TRY(context.refuse_flags({"--device-count"}, "with --device, which gives every case its devices"));
   return commands[*parsed.command]->run(context, output);
 } catch (const std::bad_alloc&) {
   return fail(Status::limit_exceeded, "out of memory");

@@ -79,6 +79,18 @@ Result<std::vector<Profile>> DeviceFlags::profiles() const {
   return all;
 }
 
+Result<> DeviceFlags::refuse_corruption(std::string_view command) const {
+  FAKENPU_LET(given, profiles());
+  for (const Profile& device : given) {
+    if (!std::ranges::contains(device.faults, FaultKind::corrupt, &Fault::kind)) continue;
+    return fail(Status::invalid_input,
+                "--device: the corrupt fault of \"{}\" has no effect in {}, which judges no results; `replay` and "
+                "`fuzz --model` do",
+                device.name, command);
+  }
+  return {};
+}
+
 Result<> DeviceFlags::apply(Scenario& scenario) const {
   FAKENPU_LET(given, profiles());
   if (!given.empty()) scenario.devices = std::move(given);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/command.h"
@@ -53,12 +54,12 @@ struct TargetFlags {
   Result<std::optional<TargetKind>> chosen() const;
   // Puts the target, `--optimize` and the heuristic in the scenario, and says how to check it then.
   Result<CheckOptions> apply(Scenario& scenario, const Context& context) const;
-  // The target on which a scenario that names `own` runs. Installs what that target needs.
+  // The target on which a scenario that names `own` runs. Installs what a target that a flag chose needs.
   Result<TargetKind> target_for(TargetKind own, const Context& context) const;
   // An error that names a flag which was given, and which none of these targets heeds.
   Result<> check_heeded(std::span<const TargetKind> targets) const;
   Result<> check_heeded(TargetKind target) const { return check_heeded({&target, 1}); }
-  // An error if the scenario is about a user's provider or target, and that is not at hand.
+  // An error if the scenario is about a provider or a target that is not at hand.
   Result<> check_subject(const Scenario& scenario, const Context& context) const;
   // Whether a provider takes the place of the fake devices.
   bool has_provider() const { return !provider_library.empty() || !builtin_provider.empty(); }
@@ -82,6 +83,8 @@ struct DeviceFlags {
 
   void declare(Usage& usage);
   Result<std::vector<Profile>> profiles() const;
+  // For a command that checks no values, and would so pass a device that corrupts them.
+  Result<> refuse_corruption(std::string_view command) const;
   // Each flag that was given replaces what the scenario says.
   Result<> apply(Scenario& scenario) const;
   // All but the bounds, which belong to a model.

@@ -135,8 +135,8 @@ Result<std::optional<TargetKind>> TargetFlags::chosen() const {
 
 Result<TargetKind> TargetFlags::target_for(TargetKind own, const Context& context) const {
   FAKENPU_LET(wanted, chosen());
+  if (wanted) FAKENPU_TRY(set_up_target(*wanted, options(), Install::if_missing));
   const TargetKind target = wanted.value_or(own);
-  FAKENPU_TRY(set_up_target(target, options()));
   return target == TargetKind::native && context.extensions.make_target ? TargetKind::custom : target;
 }
 
@@ -187,6 +187,10 @@ Result<> TargetFlags::check_subject(const Scenario& scenario, const Context& con
   }
   if (scenario.target == TargetKind::command && command.empty())
     return fail(Status::invalid_input, "the target is \"command\": give its program with --target-cmd");
+  // A file may come from anyone, so only a flag starts a download.
+  FAKENPU_LET(wanted, chosen());
+  if (const Result<> found = wanted ? Result<>() : set_up_target(scenario.target, options(), Install::never); !found)
+    return fail(found.error().status, "the target is \"{}\", but {}", name_of(scenario.target), found.error().message);
   return {};
 }
 

@@ -60,10 +60,13 @@ class CompareCommand final : public Command {
   }
 
   Result<Exit> run(const Context& context, Output& output) override {
+    FAKENPU_TRY(devices_.refuse_corruption("compare"));
+    if (!files_.empty()) FAKENPU_TRY(context.refuse_flags({"--nodes", "--ops"}, "on the models of files"));
     catch_interrupts();
     FAKENPU_LET(subjects, find_subjects(context));
     Comparator comparator(subjects, metrics(), context.operators, workers_);
     FAKENPU_TRY(add_problems(comparator, output));
+    FAKENPU_TRY(check_idle_flags(context));
     Comparison comparison = comparator.finish(shrink_seconds);
     if (const auto why = why_nothing_was_compared(comparison)) return fail(Status::invalid_input, "{}", *why);
 
@@ -84,6 +87,19 @@ class CompareCommand final : public Command {
  private:
   std::vector<Metric> metrics() const {
     return metric_ ? std::vector{*metric_} : std::vector{Metric::steps, Metric::time};
+  }
+
+  // A flag that only sets a pace or a limit cannot mislead about what was compared, so scripts may keep passing it.
+  Result<> check_idle_flags(const Context& context) const {
+    constexpr std::string_view as_given = "on files that have their devices: each is one problem";
+    const auto warn = [](const Result<>& heeded) {
+      if (!heeded) print_warning(heeded.error().message);
+    };
+    if (workers_.jobs > 1)
+      warn(context.refuse_flags({"--jobs"}, "in compare: heuristics take turns, to be timed fairly"));
+    if (used_seed_) return {};
+    warn(context.refuse_flags({"--seed", "--cases", "--time"}, as_given));
+    return context.refuse_flags({"--device-count"}, as_given);
   }
 
   Result<std::vector<Subject>> find_subjects(const Context& context) {

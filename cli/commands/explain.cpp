@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "analysis/explain/gates.h"
@@ -30,6 +31,14 @@ bool blames_the_input(Status status) {
 }
 
 std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+int steps_moved(const Trace& trace) {
+  std::set<StepId> moved;
+  for (const Event& event : trace) {
+    if (event.kind == EventKind::fallback) moved.insert(event.step);
+  }
+  return static_cast<int>(moved.size());
+}
 
 class ExplainCommand final : public Command {
  public:
@@ -75,6 +84,7 @@ class ExplainCommand final : public Command {
  private:
   Result<Exit> explain_files(const Context& context, Output& output) {
     FAKENPU_TRY(context.refuse_flags({"--tolerance", "--known-faults"}, "in explain, which judges no results"));
+    FAKENPU_TRY(devices_.refuse_corruption("explain"));
     if (as_written_) FAKENPU_TRY(context.refuse_flags({"--optimize"}, "with --as-written"));
     if (no_fixes_) FAKENPU_TRY(context.refuse_flags({"--save-fixed"}, "with --no-fixes"));
     if (devices_.devices.empty() && !target_.has_provider() && !std::ranges::all_of(paths_, is_scenario_path))
@@ -110,7 +120,6 @@ class ExplainCommand final : public Command {
   // Every file gets its rows, whatever is wrong with another.
   Result<Exit> tabulate(const Context& context, Output& output) {
     FAKENPU_TRY(context.refuse_flags({"--dot", "--save-fixed", "--save-folded", "--save-scenario"}, "on a table"));
-    FAKENPU_TRY(devices_.profiles());
     FAKENPU_LET(bounds, parse_bounds(devices_.bounds.value_or("")));
     Bounds unused = bounds;
     std::vector<explainer::Row> rows;
@@ -242,9 +251,13 @@ class ExplainCommand final : public Command {
                             devices_.cpu_devices || target_.kind || !target_.command.empty() || target_.has_provider();
     // Replay fails a run that does not succeed, unless the file says how it ends. The last timelines are of the runs.
     const auto& timelines = explanation.timelines;
+    const bool has_faults = std::ranges::any_of(record.devices, [](const Profile& one) { return !one.faults.empty(); });
     for (std::size_t i = record.runs.size(), last = timelines.size(); i-- > 0 && last-- > 0;) {
       RunExpectation& expect = record.runs[i].expect;
       if (is_changed) expect = {};
+      // This tells `replay` that a fault which did not fire here is not meant to.
+      if (has_faults && !timelines[last].error && !expect.fallbacks)
+        expect.fallbacks = steps_moved(timelines[last].trace);
       if (!timelines[last].error || expect != RunExpectation()) continue;
       expect.status = timelines[last].error->status;
       print_note(fmt::format("run {} ends with {}, and {} expects that: {}", i + 1, name_of(*expect.status),

@@ -24,6 +24,7 @@ struct Replayed {
   bool is_in_folder = false;  // the user did not name it
   bool is_profile = false;
   bool is_as_written = false;  // no flag has changed its target or provider
+  bool has_given_devices = false;
   std::string target;
   std::vector<Finding> findings;
   std::vector<std::string> known_faults;
@@ -69,6 +70,11 @@ void take_verdict(Replayed& replayed, Checked checked, bool report_known_faults)
   if (replayed.skipped && replayed.is_as_written && verdict.findings.empty()) {
     replayed.error = in_file(replayed.path, {Status::unsupported, *replayed.skipped});
   }
+  if (verdict.untested && replayed.is_as_written && !replayed.has_given_devices) {
+    replayed.error = in_file(replayed.path, {Status::invalid_input, *verdict.untested});
+  } else if (verdict.untested) {
+    replayed.skipped = std::move(verdict.untested);
+  }
   if (verdict.bad_input) replayed.error = in_file(replayed.path, *verdict.bad_input);
   for (Finding& finding : verdict.findings) {
     const std::string& id = finding.known_fault;
@@ -106,7 +112,7 @@ void print(const Replayed& replayed, Output& output) {
   output.print("{:<6}{}{}\n", labels[static_cast<int>(outcome)], replayed.path,
                is_plain ? "" : " (" + replayed.target + ")");
   if (replayed.error) print_error(*replayed.error);
-  if (!replayed.error) output.print("{}", indented(replayed.causes() + replayed.gaps(), 6));
+  output.print("{}", indented((replayed.error ? "" : replayed.causes()) + replayed.gaps(), 6));
 }
 
 class ReplayCommand final : public Command {
@@ -181,11 +187,11 @@ class ReplayCommand final : public Command {
     const Result<> has_subject = target_.check_subject(scenario, context);
     const bool is_for_a_provider = !scenario.provider.empty();
     const TargetKind own_target = scenario.target;
-    const Result<CheckOptions> options =
-        devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
+    Result<CheckOptions> options = devices_.apply(scenario).and_then([&] { return target_.apply(scenario, context); });
     if (options) {
       if (!std::ranges::contains(targets_, scenario.target)) targets_.push_back(scenario.target);
       replayed.is_as_written = scenario.target == own_target && (!target_.has_provider() || is_for_a_provider);
+      replayed.has_given_devices = options->given_devices = !devices_.devices.empty();
       return Job{std::move(scenario), *options};
     }
     // The file is sound, so ctest should show a skip. The exit status still says that a flag is missing.
@@ -231,7 +237,10 @@ class ReplayCommand final : public Command {
   Result<> draw_first(const Context& context) {
     auto first = std::ranges::find(results_, Outcome::failure, &Replayed::outcome);
     if (first == results_.end()) first = std::ranges::find(results_, Outcome::passed, &Replayed::outcome);
-    if (first == results_.end()) return {};
+    if (first == results_.end()) {
+      print_note("no file failed or passed, so there is none to draw");
+      return {};
+    }
     FAKENPU_LET(job, load(*first, context));
     job.scenario.finding.reset();
     if (!first->findings.empty()) job.scenario.finding = {first->findings[0].property, first->findings[0].message};

@@ -95,6 +95,7 @@ class ShrinkCommand final : public Command {
 
   Result<Exit> shrink_finding(Scenario& scenario, const Context& context, Output& output) const {
     FAKENPU_LET(options, target_.apply(scenario, context));
+    options.given_devices = !devices_.devices.empty();
     FAKENPU_TRY(target_.check_heeded(scenario.target));
     const Harness harness{target_.factory(context), context.operators, workers_};
     const Result<Checked> checked = IsolatedChecker(harness).check(scenario, options, deadline_);
@@ -108,6 +109,7 @@ class ShrinkCommand final : public Command {
     const Verdict& verdict = checked->verdict;
     if (verdict.bad_input) return fail(verdict.bad_input->status, "{}: {}", path_, verdict.bad_input->message);
     if (verdict.skipped) return fail(Status::unsupported, "{} cannot be run: {}", path_, *verdict.skipped);
+    if (verdict.untested) return fail(Status::invalid_input, "{} does not fail, but {}", path_, *verdict.untested);
     if (verdict.findings.empty()) {
       output.print("{} does not fail on {}: every check holds, so there is nothing to shrink\n", path_,
                    checked->target);

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/campaign.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -334,9 +335,14 @@ class Campaign {
 
   void add_up_names() {
     std::map<std::string, std::uint64_t> unjudged;
+    std::map<std::string, std::uint64_t> unfired;
     for (const Slot& slot : slots_) {
       slot.progress->operators.add_to(tally_.operators);
       slot.progress->unjudged.add_to(unjudged);
+      slot.progress->unfired_faults.add_to(unfired);
+    }
+    for (const auto& [fault, cases] : unfired) {
+      if (cases >= total(&SearchProgress::observed)) tally_.unfired_faults.push_back(fault);
     }
     for (const std::string& property : property_names()) {
       const auto breaks_it = [&](const BrokenRule& rule) { return rule.finding.property == property; };
@@ -355,7 +361,7 @@ class Campaign {
       tally_.shows_offload |= slot.progress->shows_offload;
       for (std::size_t mark = 0; mark < tally_.marks.size(); ++mark) tally_.marks[mark] += slot.progress->marks[mark];
     }
-    tally_.tested = total(tally_.shows_offload ? &SearchProgress::tested : &SearchProgress::passed_and_compared);
+    tally_.tested = total(&SearchProgress::tested);
     tally_.seconds = seconds_now() - began_;
     tally_.cpu_seconds = cpu_seconds();
   }
@@ -388,7 +394,13 @@ Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harnes
 }
 
 std::optional<std::string> why_nothing_was_tested(const CampaignOptions& options, const Tally& tally) {
-  if (!tally.discoveries.empty() || tally.tested > 0) return std::nullopt;
+  if (!tally.discoveries.empty()) return std::nullopt;
+  if (tally.tested > 0) {
+    std::size_t faults = 0;
+    for (const Profile& device : options.generator.fixed_devices) faults += device.faults.size();
+    if (faults == 0 || tally.unfired_faults.size() < faults) return std::nullopt;
+    return fmt::format("no fault of the given devices fired: {}", fmt::join(tally.unfired_faults, ", "));
+  }
   if (options.cases && options.shard.index >= *options.cases) {
     return fmt::format("no case was checked: of {} in all, shard {}/{} gets none", *options.cases, options.shard.index,
                        options.shard.count);
@@ -403,6 +415,8 @@ std::optional<std::string> why_nothing_was_tested(const CampaignOptions& options
     if (tally.compared == 0) why += ", and no values were compared";
   } else if (tally.compared == 0) {
     why = "no values were compared: in no case did a run give outputs that could be checked";
+  } else if (!tally.shows_offload) {
+    why = tally.target + " reports no steps, so nothing shows that a device ran";
   }
   if (!tally.known_faults.empty()) why += "; some cases ended in known faults of the target";
   return tally.skipped > 0 ? why + "; some cases were skipped: " + commonest->first : why;

@@ -55,7 +55,9 @@ class Searcher {
     progress_.stage.store(SearchStage::checking, relaxed);
     std::atomic<double>& longest =
         progress_.startup.has_started() ? progress_.slowest_seconds : progress_.start_seconds;
-    Verdict verdict = progress_.startup.check(scenario, target_, options_of_case(index), task_.harness, link_);
+    CheckOptions checks = options_of_case(index);
+    checks.given_devices = !generator_.fixed_devices.empty();
+    Verdict verdict = progress_.startup.check(scenario, target_, checks, task_.harness, link_);
     longest.store(std::max(longest.load(relaxed), seconds_now() - began_), relaxed);
     count_work(verdict);
     if (verdict.passed()) return count(progress_.passed);
@@ -93,10 +95,10 @@ class Searcher {
     if (work.offloaded) count(progress_.offloaded);
     if (work.compared) count(progress_.compared);
     if (verdict.passed() && work.compared && work.offloaded) count(progress_.tested);
-    if (verdict.passed() && work.compared) count(progress_.passed_and_compared);
     if (work.shows_offload) progress_.shows_offload.store(true, relaxed);
     for (const auto& [op, nodes] : work.operators) progress_.operators.add(op, nodes);
     for (const std::string& property : work.unjudged) progress_.unjudged.add(property, 1);
+    for (const std::string& fault : verdict.unfired_faults) progress_.unfired_faults.add(fault, 1);
   }
 
   // One fault often breaks several properties, so a case counts for its most telling one that is no known fault.

@@ -10,8 +10,8 @@
 #include "fuzz/properties/expectations.h"
 #include "fuzz/properties/names.h"
 #include "fuzz/properties/properties.h"
+#include "fuzz/properties/untested.h"
 #include "fuzz/targets/unheeded.h"
-#include "sim/base/enum_names.h"
 
 namespace fakenpu {
 namespace {
@@ -68,7 +68,7 @@ constexpr Property properties[] = {
 };
 
 bool is_generated(const Scenario& scenario, const CheckOptions& options) {
-  return !options.from_file || scenario.finding;
+  return !options.from_file || is_saved_finding(scenario);
 }
 
 bool is_met(Needs needs, const Evidence& evidence, const CheckOptions& options) {
@@ -123,24 +123,6 @@ std::optional<Error> bad_input_in(const Evidence& evidence, const CheckOptions& 
   return std::nullopt;
 }
 
-std::vector<std::string> unfired_faults(const Scenario& scenario, const Log& log) {
-  std::vector<std::string> unfired;
-  for (std::size_t device = 0; device < scenario.devices.size(); ++device) {
-    const Profile& profile = scenario.devices[device];
-    for (std::size_t i = 0; i < profile.faults.size(); ++i) {
-      const auto is_it = [&](const LogEntry& call) {
-        return call.device == DeviceId(device) && call.fault && call.fault_index == i;
-      };
-      if (std::ranges::any_of(log.entries, is_it) || std::ranges::any_of(log.earlier_faults, is_it)) continue;
-      const Fault& fault = profile.faults[i];
-      unfired.push_back(fmt::format("{} at {}{}{} on \"{}\"", name_of(fault.kind), name_of(fault.at),
-                                    fault.call ? fmt::format(" call {}", *fault.call) : "",
-                                    fault.op.empty() ? "" : " of " + fault.op, profile.name));
-    }
-  }
-  return unfired;
-}
-
 }  // namespace
 
 std::vector<std::string> property_names() {
@@ -190,8 +172,12 @@ Verdict judge(const Scenario& scenario, Target& target, const Operators& operato
   if (verdict.findings.empty()) verdict.bad_input = bad_input_in(evidence, options);
   if (!verdict.bad_input && !verdict.skipped) judge_expectations(evidence, options, verdict);
   if (!verdict.findings.empty()) verdict.skipped.reset();
-  if (options.from_file && observation.log) verdict.unfired_faults = unfired_faults(scenario, *observation.log);
-  if (options.from_file) verdict.unchecked.append_range(unheeded_keys(target.traits(), scenario.devices));
+  if (options.from_file || options.given_devices) verdict.unfired_faults = unfired_faults(evidence);
+  if (options.from_file) {
+    verdict.unchecked.append_range(unheeded_keys(target.traits(), scenario.devices));
+    if (scenario.optimize && !target.traits().optimises) verdict.unchecked.emplace_back("options.optimize");
+    if (verdict.passed()) verdict.untested = why_untested(evidence, options);
+  }
   verdict.coverage = coverage_of(evidence);
   verdict.checked = work_checked(evidence);
   verdict.checked.unjudged = unjudged_properties(evidence, options, verdict.checked.compared, prepares_again);

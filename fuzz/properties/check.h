@@ -21,6 +21,8 @@ struct CheckOptions {
   // A person wrote the scenario, so prepare and each run must succeed unless `expect` names another status.
   // Generated cases fail on purpose, as do the findings saved from them.
   bool from_file = false;
+  // The user has put these devices in the place of the scenario's own, so its expectations say nothing of their faults.
+  bool given_devices = false;
 };
 
 // What stands behind a verdict.
@@ -42,9 +44,10 @@ struct Verdict {
   std::vector<Status> statuses;       // of prepare, and of each run that took place
   CheckedWork checked;
   std::vector<std::string> unchecked;       // the keys of expectations that do not apply to this target
-  std::vector<std::string> unfired_faults;  // with `from_file`: injected faults that never took effect
+  std::vector<std::string> unfired_faults;  // with `from_file` or `given_devices`: those that never took effect
+  std::optional<std::string> untested;  // with `from_file`: what the file sets up, and the run did not put to the test
 
-  bool passed() const { return !skipped && !bad_input && findings.empty(); }
+  bool passed() const { return !skipped && !bad_input && !untested && findings.empty(); }
 };
 
 // The one path for fuzzing, replay, shrinking and tests: runs the scenario on the target, in this process, and judges

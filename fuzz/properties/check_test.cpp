@@ -349,6 +349,8 @@ TEST(Expectations, AFileMustNameEachFailureUnlessItIsAFinding) {
   EXPECT_THAT(replayed(scenario).findings.at(0).message, testing::HasSubstr("expect: {status: device_failed}"));
   scenario.finding = FindingNote{"expect"};
   EXPECT_FALSE(replayed(scenario).passed());
+  scenario.finding = FindingNote{.message = "a note that names no property"};
+  EXPECT_FALSE(replayed(scenario).passed());
   scenario.finding = FindingNote{"same-results"};
   EXPECT_TRUE(replayed(scenario).passed());
   EXPECT_THAT(rules_of(replayed(three_steps("", "options: {host_cpu: false}"))),
@@ -373,6 +375,26 @@ TEST(Check, SaysWhatItChecked) {
   EXPECT_THAT(verdict.unfired_faults, ElementsAre("error at execute call 9 on \"npu\""));
   EXPECT_FALSE(replayed(three_steps(failing)).checked.offloaded);
   EXPECT_FALSE(replayed(three_steps(failing, "options: {fallback: false}")).checked.compared);
+}
+
+TEST(Check, DoesNotPassWhatATargetWithoutFakesCannotShow) {
+  class Plain final : public Target {
+   public:
+    std::string name() const override { return "plain"; }
+    Observation observe(const Scenario& scenario) override {
+      Scenario usual = scenario;
+      usual.devices = three_steps().devices;
+      Observation observation = make_native_target(operators)->observe(usual);
+      observation.log.reset();
+      return observation;
+    }
+  } target;
+  const auto untested = [&](const std::string& keys) {
+    return check(three_steps(keys), target, operators, {.from_file = true}).untested.value_or("nothing");
+  };
+  EXPECT_EQ(untested(""), "nothing");
+  EXPECT_THAT(untested(failing), testing::HasSubstr("plain keeps no log"));
+  EXPECT_THAT(untested(", precision: float16"), testing::HasSubstr("npu.precision"));
 }
 
 TEST(Check, MarksWhatOccurredUnderItsName) {

@@ -55,6 +55,10 @@ using Judgement = std::optional<Finding>;
 
 inline Status status_of(const std::optional<Error>& error) { return error ? error->status : Status::ok; }
 
+inline bool is_saved_finding(const Scenario& scenario) {
+  return scenario.finding && !scenario.finding->property.empty();
+}
+
 // `ok`, or `device_failed (its message)`.
 std::string describe(const std::optional<Error>& error);
 

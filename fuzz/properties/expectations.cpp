@@ -187,7 +187,8 @@ void judge_expectations(const Evidence& evidence, const CheckOptions& options, V
   const Observation& observation = evidence.observation;
   const bool has_own_devices = evidence.traits.fake_devices == Support::no;
   const bool is_own_setup = !options.outputs_only && !has_own_devices;
-  const bool must_succeed = options.from_file && (!scenario.finding || scenario.finding->property == "expect");
+  const bool must_succeed =
+      options.from_file && (!is_saved_finding(scenario) || scenario.finding->property == "expect");
   if (!is_own_setup) verdict.unchecked = keys_of_own_setup(scenario);
 
   Misses misses;

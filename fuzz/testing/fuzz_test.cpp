@@ -264,11 +264,13 @@ TEST(FuzzTarget, FindsSwappedOutputs) {
   EXPECT_TRUE(fuzz_own_target([](Observation&) {}));
 }
 
-TEST(FuzzTarget, OneThatCannotShowOffloadPassesOnComparedValues) {
-  EXPECT_TRUE(fuzz_own_target([](Observation& observation) {
+TEST(FuzzTarget, FailsIfNothingShowsThatADeviceRan) {
+  const testing::AssertionResult result = fuzz_own_target([](Observation& observation) {
     observation.steps.clear();
     observation.log.reset();
-  }));
+  });
+  EXPECT_FALSE(result);
+  EXPECT_THAT(result.message(), HasSubstr("own reports no steps"));
 }
 
 TEST(FuzzTarget, FailsIfNothingWasChecked) {

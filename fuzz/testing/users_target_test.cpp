@@ -54,7 +54,6 @@ TEST(UsersTarget, ARightOnePassesWhateverItStatesAndShows) {
     EXPECT_TRUE(fuzz_spoilt([](Observation&) {}, {}, shows_log));
     EXPECT_TRUE(fuzz_spoilt([](Observation&) {}, native_traits(), shows_log));
   }
-  EXPECT_TRUE(fuzz_spoilt([](Observation& seen) { seen.steps.clear(); }));
 }
 
 TEST(UsersTarget, IsSilent) {

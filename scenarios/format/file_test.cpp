@@ -304,7 +304,9 @@ TEST(ScenarioFile, LimitsAreRefusedByName) {
 TEST(ScenarioFile, AnExpectedFailureIsNoErrorOfTheFile) {
   const std::string broken = replaced(clean, "Relu(x)", "Relu(nowhere)");
   EXPECT_EQ(error_of(broken).status, Status::invalid_model);
-  EXPECT_TRUE(must(parse_scenario(replaced(broken, "placement: {y: npu}", "status: invalid_model"))).model_error);
+  const std::string meant = replaced(broken, "placement: {y: npu}", "status: invalid_model");
+  EXPECT_TRUE(must(parse_scenario(meant.substr(0, meant.find("    expect:")))).model_error);
+  EXPECT_THAT(error_of(meant).message, HasSubstr("can never be checked"));
   EXPECT_TRUE(parse_scenario(replaced(clean, "x: {shape: [2]", "x: {shape: [1, 2]")));
   const std::string huge = replaced(clean, "[2], values: [1, -2]", "[9999999999], seed: 1");
   EXPECT_TRUE(parse_scenario(huge + "      status: limit_exceeded\n"));

@@ -174,6 +174,20 @@ std::vector<Run> default_runs(const yaml::Node& model, const Scenario& scenario)
   return {yaml::or_refuse(model, std::move(run))};
 }
 
+// For a file whose prepare fails as it expects, so early that the rest cannot be read.
+void refuse_unreachable(const yaml::Fields& expect, const yaml::Node* runs) {
+  std::vector<const yaml::Node*> later{expect["placement"], expect["steps"], expect["folded"]};
+  if (runs != nullptr) {
+    for (const yaml::Node* run : runs->list()) {
+      if (run->kind == Kind::map) later.push_back(run->find("expect"));
+    }
+  }
+  for (const yaml::Node* node : later) {
+    if (node != nullptr && !node->children.empty())
+      node->refuse("prepare is expected to fail, so what is expected here can never be checked");
+  }
+}
+
 Scenario read_scenario(const yaml::Node& root) {
   check_version(root);
   const yaml::Fields fields = root.fields(
@@ -195,13 +209,17 @@ Scenario read_scenario(const yaml::Node& root) {
   if (const auto* value = expect["message"]) scenario.expect.message = value->texts();
 
   if (!model && scenario.expect.status == model.error().status) {
+    refuse_unreachable(expect, fields["runs"]);
     scenario.model_error = model.error();
     return scenario;
   }
   scenario.model = yaml::or_throw(std::move(model));
   read_expected_plan(expect, scenario);
-  if (!check_bounds(root, scenario)) return scenario;
   const yaml::Node* runs = fields["runs"];
+  if (!check_bounds(root, scenario)) {
+    refuse_unreachable(expect, runs);
+    return scenario;
+  }
   scenario.runs = runs != nullptr ? read_runs(*runs, scenario) : default_runs(fields.required("model"), scenario);
   return scenario;
 }

@@ -1,6 +1,7 @@
 """--target-cmd: the toy runtime, the protocol, and adapters that misbehave."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -215,6 +216,13 @@ def test_a_runtime_that_offloads_nothing_does_not_pass(fakenpu, scenario):
     assert "nothing was offloaded" in fakenpu.run("fuzz", *flags, "--cases", 20, "--jobs", 1, status=2).stderr
 
 
+def test_a_runtime_that_reports_no_steps_does_not_pass(fakenpu, scenario):
+    Path("mute.py").write_text(Path(shlex.split(TOY)[1]).read_text().replace(", Session.steps", ""))
+    flags = ["--target-cmd", shlex.join([sys.executable, "mute.py"]), "--jobs", 1]
+    assert "reports no steps" in fakenpu.run("replay", scenario(), *flags, status=2).stdout
+    assert "reports no steps" in fakenpu.run("fuzz", *flags, "--seed", 1, "--cases", 20, status=2).stderr
+
+
 CHAIN = """\
 fakenpu: 1
 model: |
@@ -397,3 +405,16 @@ def test_a_bundled_adapter_imports_nothing_from_the_current_folder(fakenpu):
     Path("torch.py").write_text("open('ran', 'w')")
     fakenpu.run("fuzz", "--target", "torch-fx", "--python", sys.executable, "--jobs", 1, status=2)
     assert not Path("ran").exists()
+
+
+def test_only_a_flag_starts_an_install(fakenpu, scenario):
+    Path("micromamba").write_text(f"#!/bin/sh\ntouch {shlex.quote(os.path.abspath('installed'))}; false")
+    Path("micromamba").chmod(0o755)
+    env = os.environ | {"FAKENPU_CACHE": os.path.abspath("cache"), "PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
+    path = scenario(old="devices:", new="target: tflite\ndevices:")
+    for command in ["replay"], ["shrink", "--out", "out"], ["explain"]:
+        assert "is not installed" in fakenpu.run(*command, path, status=2, env=env).stderr
+    fakenpu.run("replay", path, "--target", "native", status=0, env=env)
+    assert not Path("installed").exists()
+    fakenpu.run("replay", path, "--target", "tflite", status=2, env=env)
+    assert Path("installed").exists()

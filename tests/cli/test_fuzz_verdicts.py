@@ -72,6 +72,21 @@ def test_a_campaign_that_tested_nothing_says_why(fakenpu, flags, why):
     assert message in result.stderr
 
 
+def test_a_campaign_names_the_faults_that_never_fired_and_needs_one_to_fire(fakenpu):
+    flags = [*FUZZ, "--cases", 20, "--ops", "Neg", *corrupting("Det")]
+    assert "no fault of the given devices fired" in fakenpu.run(*flags, status=2).stderr
+    Path("npu.yaml").write_text(Path("npu.yaml").read_text().replace("}]", "}, {at: execute, kind: error, call: 2}]"))
+    assert fakenpu.json(*flags, status=0)["unfired_faults"] == ['corrupt at execute of Det on "npu"']
+
+
+def test_compare_ignores_no_flag_in_silence(fakenpu, scenario):
+    assert fakenpu.run("compare", scenario(), "--jobs", 1, status=0).stderr == ""
+    for flag in "--jobs", "--seed", "--cases", "--time":
+        assert f"{flag} has no effect" in fakenpu.run("compare", scenario(), flag, 2, status=0).stderr
+    for flag, value in ("--nodes", 2), ("--ops", "Neg"), ("--device-count", 2):
+        assert f"{flag} has no effect" in fakenpu.run("compare", scenario(), flag, value, status=2).stderr
+
+
 def test_the_counts_are_those_of_the_cases(fakenpu):
     Path("model.onnxtxt").write_text(HEADER + "g (float[2] x) => (float[2] y) { a = Relu(x) b = Relu(a) y = Neg(b) }")
     Path("npu.yaml").write_text("{name: npu, ops: [Relu]}")

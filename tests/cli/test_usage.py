@@ -41,6 +41,8 @@ COMMANDS = ["fuzz", "replay", "shrink", "explain", "compare", "devices"]
         ("fuzz --out ''", "empty"),
         ("fuzz --device nnapl", "nnapi"),
         ("fuzz --device nnapi --device nnapi", "repeated device name"),
+        ("fuzz --device nnapi --device-count 2", "--device-count has no effect"),
+        ("fuzz --ep-lib a.so --device-count 2", "--device-count has no effect"),
         ("fuzz --bounds x[1]", "needs --model"),
         ("fuzz --model missing.onnx", "missing.onnx"),
         ("fuzz --optimize", "needs --target ort"),

@@ -9,6 +9,7 @@ from conftest import BUILD
 
 VERDICTS = Path(__file__).parent / "verdicts"
 BAD = '{ops: "*", faults: [{at: execute, kind: corrupt}]}'
+HEADER = '<ir_version: 10, opset_import: ["" : 21]>'
 CORRUPT = ("ops: [Relu]", "ops: [Relu], faults: [{at: execute, kind: corrupt}]")
 OWN_BUFFER = ("    expect:", "    output_capacity: {y: 8}\n    expect:")  # which the ort target lacks
 
@@ -55,13 +56,93 @@ def test_expectations_left_unchecked_are_named(fakenpu, scenario):
     assert (result["unchecked"], result["unfired_faults"], junit) == ([], [], None)
 
 
-def test_a_fault_that_never_fires_is_named(fakenpu, scenario):
-    path = scenario("case.yaml", "ops: [Relu]", "ops: [Relu], faults: [{at: execute, kind: error, call: 9}]")
-    text, result, junit = reports(fakenpu, path)
+def with_fault(scenario, fault, name="case.yaml"):
+    return scenario(name, "ops: [Relu]", f"ops: [Relu], faults: [{{{fault}}}]")
+
+
+def test_a_fault_that_never_fires_is_named_and_no_pass(fakenpu, scenario):
+    path = with_fault(scenario, "at: execute, kind: error, call: 9")
+    printed = fakenpu.run("replay", path, "--junit", "report.xml", status=2).stdout
+    assert printed.endswith("0 skipped, 1 with errors\n")  # so ctest shows a failure
+    [result] = fakenpu.json("replay", path, status=2)["scenarios"]
     [fault] = result["unfired_faults"]
     assert "call 9" in fault
-    assert fault in text
-    assert fault in junit
+    assert fault in printed
+    assert fault in ElementTree.parse("report.xml").find(".//error").get("message")
+    assert "never fired" in fakenpu.run("shrink", path, "--out", "out", status=2).stderr
+    assert (
+        "1 passed, 0 failed, 1 skipped"
+        in fakenpu.run("replay", path, scenario("b.yaml"), "--target", "ort", status=0).stdout
+    )
+
+
+NO_FALLBACK = ("    expect:\n", "    expect:\n      fallbacks: 0\n")
+NO_PLACEMENT = ("expect:\n  placement: {a: npu}\n", "")
+NO_OUTPUTS = ("      outputs:\n        y: {shape: [1, 2], values: [-3, 0]}\n", "")
+
+
+def test_a_fault_need_not_fire_if_the_file_would_notice_it(fakenpu, scenario):
+    cases = [
+        ("at: execute, kind: error, call: 9", NO_FALLBACK, True),
+        ("at: execute, kind: error, call: 9", ("runs:", "finding: {property: no-leak}\nruns:"), True),
+        ("at: execute, kind: slow, seconds: 1, call: 9", NO_FALLBACK, False),
+        ("at: execute, kind: corrupt, op: Abs", ("", ""), True),
+        ("at: execute, kind: corrupt, op: Abs", NO_OUTPUTS, False),
+        ("at: compile, kind: error, op: Abs", ("", ""), True),
+        ("at: compile, kind: error, op: Abs", NO_PLACEMENT, False),
+    ]
+    for i, (fault, (old, new), _) in enumerate(cases):
+        path = with_fault(scenario, fault, f"all/{i}.yaml")
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+    results = fakenpu.json("replay", "all", status=2)["scenarios"]
+    assert [result["passed"] for result in results] == [passes for _, _, passes in cases]
+    assert all(result["unfired_faults"] and not result["findings"] for result in results)
+
+
+@pytest.mark.parametrize(
+    ("ops", "command", "status", "words"),
+    [
+        ("[Relu]", "replay", 1, "same-results"),
+        ("[Relu]", "shrink --out out", 1, "same-results"),
+        ("[Abs]", "replay", 2, "never fired"),
+        ("[Abs]", "shrink --out out", 2, "never fired"),
+        ("[Neg]", "replay", 2, "no output shows"),
+        ("[Relu]", "explain", 2, "judges no results"),
+        ("[Relu]", "compare", 2, "judges no results"),
+    ],
+)
+def test_no_command_passes_a_corrupt_device(fakenpu, ops, command, status, words):
+    graph = "g (float[2] x) => (float[2] y) { a = Neg(x)  none = Sub(a, a)  y = Relu(none) }"
+    Path("case.yaml").write_text(f"fakenpu: 1\nmodel: |\n  {HEADER}\n  {graph}")
+    Path("npu.yaml").write_text(BAD.replace('"*"', ops))
+    result = fakenpu.run(*command.split(), "case.yaml", "--device", "npu.yaml", status=status)
+    assert words in result.stdout + result.stderr
+
+
+def test_a_result_that_depends_on_a_dropped_key_is_no_pass(fakenpu):
+    graph = "g (float[1,1,2,2] x) => (float[1,1,1,1] y) { y = MaxPool<kernel_shape = [2, 2]>(x) }"
+    start = f"fakenpu: 1\nmodel: |\n  {HEADER}\n  {graph}\ndevices: [{{name: npu, ops: [MaxPool], layout: nhwc"
+    Path("a.yaml").write_text(start + "}]")
+    Path("b.yaml").write_text(start + "}]\nexpect: {steps: {npu: 1, cpu: 0}}")
+    Path("c.yaml").write_text(start + ", except_nhwc: [MaxPool]}]")
+    values_only, plan, refused = fakenpu.json("replay", ".", status=2)["scenarios"]
+    assert values_only["passed"]
+    assert "npu.layout" in plan["error"]["message"]
+    assert "npu.except_nhwc" in refused["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("Neg(a)", "Neg(b)", "invalid_model"), ("devices:", "options: {bounds: 'z[1]'}\ndevices:", "invalid_input")],
+)
+def test_what_is_expected_after_an_early_refusal_is_an_error(fakenpu, scenario, change):
+    path = scenario("case.yaml", *change[:2])
+    text = path.read_text().replace("placement: {a: npu}", f"status: {change[2]}")
+    path.write_text(text)
+    assert "can never be checked" in fakenpu.run("replay", path, status=2).stderr
+    path.write_text(text.partition("    expect:")[0])
+    fakenpu.run("replay", path, status=0)
 
 
 @pytest.mark.parametrize(("heuristic", "offloaded"), [("greedy", True), ("cost", False)])
@@ -169,6 +250,10 @@ def test_a_command_is_run_on_a_scenario_without_runs(fakenpu, scenario):
 def test_a_saved_placement_replays(fakenpu, scenario):
     fakenpu.run("explain", VERDICTS / "run_fails_no_expect.yaml", "--save-scenario", "failing.yaml", status=0)
     fakenpu.run("replay", "failing.yaml", status=0)
+    flaky = with_fault(scenario, "at: execute, kind: error, call: 1}, {at: execute, kind: dead, call: 9")
+    for path in flaky, Path(__file__).parents[2] / "scenarios/faults/fallback_fails_too.yaml":
+        fakenpu.run("explain", path, "--target", "native", "--save-scenario", "flaky.yaml", status=0)
+        fakenpu.run("replay", "flaky.yaml", status=0)
     fakenpu.run("explain", scenario(), *provider("{ops: [Neg]}"), "--save-scenario", "mine.yaml", status=0)
     fakenpu.run("replay", "mine.yaml", *provider("{ops: [Neg]}"), status=0)
     fakenpu.run("replay", "mine.yaml", status=2)

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <utility>
 
 #include "fuzz/targets/installed.h"
 #include "sim/base/fail.h"
@@ -16,7 +17,7 @@
 namespace fakenpu {
 namespace {
 
-Result<std::string> default_python(std::string_view environment) {
+Result<std::string> default_python(std::string_view environment, Install install) {
   FAKENPU_LET(folder, python_folder());
   // In a build tree the folder is a link, so its parent is the checkout.
   const std::string script = folder + "/../ci/environment";
@@ -25,12 +26,23 @@ Result<std::string> default_python(std::string_view environment) {
     return own != nullptr ? own : "python3";
   }
 
-  // Its standard error is ours, so that the user sees why the first use takes long.
-  const std::string command = fmt::format("cd -P {}/.. && ci/environment {}", shell_word(folder), environment);
+  // An install shares our standard error, so that the user sees why it takes long. A look-up asks the same function,
+  // with its installer taken away.
+  const std::string look_up =
+      fmt::format("source ci/lib.sh; create_environment() {{ false; }}; environment ci/envs/{}.yml", environment);
+  const std::string command = fmt::format("cd -P {}/.. && {}", shell_word(folder),
+                                          install == Install::never ? "bash -c " + shell_word(look_up) + " 2>/dev/null"
+                                                                    : fmt::format("ci/environment {}", environment));
   std::array<char, PATH_MAX> line{};
   std::FILE* output = ::popen(command.c_str(), "re");
   const bool has_line = output != nullptr && std::fgets(line.data(), line.size(), output) != nullptr;
   if (output != nullptr) ::pclose(output);
+  if (!has_line && install == Install::never) {
+    return fail(Status::invalid_input,
+                "its runtime is not installed: `ci/environment {0}` or --target {0} downloads it, which takes "
+                "gigabytes; or give --python an interpreter that has it",
+                environment);
+  }
   if (!has_line) {
     return fail(Status::invalid_input, "cannot create the environment of ci/envs/{}.yml: give --python instead",
                 environment);
@@ -48,12 +60,14 @@ std::string with_python_package(const std::string& command) {
   return fmt::format(R"(export PYTHONPATH={}"${{PYTHONPATH:+:$PYTHONPATH}}"; {})", shell_word(*folder), command);
 }
 
-Result<std::string> bundled_command(const BundledAdapter& adapter, const std::string& python) {
+Result<std::string> bundled_command(const BundledAdapter& adapter, const std::string& python, Install install) {
   FAKENPU_TRY(python_folder());
-  static std::map<std::string_view, Result<std::string>> defaults;  // workers inherit it
-  if (python.empty() && !defaults.contains(adapter.environment))
-    defaults.emplace(adapter.environment, default_python(adapter.environment));
-  FAKENPU_LET(interpreter, python.empty() ? defaults.at(adapter.environment) : Result<std::string>(python));
+  static std::map<std::string_view, std::string> defaults;  // workers inherit it
+  if (python.empty() && !defaults.contains(adapter.environment)) {
+    FAKENPU_LET(found, default_python(adapter.environment, install));
+    defaults.emplace(adapter.environment, std::move(found));
+  }
+  const std::string& interpreter = python.empty() ? defaults.at(adapter.environment) : python;
   // `python -m` would import from the current folder, which may be that of someone else's bug report.
   const std::string start = fmt::format(
       "import sys; sys.path[:] = filter(None, sys.path); import runpy; runpy.run_module('{}', run_name='__main__')",

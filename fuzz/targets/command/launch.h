@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,10 @@ struct BundledAdapter {
 // The command, with our Python package first on its PYTHONPATH.
 std::string with_python_package(const std::string& command);
 
-// Without `python`, a checkout uses the pinned environment, and creates it if it must. An install uses python3.
-Result<std::string> bundled_command(const BundledAdapter& adapter, const std::string& python);
+enum class Install : std::uint8_t { never, if_missing };
+
+// Without `python`, a checkout uses the pinned environment, and an installed fakenpu uses python3.
+Result<std::string> bundled_command(const BundledAdapter& adapter, const std::string& python,
+                                    Install install = Install::never);
 
 }  // namespace fakenpu

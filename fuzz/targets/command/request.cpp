@@ -6,12 +6,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <tuple>
-#include <unordered_set>
 
 #include "drivers_fake/fake_driver.h"
 #include "drivers_fake/profile/load.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/fail.h"
+#include "sim/base/unique_names.h"
 #include "sim/graph/walk.h"
 #include "sim/onnx/write/writer.h"
 #include "sim/partition/claims.h"
@@ -24,20 +24,6 @@ namespace fakenpu {
 namespace {
 
 using nlohmann::json;
-
-// Gives out each name once. Later askers get it with a number.
-class UniqueNames {
- public:
-  std::string take(std::string_view wanted) {
-    std::string name(wanted);
-    while (!taken_.insert(name).second) name = fmt::format("{}#{}", wanted, ++renamed_);
-    return name;
-  }
-
- private:
-  std::unordered_set<std::string> taken_;
-  std::size_t renamed_ = 0;
-};
 
 // ONNX lets nodes share a name, and bodies reuse those of values. Inputs keep theirs, since runs feed them by name.
 Model with_unique_names(const Model& model) {

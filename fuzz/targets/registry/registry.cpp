@@ -59,8 +59,8 @@ constexpr TargetEntry registry[] = {
 
 const TargetEntry& target_entry(TargetKind kind) { return *std::ranges::find(registry, kind, &TargetEntry::kind); }
 
-Result<> set_up_target(TargetKind kind, const TargetOptions& options) {
-  if (const auto& adapter = target_entry(kind).adapter) FAKENPU_TRY(bundled_command(*adapter, options.python));
+Result<> set_up_target(TargetKind kind, const TargetOptions& options, Install install) {
+  if (const auto& adapter = target_entry(kind).adapter) FAKENPU_TRY(bundled_command(*adapter, options.python, install));
   return {};
 }
 

@@ -29,8 +29,8 @@ struct TargetEntry {
 
 const TargetEntry& target_entry(TargetKind kind);
 
-// Installs what the target needs, if anything. That may take minutes, so call it before a worker does `make_target`.
-Result<> set_up_target(TargetKind kind, const TargetOptions& options);
+// Finds or installs what the target needs. That may take minutes, so call it before a worker does `make_target`.
+Result<> set_up_target(TargetKind kind, const TargetOptions& options, Install install);
 
 // It may load a library, crash or hang, so call it in a worker. `operators` must outlive the target.
 Result<std::unique_ptr<Target>> make_target(TargetKind kind, const TargetOptions& options, const Operators& operators);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fuzz/properties/check.h"
+#include "fuzz/properties/evidence.h"
+
+// What a scenario sets up, and its run did not put to the test.
+namespace fakenpu {
+
+// The injected faults that the log does not show, as in `error at execute call 9 on "npu"`. None without a log.
+std::vector<std::string> unfired_faults(const Evidence& evidence);
+
+// Why a file that breaks nothing is still no pass, if it is none. docs/scenarios.md has the rules.
+std::optional<std::string> why_untested(const Evidence& evidence, const CheckOptions& options);
+
+}  // namespace fakenpu
