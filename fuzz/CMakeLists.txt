@@ -1,6 +1,7 @@
 add_subdirectory(reference)
 add_subdirectory(rounding)
 add_subdirectory(generate)
+add_subdirectory(shape_rules)
 add_subdirectory(targets)
 add_subdirectory(targets/command)
 add_subdirectory(targets/ort)

@@ -20,7 +20,7 @@ namespace {
 using generation::ProbeModel;
 using generation::Steering;
 
-constexpr int crashes_max = 4;
+constexpr std::size_t crashes_max = 8;
 
 // Without the numbers in it. Nothing if the device lacks the operator altogether.
 std::string kind_of_refusal(const std::string& rule, std::string reason) {
@@ -72,21 +72,28 @@ void favour(const ProbeModel& model, const Observation& seen, Steering& steering
   }
 }
 
-// A model that has ended an earlier worker is left out. The campaign will meet the same fault.
-Result<std::string> probe_all(GeneratorOptions options, const Harness& harness, const std::set<std::size_t>& fatal,
-                              std::atomic<std::size_t>& current) {
+// What the parent sees of a worker, even of one that crashes.
+struct ProbeProgress {
+  std::atomic<std::size_t> current = SIZE_MAX;
+  std::atomic<bool> runs_any = false;
+};
+
+Result<std::string> probe_range(std::size_t first, std::size_t end, GeneratorOptions options, const Harness& harness,
+                                ProbeProgress& progress) {
   FAKENPU_LET(target, harness.make_target(options.target));
   const Traits& traits = target->traits();
   if (!options.traits) options.traits = traits;
   const bool has_own_devices = !options.fixed_devices.empty() || traits.fake_devices == Support::no;
   const bool may_lack_operators = traits.operators.empty() && traits.fake_devices != Support::yes;
   Steering steering;
-  for (current = 0; (has_own_devices || may_lack_operators) && current < generation::probe_model_count(); ++current) {
+  for (std::size_t number = first; (has_own_devices || may_lack_operators) && number < end; ++number) {
+    progress.current = number;
     for (const bool is_plain : {false, true}) {
-      const ProbeModel model = generation::probe_model(current, options, is_plain);
-      if (model.probes.empty() || fatal.contains(current)) break;
+      const ProbeModel model = generation::probe_model(number, options, is_plain);
+      if (model.probes.empty()) break;
       const Observation seen = observe(*target, model.scenario);
-      if (seen.skipped && is_plain) steering.lacking.push_back(current);
+      if (seen.skipped && is_plain) steering.lacking.push_back(number);
+      if (!seen.skipped) progress.runs_any = true;
       if (seen.skipped || seen.prepare_error) continue;
       if (has_own_devices) favour(model, seen, steering);
       break;
@@ -104,19 +111,30 @@ std::shared_ptr<const Steering> probe_target(const GeneratorOptions& options, co
   const double began = seconds_now();
   process::Limits limits = limits_for(0, 0, WorkerOptions{});
   limits.seconds += harness.workers.start_seconds;
-  const auto current = make_process_shared<std::atomic<std::size_t>>();
-  for (std::set<std::size_t> fatal; fatal.size() < crashes_max;) {
-    *current = SIZE_MAX;
+  const auto progress = make_process_shared<ProbeProgress>();
+  Steering steering;
+  const auto gets_through = [&](std::size_t first, std::size_t end) {
+    progress->current = SIZE_MAX;
     const Result<std::string> reply =
-        call_in_worker([&] { return probe_all(options, harness, fatal, *current); }, limits);
-    if (reply) {
-      auto steering = std::make_shared<const Steering>(decode<Steering>(*reply));
-      return steering->favoured.empty() && steering->lacking.empty() ? nullptr : steering;
-    }
-    if (*current == SIZE_MAX || is_over(began + limits.seconds)) break;
-    fatal.insert(*current);
+        call_in_worker([&] { return probe_range(first, end, options, harness, *progress); }, limits);
+    if (!reply) return false;
+    const auto part = decode<Steering>(*reply);
+    steering.favoured.append_range(part.favoured);
+    steering.lacking.append_range(part.lacking);
+    return true;
+  };
+  // A model that ends its worker is left out, and those before it are asked again. The campaign will meet the fault.
+  for (std::size_t first = 0, crashes = 0; !gets_through(first, generation::probe_model_count());) {
+    const std::size_t fatal = progress->current;
+    if (fatal == SIZE_MAX) break;
+    const bool is_late = is_over(began + limits.seconds);
+    if (fatal > first) gets_through(first, fatal);
+    first = fatal + 1;
+    if (is_late || ++crashes == crashes_max) break;
   }
-  return nullptr;
+  // If it skips every model, the operators are not why.
+  if (!progress->runs_any || (steering.favoured.empty() && steering.lacking.empty())) return nullptr;
+  return std::make_shared<const Steering>(std::move(steering));
 }
 
 }  // namespace fakenpu

@@ -101,19 +101,12 @@ void add_detection_head(const Site& site) {
 
 std::span<const Recipe> block_recipes() {
   using enum Family;
-  constexpr Want heads{.types = floats,
-                       .rank_from = 4,
-                       .rank_to = 4,
-                       .nonempty = true,
-                       .channels = true,
-                       .features = true,
-                       .feedable = true};
   constexpr Want map{
       .types = only(DType::float32), .rank_from = 4, .rank_to = 4, .nonempty = true, .exact = true, .channels = true};
   static constexpr Recipe recipes[] = {
       {"Conv", layers, 3, add_conv_block, flat_images, 11, 24, 4},
       {"GlobalAveragePool", layers, 1, add_squeeze_and_excite, flat_images, 11, 24, 6},
-      {"Softmax", layers, 2, add_cached_attention, heads, 11, 24, 6},
+      {"Softmax", layers, 2, add_cached_attention, of_types(attention_heads, floats), 11, 24, 6},
       {"NonMaxSuppression", long_tail, 1, add_detection_head, map, 11, 24, 7},
   };
   return recipes;

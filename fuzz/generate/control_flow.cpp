@@ -162,7 +162,8 @@ Trips draw_trips(const Site& site, bool can_test_in_body) {
       trips.count = builder.varying_input(scalar_tensor(DType::int64, 0), 0, 0, trips_max);
     } else {
       trips.min = trips.max = choices.one_of({0, 1, 2, 2, 3});
-      trips.count = builder.scalar(DType::int64, trips.max);
+      const bool is_negative = trips.max == 0 && !builder.features.own_kernels && choices.one_in(2);
+      trips.count = builder.scalar(DType::int64, is_negative ? -1 : trips.max);
     }
   }
   if (trips.body_stops_it || !choices.one_in(3)) {
@@ -242,7 +243,7 @@ Operand next_condition(const Site& site, const Trips& trips, const Operand& iter
   Builder& builder = site.builder;
   if (!trips.body_stops_it) return has_node ? builder.emit("Identity", {condition.id}, condition) : condition;
   const ValueId last = builder.scalar(DType::int64, site.choices.between(0, trips_max - 1));
-  return builder.emit("Less", {iteration.id, last}, condition);
+  return builder.emit("Less", {iteration.id, last}, condition.with(iteration.dims));
 }
 
 // What the Loop gives for a scan output, if the value has one shape in all iterations.
@@ -269,8 +270,10 @@ void add_loop(const Site& site) {
 
   const int first_inner_symbol = builder.sizes.next_symbol();
   builder.open_body();
-  const Operand iteration = builder.body_input({DType::int64, {}, static_cast<double>(trips.max + 1), true});
-  const Operand condition = builder.body_input({DType::boolean, {}});
+  // ONNX wants scalars here, but some exporters declare lists of one.
+  const auto draw_dims = [&] { return Extents(!builder.features.own_kernels && choices.one_in(6) ? 1 : 0, Extent()); };
+  const Operand iteration = builder.body_input({DType::int64, draw_dims(), static_cast<double>(trips.max + 1), true});
+  const Operand condition = builder.body_input({DType::boolean, draw_dims()});
   std::vector<State> states;
   if (second) states.push_back(enter_state(site, *second, trips.max));
   states.push_back(enter_state(site, site.x, trips.max));

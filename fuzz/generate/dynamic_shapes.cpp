@@ -90,15 +90,17 @@ void add_fed_range(const Site& site) {
 void add_large_table(const Site& site) {
   Builder& builder = site.builder;
   if (!site.can_add(2, {"Gather"}) || !site.choices.one_in(4)) return;
-  constexpr int length = 1100;
+  const int length = site.choices.one_of({1024, 1025, 1100});  // the first is just small enough
   const auto number = [&](int value) { return builder.scalar(DType::float32, value); };
-  const Operand kind{DType::float32, {Extent::fixed(length)}, length};
+  const Operand kind{DType::float32, {Extent::fixed(length)}, static_cast<double>(length)};
   ValueId table = builder.emit("Range", {number(0), number(length), number(1)}, kind).id;
   builder.seal(table);
   if (site.can_add(3, {"Neg"}) && site.choices.one_in(2)) {
     table = builder.emit("Neg", {table}, kind).id;
     builder.seal(table);
   }
+  if (site.can_add(4, {"Shape"}) && site.choices.one_in(3))
+    builder.emit("Shape", {table}, positions({Extent::fixed(1)}, length));
   const Tensor position = index_tensor(Indices{site.choices.between(1, 9)});
   const ValueId index = site.choices.one_in(2) ? builder.literal(position) : builder.varying_input(position, 0, -9, 9);
   builder.emit("Gather", {table, index}, kind.with({Extent::fixed(1)}));

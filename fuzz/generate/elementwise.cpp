@@ -289,7 +289,7 @@ std::span<const Recipe> elementwise_recipes() {
       {"Pow", activation, 2, add_power, any_float},
       {"PRelu", activation, 2, add_prelu, {.types = singles}},
       {"Mean", long_tail, 1, add_variadic, {.types = singles}},
-      {"Mod", long_tail, 1, add_remainder, {.types = numbers | bytes | shorts, .exact = true}},
+      {"Mod", long_tail, 2, add_remainder, {.types = numbers | bytes | shorts, .exact = true}},
       {"IsNaN", long_tail, 1, add_classification, any_float},
       {"IsInf", long_tail, 1, add_classification, {.types = only(DType::float32) | only(DType::float64)}},
       {"CastLike", long_tail, 1, add_cast, exact_number, 15},

@@ -66,7 +66,7 @@ std::optional<Probe> draw_lead(Choices& choices, const Features& features, bool 
     return choices.element(choices.element(features.steering->favoured));
   const bool is_listed = !features.ops.empty();
   if (!is_listed && !choices.percent(features.own_kernels ? 60 : 12)) return std::nullopt;
-  const bool affords_foreign = is_listed || features.own_kernels || choices.one_in(8);
+  const bool affords_foreign = is_listed || features.own_kernels || choices.one_in(6);
   const std::vector<Recipe>& recipes = all_recipes();
   for (std::size_t tries = 0, first = choices.below(recipes.size()); tries < recipes.size(); ++tries) {
     // A stride that is prime visits all, without favouring those that follow a gap.
@@ -75,6 +75,8 @@ std::optional<Probe> draw_lead(Choices& choices, const Features& features, bool 
     const bool is_foreign = recipe.family == Family::long_tail;
     if (!is_offered(recipe, features, optimize) || (is_foreign && !affords_foreign)) continue;
     if (!is_listed && !features.own_kernels && is_foreign != affords_foreign) continue;
+    // Our own runtime has little to get wrong about a foreign operator, unless it has a rule for its shape.
+    if (!is_listed && !features.own_kernels && is_foreign && recipe.weight == 1 && !choices.one_in(3)) continue;
     const auto dtypes = list_of(types_for(recipe, features.traits));
     const bool is_usual = std::ranges::contains(dtypes, DType::float32) && choices.one_in(3);
     const DType dtype = is_usual ? DType::float32 : choices.element(dtypes);
@@ -158,6 +160,11 @@ void draw_emphasis(Choices& choices, Features& features) {
 
 }  // namespace
 
+int nodes_of(const Probe& probe) {
+  constexpr int conversions = 6;  // to levels and back, for two operands and the result
+  return all_recipes()[probe.recipe].nodes + (probe.quantised ? conversions : 0);
+}
+
 Types types_of(const Traits& traits) {
   Types types = traits.dtypes.empty() ? any_type | nibbles : 0;
   for (const DType dtype : traits.dtypes) types |= only(dtype);
@@ -207,8 +214,7 @@ Features draw_features(Choices& choices, const GeneratorOptions& options) {
     if (options.steering && !choices.one_in(8)) features.steering = options.steering.get();
     if (const std::optional<Probe> lead = draw_lead(choices, features, options.optimize)) {
       lead_with(*lead, features);
-      const int least = all_recipes()[lead->recipe].nodes + (lead->quantised ? 6 : 0);
-      if (!options.nodes) features.nodes = std::max(features.nodes, least);
+      if (!options.nodes) features.nodes = std::max(features.nodes, nodes_of(*lead));
     }
     draw_size(choices, options, features);
   }

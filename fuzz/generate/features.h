@@ -48,6 +48,9 @@ struct Probe {
   std::uint32_t seed = 0;  // of its attributes; 0 for any
 };
 
+// The nodes that it needs room for.
+int nodes_of(const Probe& probe);
+
 // What a round of probes has shown of a target.
 struct Steering {
   // Those of one operator that the target answered alike. Some it took, and the others break one rule.

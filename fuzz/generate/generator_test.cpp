@@ -109,7 +109,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, for_target(TargetKind::ort)));
   }
-  EXPECT_EQ(digest.value(), 9428783331870642912U);
+  EXPECT_EQ(digest.value(), 14380232420906972985U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {

@@ -21,7 +21,7 @@ Grower::Grower(Builder& builder, bool optimize) : builder_(builder), features_(b
     for (int left = weight; left > 0; --left) menu_.push_back(&recipe);
   }
   if (!features_.lead) return;
-  const int spare = features_.nodes - all_recipes()[features_.lead->recipe].nodes - (features_.lead->quantised ? 6 : 0);
+  const int spare = features_.nodes - nodes_of(*features_.lead);
   if (spare > 0 && builder.choices.one_in(2)) lead_position_ = builder.choices.between(0, spare);
 }
 
@@ -108,8 +108,8 @@ std::optional<Operand> Grower::apply_quantisable(const Operand& x) {
   const int before = builder_.node_count();
   for (int tries = 0; tries < 8 && builder_.node_count() == before; ++tries) {
     if (choices.one_in(2)) {
-      const auto usual =
-          choices.one_of<std::string_view>({"Conv", "MatMul", "MatMul", "Add", "Add", "Mul", "Relu", "Neg"});
+      const auto usual = choices.one_of<std::string_view>(
+          {"Conv", "MatMul", "MatMul", "Add", "Add", "Mul", "Relu", "Neg", "Less", "ArgMax"});
       if (auto y = apply(usual, x)) return y;
     } else if (const Recipe& recipe = draw_recipe(0); can_quantise(recipe, features_, optimize_)) {
       if (auto y = apply(recipe, x)) return y;

@@ -142,7 +142,7 @@ std::span<const Recipe> indexing_recipes() {
       {"ScatterND", long_tail, 2, add_scatter_nd, {.rank_from = 1, .nonempty = true, .feedable = true}},
       {"OneHot",
        long_tail,
-       1,
+       2,
        add_one_hot,
        {.types = only(DType::int64), .rank_from = 1, .rank_to = 3, .nonempty = true},
        12},

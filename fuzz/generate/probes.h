@@ -16,7 +16,7 @@ struct ProbeModel {
 
 std::size_t probe_model_count();
 
-// It has no probes if the cases cannot have the recipe. With `is_plain` it has one, in the usual type.
+// It has no probes if the cases cannot have the recipe. With `is_plain` it has two, in the usual type.
 ProbeModel probe_model(std::size_t number, const GeneratorOptions& options, bool is_plain);
 
 }  // namespace fakenpu::generation

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/recipes.h"
@@ -95,11 +96,28 @@ Operand emit_dequantise(const Site& site, const Operand& value, const Encoding& 
   return emit_conversion(site, op, value.id, encoding, {encoding.numbers, value.dims, encoding.magnitude()});
 }
 
-Encoding encode_activation(const Site& site, const Operand& value, DType levels, bool starts_at_zero = false) {
+Encoding encode_activation(const Site& site, const Operand& value, DType levels) {
   Encoding encoding{levels, value.dtype, scale_for(levels, value.magnitude)};
-  const int zero_point = middle_level(levels) + (bits_of(levels) > 4 ? site.choices.between(-2, 2) : 0);
-  add_parameters(site, encoding, starts_at_zero ? 0 : zero_point);
+  add_parameters(site, encoding, middle_level(levels) + (bits_of(levels) > 4 ? site.choices.between(-2, 2) : 0));
   return encoding;
+}
+
+// A Relu or Clip belongs to the group if the QuantizeLinear saturates wherever it would clamp. So the limits lie at the
+// outermost levels, or just inside, or well past.
+std::pair<Operand, Encoding> emit_rectifier(const Site& site, const Operand& y, DType levels) {
+  Builder& builder = site.builder;
+  Choices& choices = site.choices;
+  Encoding encoding{levels, y.dtype, scale_for(levels, y.magnitude)};
+  const int below_zero = choices.one_of({0, 0, 0, 1});
+  add_parameters(site, encoding, middle_level(levels) - (1 << (bits_of(levels) - 1)) + below_zero);
+  if (!builder.allows("Clip") || choices.one_in(2)) return {builder.emit("Relu", {y.id}, y), encoding};
+  const auto limit = [&](int steps) {
+    return choices.one_in(8) ? ValueId() : builder.scalar(y.dtype, steps * encoding.scale);
+  };
+  const int above_zero = (1 << bits_of(levels)) - 1 - below_zero;
+  const ValueIds inputs{y.id, limit(choices.one_of({0, -below_zero, -2})),
+                        limit(choices.one_of({above_zero, above_zero - 1, above_zero / 4, 2 * above_zero}))};
+  return {builder.emit("Clip", inputs, y), encoding};
 }
 
 // Most groups are closed to other readers, which would break them up.
@@ -211,21 +229,11 @@ NodeId quantise_last_node(const Site& site, int room) {
   const NodeId moved(builder.node_count() - 1);
   if (y.dtype != DType::float32) return moved;
 
-  // A QuantizeLinear whose lowest level is 0 lets a Relu or a Clip into its group.
-  const bool rectifies = builder.node_count() < end && builder.allows("Relu") && site.choices.one_in(4);
+  const bool rectifies = builder.node_count() < end && builder.allows("Relu") && site.choices.one_in(3);
   mostly_sealed(site, y);
-  const bool clips = rectifies && builder.allows("Clip") && site.choices.one_in(2);
-  // Its upper limit is at, just inside or well past the highest level.
-  const double highest = 255 * scale_for(DType::uint8, y.magnitude);
-  const Operand result =
-      clips ? builder.emit("Clip",
-                           {y.id, builder.scalar(y.dtype, 0),
-                            builder.scalar(y.dtype, highest * site.choices.one_of({1.0, 254.0 / 255, 0.25, 2.0}))},
-                           y)
-      : rectifies ? builder.emit("Relu", {y.id}, y)
-                  : y;
+  const auto [result, encoding] =
+      rectifies ? emit_rectifier(inner, y, levels) : std::pair(y, encode_activation(inner, y, levels));
   if (rectifies) builder.seal(result.id);
-  const Encoding encoding = encode_activation(inner, result, rectifies ? DType::uint8 : levels, rectifies);
   const Operand quantised = emit_quantise(inner, result, encoding);
   if (builder.node_count() <= end && encoding.magnitude() <= magnitude_max(DType::float32) && site.choices.one_in(2))
     emit_dequantise(inner, quantised, encoding);

@@ -1,4 +1,5 @@
-// Random operators. No property compares their values, but a runtime must still neither fold nor merge them.
+// Random operators. Their values are held only to the range of their distribution, so some ranges are narrow or far
+// off.
 
 #include "fuzz/generate/recipes.h"
 
@@ -7,7 +8,7 @@ namespace {
 
 // What is computed from a random value cannot be compared either, so few nodes may read one. None has a jump.
 void emit_random(const Site& site, const ValueIds& inputs, DType dtype, const Extents& dims) {
-  const Operand y = site.builder.emit(site.op, inputs, {dtype, dims, 32, false, /*rounded=*/true});
+  const Operand y = site.builder.emit(site.op, inputs, {dtype, dims, 64, false, /*rounded=*/true});
   if (!is_float(dtype) || !site.choices.one_in(4)) site.builder.seal(y.id);
   site.vary("seed", {1.0F, 7.0F});
 }
@@ -21,8 +22,13 @@ void add_noise(const Site& site) {
   site.state("dtype", dtype, is_like ? dtype : static_cast<int>(DType::float32));
   if (!is_like) site.builder.set("shape", Integers(shape->begin(), shape->end()));
   const bool is_normal = site.op.contains("Normal");
-  site.vary(is_normal ? "mean" : "low", {0.0F, -2.0F});
-  site.vary(is_normal ? "scale" : "high", {1.0F, 2.0F});
+  if (is_normal) {
+    site.vary("mean", {0.0F, -2.0F, 32.0F});
+    site.vary("scale", {1.0F, 2.0F, 0.0625F});
+  } else {
+    site.vary("low", {0.0F, -2.0F});
+    site.vary("high", {1.0F, 2.0F});
+  }
 }
 
 void add_bernoulli(const Site& site) {

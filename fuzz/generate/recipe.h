@@ -76,6 +76,14 @@ struct Recipe {
 inline constexpr Want with_axis{.rank_from = 1};
 inline constexpr Want images{.types = singles, .rank_from = 3, .nonempty = true, .channels = true};
 inline constexpr Want flat_images{.types = singles, .rank_from = 4, .rank_to = 4, .nonempty = true, .channels = true};
+// [batch, heads, time, features]
+inline constexpr Want attention_heads{.types = singles,
+                                      .rank_from = 4,
+                                      .rank_to = 4,
+                                      .nonempty = true,
+                                      .channels = true,
+                                      .features = true,
+                                      .feedable = true};
 
 constexpr Want of_types(Want want, Types types) {
   want.types = types;

@@ -27,33 +27,54 @@ Operand draw_map(const Site& site, int cells_max) {
 // Adds the node without its attributes.
 Priors emit_priors(const Site& site, std::string_view op, const Operand& image, int per_cell) {
   Builder& builder = site.builder;
-  const Operand map = draw_map(site, 12 / per_cell);
+  const Operand map = draw_map(site, std::max(12 / per_cell, 4));
   const Operand kind{DType::float32, {map.dims[2], map.dims[3], Extent::fixed(per_cell), corners}, 8};
   return {builder.emit(op, {map.id, image.id}, kind), builder.add_output(kind)};
 }
 
-Priors add_priors(const Site& site, std::string_view op, const Operand& image) {
-  Builder& builder = site.builder;
-  Choices& choices = site.choices;
-  const auto size = static_cast<float>(choices.between(1, 4));
-  Priors priors;
-  if (op == "ssd.DensityPriorBox") {
-    const bool two_ratios = choices.one_in(2);
-    priors = emit_priors(site, op, image, two_ratios ? 2 : 1);
-    builder.set("fixed_sizes", Floats{size});
-    builder.set("fixed_ratios", two_ratios ? Floats{1, 2} : Floats{1});
-    builder.set("densities", std::vector<std::int64_t>{1});
+// No schema gives these attributes a type, so a list of whole numbers may be one of integers, or a lone number.
+void set_numbers(const Site& site, std::string_view name, const Integers& numbers) {
+  const Floats reals(numbers.begin(), numbers.end());
+  if (numbers.size() == 1 && site.choices.one_in(4)) {
+    site.choices.one_in(2) ? site.builder.set(name, numbers[0]) : site.builder.set(name, reals[0]);
   } else {
-    const int variant = choices.between(0, 3);
-    priors = emit_priors(site, op, image, variant == 0 ? 1 : variant == 3 ? 3 : 2);
-    builder.set("min_sizes", Floats{size});
-    if (variant == 1) builder.set("max_sizes", Floats{size + 2});
-    if (variant >= 2) builder.set("aspect_ratios", Floats{2});
-    if (variant == 2) builder.set("flip", std::int64_t{0});
-    // Boxes that are clipped to a tiny image all look alike.
-    if (!choices.one_in(4)) builder.set("clip", std::int64_t{0});
+    site.choices.one_in(4) ? site.builder.set(name, numbers) : site.builder.set(name, reals);
   }
-  builder.set("variances", Floats{0.1F, 0.125F, 0.2F, 0.25F});
+}
+
+Priors add_dense_priors(const Site& site, const Operand& image, const Integers& sizes) {
+  const int ratios = site.choices.between(1, 2);
+  Integers densities(sizes.size(), 1);
+  densities[0] = site.choices.one_of({1, 1, 2});
+  const auto per_ratio = static_cast<int>(densities[0] * densities[0] + std::ssize(sizes) - 1);
+  const Priors priors = emit_priors(site, "ssd.DensityPriorBox", image, ratios * per_ratio);
+  set_numbers(site, "fixed_sizes", sizes);
+  set_numbers(site, "fixed_ratios", ratios == 2 ? Integers{1, 2} : Integers{1});
+  set_numbers(site, "densities", densities);
+  return priors;
+}
+
+Priors add_plain_priors(const Site& site, const Operand& image, const Integers& sizes) {
+  Choices& choices = site.choices;
+  const bool has_max = choices.one_in(3), has_ratio = choices.one_in(2), flips = choices.one_in(2);
+  const int per_size = 1 + (has_max ? 1 : 0) + (!has_ratio ? 0 : flips ? 2 : 1);
+  const Priors priors = emit_priors(site, "ssd.PriorBox", image, static_cast<int>(sizes.size()) * per_size);
+  set_numbers(site, "min_sizes", sizes);
+  if (has_max) set_numbers(site, "max_sizes", Integers(sizes.size(), 6));
+  // A ratio of 1, or one that is given again, adds no box.
+  if (has_ratio) set_numbers(site, "aspect_ratios", choices.one_of<Integers>({{2}, {2}, {1, 2}, {2, 2}}));
+  site.state("flip", flips ? 1 : 0, 1);
+  if (has_max) site.vary("min_max_aspect_ratios_order", {0, 1});
+  // Boxes that are clipped to a tiny image all look alike.
+  if (!choices.one_in(4)) site.builder.set("clip", std::int64_t{0});
+  return priors;
+}
+
+Priors add_priors(const Site& site, std::string_view op, const Operand& image) {
+  Integers sizes{site.choices.between(1, 4)};
+  if (site.choices.one_in(6)) sizes.push_back(5);
+  const Priors priors = (op == "ssd.DensityPriorBox" ? add_dense_priors : add_plain_priors)(site, image, sizes);
+  site.builder.set("variances", Floats{0.1F, 0.125F, 0.2F, 0.25F});
   return priors;
 }
 
@@ -100,6 +121,21 @@ void add_lone_decoder(const Site& site) {
   emit_decoder(site, site.builder.constant(DType::float32, {site.choices.between(1, 3), 4}), ValueId());
 }
 
+// Every target box against every prior. Each has its corners in order, since encoding takes the logarithm of a size.
+void add_encoder(const Site& site) {
+  const auto boxes = [&](int count) {
+    Tensor tensor(DType::float32, {count, 4});
+    for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, site.choices.between(0, 2) + (i % 4 / 2) * 3);
+    return site.choices.one_in(2) ? site.builder.literal(tensor) : site.builder.varying_input(tensor, 0, 0, 2);
+  };
+  const int priors = site.choices.between(1, 3);
+  const int targets = site.choices.between(1, 3);
+  site.builder.emit(site.op, {boxes(priors), ValueId(), boxes(targets)},
+                    {DType::float32, extents_of({targets, priors, 4}), 8});
+  site.state("code_type", "encode_center_size", "encode_center_size");
+  site.vary("axis", {0, 1});
+}
+
 void add_detector(const Site& site) {
   Builder& builder = site.builder;
   Choices& choices = site.choices;
@@ -138,6 +174,7 @@ std::span<const Recipe> ssd_recipes() {
       {"ssd.PriorBox", Family::ssd, 2, add_lone_priors, feature_map},
       {"ssd.DensityPriorBox", Family::ssd, 1, add_lone_priors, feature_map},
       {"ssd.BoxCoder", Family::ssd, 1, add_lone_decoder, {.types = usual_types}, 13},
+      {"ssd.BoxCoder", Family::ssd, 1, add_encoder, {.types = usual_types}},
       {"ssd.PriorBox", Family::ssd, 7, add_detector, {.types = usual_types}, 13},
   };
   return recipes;

@@ -199,6 +199,14 @@ Judgement quantised_groups_are_whole(const Model& original, const Planning& plan
     for (const NodeId node : group) parted.erase(node);
   }
 
+  for (const std::vector<NodeId>& group : planning.program.quantised_groups) {
+    const auto is_inner = [&](NodeId node) { return !model.nodes[node].op.ends_with("uantizeLinear"); };
+    if (std::ranges::count_if(group, is_inner) < 2 || is_inner(group.back())) continue;
+    const NodeId activation = group[group.size() - 2];
+    if (!changes_no_level(original, original.nodes[activation], original.nodes[group.back()]))
+      return broken("quantised group", "{} clamps levels, but joins the group before it", describe(model, activation));
+  }
+
   for (const Step& step : planning.plan.steps) {
     const Graph& graph = original.graphs[step.graph];
     for (const NodeId id : step.nodes) {

@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "fuzz/heuristics/oracle/optimum.h"
+#include "fuzz/properties/planner_problem.h"
 #include "fuzz/properties/properties.h"
-#include "sim/base/id_table.h"
-#include "sim/graph/walk.h"
 #include "sim/graph/work.h"
 
 // Holds the built-in heuristics to what docs/heuristics.md promises of them, by exact searches on small graphs.
@@ -16,53 +15,6 @@ namespace {
 constexpr std::size_t exact_steps_nodes_max = 24;
 constexpr std::size_t exact_steps_devices_max = 4;
 constexpr std::size_t exact_cost_nodes_max = 8;
-
-// The graph as the log and the model show it, and not as the planner posed it. Devices keep their ids, but `control`
-// takes that of the host CPU, which follows it.
-Problem problem_of(const Evidence& evidence, GraphId graph) {
-  const LogIndex& log = *evidence.log;
-  const Program& program = evidence.planning->program;
-  const Model& model = program.model;
-  Problem problem{.has_host_cpu = true, .control = static_cast<int>(log.host.index())};
-  std::vector<DeviceId> ranking;
-  for (const DeviceId device : log.devices()) {
-    if (device == log.host) problem.devices.push_back({.cost = {.compute = 0}});
-    problem.devices.push_back({.cost = log.device(device).cost});
-    if (is_usable(evidence.scenario, device)) ranking.push_back(device);
-  }
-  std::ranges::stable_sort(ranking, {}, [&](DeviceId device) { return log.device(device).cost.compute; });
-
-  IdTable<ValueId, int> positions(model.values.size(), -1);
-  const auto position = [&](ValueId value) {
-    if (positions[value] < 0) {
-      positions[value] = static_cast<int>(problem.values.size());
-      problem.values.push_back({.bytes = nominal_bytes(program.facts[value]),
-                                .is_output = std::ranges::contains(model.graphs[graph].outputs, value)});
-    }
-    return positions[value];
-  };
-  for (const NodeId id : model.graphs[graph].nodes) {
-    Problem::Node node{.operations = work_of(model, program.facts, id)};
-    for_each_read(model.nodes[id], [&](ValueId value) {
-      if (program.facts[value].constant) return;
-      node.inputs.push_back(position(value));
-      if (const int producer = problem.values[node.inputs.back()].producer; producer >= 0)
-        node.preds.push_back(producer);
-    });
-    for (const ValueId value : model.nodes[id].outputs) {
-      const int output = value ? position(value) : -1;
-      if (value) problem.values[output].producer = static_cast<int>(problem.nodes.size());
-    }
-    if (std::ranges::contains(evidence.planning->plan.stages[graph], id, &Stage::steered))
-      node.devices.push_back(problem.control);
-    for (const DeviceId device : ranking) {
-      if (log.claimed(device, {&id, 1}))
-        node.devices.push_back(static_cast<int>(device.index()) + (device == log.host ? 1 : 0));
-    }
-    problem.nodes.push_back(std::move(node));
-  }
-  return problem;
-}
 
 Judgement has_fewest_steps(const Evidence& evidence, GraphId graph) {
   const Plan& plan = evidence.planning->plan;

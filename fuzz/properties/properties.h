@@ -50,6 +50,13 @@ Judgement ranges_are_tight(const Evidence& evidence);
 Judgement folds_as_due(const Evidence& evidence);
 Judgement heuristics_keep_promises(const Evidence& evidence);
 Judgement retries_are_needed(const Evidence& evidence);
+Judgement searches_keep_promises(const Evidence& evidence);
+
+// These ask its parts again, about variations of the case that the generator would not draw.
+Judgement rules_hold_for_variants(const Evidence& evidence);
+Judgement rules_hold_for_foreign_kernels(const Evidence& evidence);
+Judgement slips_are_caught(const Evidence& evidence);
+Judgement spoilt_cases_are_refused(const Evidence& evidence);
 
 // Whether the reference computed this node of the planner's model in a run inside the bounds, so that it is valid.
 bool has_run(const Evidence& evidence, const Node& node);

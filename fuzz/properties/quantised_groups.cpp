@@ -9,10 +9,22 @@
 namespace fakenpu {
 namespace {
 
+// An initializer, or what a Constant node holds. No value for any other.
+Tensor stored_tensor(const Model& model, ValueId value) {
+  const auto writes_it = [&](const Node& node) { return node.is("Constant") && node.outputs[0] == value; };
+  const auto constant = std::ranges::find_if(model.nodes, writes_it);
+  if (constant == model.nodes.end()) return model.values[value].initializer;
+  const auto* number = constant->attribute<float>("value_float");
+  return number != nullptr ? Tensor::of_numbers(DType::float32, {}, {*number})
+                           : constant->attribute_or("value", Tensor());
+}
+
 // Whether, in the model as given, only QuantizeLinear nodes with stored parameters read this node.
 bool is_only_quantised(const Model& model, const Graph& graph, const Node& node) {
   const auto from_node = [&](ValueId value) { return value && std::ranges::contains(node.outputs, value); };
-  const auto is_stored = [&](ValueId value) { return !value || model.values[value].initializer; };
+  const auto is_stored = [&](ValueId value) {
+    return !value || model.values[value].initializer || stored_tensor(model, value);
+  };
   if (std::ranges::any_of(graph.outputs, from_node)) return false;
   return std::ranges::all_of(graph.nodes, [&](NodeId id) {
     const Node& reader = model.nodes[id];
@@ -35,29 +47,35 @@ const Node* only_reader(const Model& model, const Graph& graph, const Node& node
   return readers.size() == 1 && readers[0]->input(0) == node.outputs[0] ? readers[0] : nullptr;
 }
 
-// The Relu or Clip between this node and an 8-bit QuantizeLinear, if every level can still come out of that.
+// The Relu or Clip between this node and a QuantizeLinear, if it changes no level.
 const Node* redundant_activation(const Model& model, const Graph& graph, const Node& node) {
   const Node* activation = only_reader(model, graph, node);
   if (activation == nullptr || (!activation->is("Relu") && !activation->is("Clip"))) return nullptr;
   const Node* quantiser = only_reader(model, graph, *activation);
-  if (quantiser == nullptr || quantiser->op != "QuantizeLinear" || !quantiser->input(2)) return nullptr;
-  const auto stored = [&](ValueId value, float omitted) {
-    if (!value) return omitted;
-    const Tensor& tensor = model.values[value].initializer;
-    return tensor && tensor.rank() == 0 ? static_cast<float>(tensor.number(0)) : NAN;
-  };
-  const DType dtype = model.values[quantiser->input(2)].initializer.dtype();
-  const float scale = stored(quantiser->input(1), NAN);
-  if ((dtype != DType::uint8 && dtype != DType::int8) || !(scale > 0)) return nullptr;
-  const float zero_level = stored(quantiser->input(2), NAN) + (dtype == DType::int8 ? 128.0F : 0.0F);
-  const float low =
-      activation->is("Relu") ? 0 : stored(activation->input(1), activation->attribute_or("min", -INFINITY));
-  const float high = stored(activation->input(2), activation->attribute_or("max", INFINITY));
-  const bool spans_all = std::nearbyint(low / scale) <= -zero_level && std::nearbyint(high / scale) >= 255 - zero_level;
-  return spans_all ? activation : nullptr;
+  const bool is_quantised = quantiser != nullptr && quantiser->op == "QuantizeLinear";
+  return is_quantised && changes_no_level(model, *activation, *quantiser) ? activation : nullptr;
 }
 
 }  // namespace
+
+bool changes_no_level(const Model& model, const Node& activation, const Node& quantiser) {
+  const auto stored = [&](ValueId value, float omitted) {
+    if (!value) return omitted;
+    const Tensor tensor = stored_tensor(model, value);
+    return tensor && tensor.rank() == 0 ? static_cast<float>(tensor.number(0)) : NAN;
+  };
+  const auto stated = static_cast<DType>(quantiser.attribute_or<std::int64_t>("output_dtype", 0));
+  const DType dtype = quantiser.input(2)           ? stored_tensor(model, quantiser.input(2)).dtype()
+                      : stated != DType::undefined ? stated
+                                                   : DType::uint8;
+  const float scale = stored(quantiser.input(1), NAN);
+  if (!is_integer(dtype) || (bits_of(dtype) != 8 && bits_of(dtype) != 16) || !(scale > 0)) return false;
+  const auto levels = static_cast<float>(1 << bits_of(dtype));
+  const float zero_level = stored(quantiser.input(2), 0) + (is_signed_integer(dtype) ? levels / 2 : 0);
+  const float low = activation.is("Relu") ? 0 : stored(activation.input(1), activation.attribute_or("min", -INFINITY));
+  const float high = stored(activation.input(2), activation.attribute_or("max", INFINITY));
+  return std::nearbyint(low / scale) <= -zero_level && std::nearbyint(high / scale) >= levels - 1 - zero_level;
+}
 
 bool is_dequantised(const Model& model, const Graph& graph, const IdVector<ValueId, NodeId>& source, ValueId value) {
   return value && source[value] && model.nodes[source[value]].op == "DequantizeLinear" &&

@@ -12,6 +12,9 @@ struct GroupTail {
   bool is_quantised_next = true;     // or else the operator gives no floats, and ends the group
 };
 
+// Whether every level of 8 or 16 bits can still come out of the QuantizeLinear, for all that the Relu or Clip clamps.
+bool changes_no_level(const Model& model, const Node& activation, const Node& quantiser);
+
 // Whether a DequantizeLinear of the same graph makes the value. `source` is `producers(model)`.
 bool is_dequantised(const Model& model, const Graph& graph, const IdVector<ValueId, NodeId>& source, ValueId value);
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "fuzz/properties/compare.h"
+#include "fuzz/properties/distributions.h"
 #include "fuzz/properties/half_nodes.h"
 #include "fuzz/properties/precisions.h"
 #include "fuzz/properties/properties.h"
@@ -56,7 +57,8 @@ class RunOutputs {
     const Tensor& actual = result_.outputs[output];
     const Tensor& due = expected(output);
     if (!actual) return broken("missing", "{} has no value", place(output));
-    if (!due || reference_.random[model_.main().outputs[output]]) return std::nullopt;
+    if (!due) return std::nullopt;
+    if (reference_.random[model_.main().outputs[output]]) return judge_draws(output);
     const bool same_shape = actual.shape() == due.shape();
     const bool rounds =
         (evidence_.traits.rounding != Rounding::exact || has_untraced_half(evidence_)) && !result_.error;
@@ -79,6 +81,14 @@ class RunOutputs {
     if (is_wrong(comparison)) return wrong_output(output, comparison);
     if (!tolerance) maybe_rounded_.push_back(output);
     return std::nullopt;
+  }
+
+  Judgement judge_draws(std::size_t output) const {
+    const Tensor& actual = result_.outputs[output];
+    if (actual.dtype() != expected(output).dtype()) return wrong_shape(output);
+    const auto impossible =
+        result_.error ? std::nullopt : impossible_draw(model_, reference_, model_.main().outputs[output], actual);
+    return impossible ? broken("values", "{}: {}", place(output), *impossible) : Judgement();
   }
 
   // Devices that are only claims compute with the runtime's own kernels, so a control run tells those from the cuts.

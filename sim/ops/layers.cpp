@@ -36,8 +36,8 @@ Result<> non_max_suppression_rule(const InferCall& call) {
   Dim rows;
   if (const Dims* scores = dims_of_rank(call, 1, 3)) {
     Dim kept = (*scores)[2];
-    if (const auto most = ranges(call, 2); most && most->size() == 1 && most->front().max >= 0)
-      kept = minimum(kept, most->front());
+    if (const auto most = ranges(call, 2); most && most->size() == 1)
+      kept = minimum(kept, maximum(most->front(), Dim::fixed(0)));
     rows.max = volume(Dims{(*scores)[0], (*scores)[1], {0, kept.max}}).max;
   }
   return give(call, DType::int64, {rows, Dim::fixed(3)});

@@ -265,15 +265,14 @@ Result<> tile_rule(const InferCall& call) {
   FAKENPU_TRY(like_input(call));
   if (!call.outputs[0].dims) return {};
   Dims& dims = *call.outputs[0].dims;
-  Dims repeats = ranges(call, 1).value_or(Dims(dims.size()));
+  const Dims repeats = ranges(call, 1).value_or(Dims(dims.size()));
   if (repeats.size() != dims.size()) return invalid("{} repeats are given at rank {}", repeats.size(), dims.size());
-  FAKENPU_TRY(restrict_to_sizes(repeats));
   for (std::size_t i = 0; i < dims.size(); ++i) {
     Dims factors{dims[i], repeats[i]};
     FAKENPU_TRY(restrict_to_sizes(factors));
     dims[i] = volume(factors);
   }
-  return {};
+  return restrict_to_sizes(dims);
 }
 
 Result<> tile_kernel(const ComputeCall& call) {

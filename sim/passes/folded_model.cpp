@@ -1,9 +1,8 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
 #include "sim/base/fail.h"
+#include "sim/base/unique_names.h"
 #include "sim/graph/walk.h"
 #include "sim/passes/constants.h"
 #include "sim/passes/inputs.h"
@@ -12,19 +11,6 @@
 
 namespace fakenpu {
 namespace {
-
-class UniqueNames {
- public:
-  void reserve(const std::string& name) { taken_.insert(name); }
-  void claim(std::string& name) {
-    const std::string stem = name;
-    while (!taken_.insert(name).second) name = fmt::format("{}_{}", stem, ++suffix_);
-  }
-
- private:
-  std::set<std::string> taken_;
-  int suffix_ = 0;
-};
 
 void store_constants(Model& model, const Program& program, const Constants& constants) {
   std::set<ValueId> used;
@@ -70,7 +56,7 @@ void make_names_unique(Model& model) {
   std::set<ValueId> interface(model.main().inputs.begin(), model.main().inputs.end());
   interface.insert(model.main().outputs.begin(), model.main().outputs.end());
   UniqueNames value_names;
-  for (const ValueId value : interface) value_names.claim(model.values[value].name);
+  for (const ValueId value : interface) value_names.reserve(model.values[value].name);
   // BeamSearch and its kin know the ports of their bodies by name.
   for (const Node& node : model.nodes) {
     if (node.domain.empty()) continue;
@@ -82,11 +68,11 @@ void make_names_unique(Model& model) {
     }
   }
   for (const ValueId value : model.values.ids()) {
-    if (!interface.contains(value)) value_names.claim(model.values[value].name);
+    if (!interface.contains(value)) model.values[value].name = value_names.take(model.values[value].name);
   }
   UniqueNames node_names;
   for (Node& node : model.nodes) {
-    if (!node.name.empty()) node_names.claim(node.name);
+    if (!node.name.empty()) node.name = node_names.take(node.name);
   }
 }
 

@@ -1,0 +1,183 @@
+#include "fuzz/shape_rules/trial.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "fuzz/shape_rules/tightness.h"
+#include "fuzz/shape_rules/vagueness.h"
+#include "sim/ops/traits.h"
+
+namespace fakenpu::shape_rules {
+namespace {
+
+constexpr std::size_t result_bytes_max = 1 << 14;
+
+// A rule need not look at what has no bearing on the shape of the result, nor foresee that sizes overflow.
+bool may_pass_inference(const Variant& variant) {
+  constexpr std::string_view check_data[] = {
+      "Clip", "DensityPriorBox", "DequantizeLinear", "Div",    "Gather",  "LogSoftmax",
+      "Pad",  "PriorBox",        "QuantizeLinear",   "Resize", "Softmax", "Where"};
+  const auto is_plain_list = [](const Tensor& list) {
+    bool is_plain = (list.dtype() == DType::int64 || list.dtype() == DType::int32) && list.rank() <= 1;
+    for (std::size_t i = 0; is_plain && i < list.size(); ++i)
+      is_plain = INT32_MIN < list.integer(i) && list.integer(i) < INT32_MAX;
+    return is_plain;
+  };
+  for (std::size_t i = 0; i < variant.operands.size(); ++i) {
+    if (variant.operands[i] && is_index_operand(variant.node, i) && !is_plain_list(variant.operands[i])) return true;
+  }
+  return std::ranges::contains(check_data, variant.node.op);
+}
+
+// Kernels widen half types to float32, and so miss that such operands do not match.
+bool mixes_floats(const Variant& variant) {
+  const auto has = [&](DType dtype) { return std::ranges::contains(variant.operands, dtype, &Tensor::dtype); };
+  return has(DType::float32) && (has(DType::float16) || has(DType::bfloat16));
+}
+
+std::string spelled(const Facts& facts) {
+  std::vector<std::string> elements;
+  const bool is_short = facts.value && facts.value.size() <= 12;
+  for (std::size_t i = 0; is_short && i < facts.value.size(); ++i)
+    elements.push_back(is_float(facts.dtype) ? fmt::to_string(facts.value.number(i))
+                                             : fmt::to_string(facts.value.integer(i)));
+  for (std::size_t i = 0; facts.elements && i < facts.elements->size(); ++i)
+    elements.push_back(to_string((*facts.elements)[i]));
+  return to_string(facts) + (elements.empty() ? "" : fmt::format("{{{}}}", fmt::join(elements, ",")));
+}
+
+std::string spelled(const Attribute& attribute) {
+  const auto value = []<class T>(const T& data) -> std::string {
+    if constexpr (std::is_same_v<T, Tensor> || std::is_same_v<T, GraphId>) {
+      return "...";
+    } else {
+      return fmt::format("{}", data);
+    }
+  };
+  return attribute.name + " = " + std::visit(value, attribute.data);
+}
+
+class Trial {
+ public:
+  Trial(const Operators& operators, const Model& model, const Variant& variant, generation::Choices& choices)
+      : operators_(operators), model_(model), variant_(variant), vague_(choices) {}
+
+  Result<std::vector<Tensor>> compute() const {
+    SmallVector<const Tensor*, 4> inputs;
+    for (const Tensor& operand : variant_.operands) inputs.push_back(operand ? &operand : nullptr);
+    std::vector<Tensor> outputs(variant_.node.outputs.size());
+    return operators_.compute({model_, variant_.node, inputs, outputs, result_bytes_max}).transform([&] {
+      return std::move(outputs);
+    });
+  }
+
+  Result<> infer(bool is_vague) {
+    operands_.reserve(variant_.operands.size());
+    for (const Tensor& operand : variant_.operands) {
+      if (operand) operands_.push_back(is_vague ? vague_.of(operand) : Facts::of_constant(operand));
+      inference_.operands.push_back(operand ? &operands_.back() : nullptr);
+    }
+    results_.resize(variant_.node.outputs.size());
+    return operators_.infer({model_, variant_.node, inference_.operands, results_, vague_.symbols()});
+  }
+
+  // For a variant that is valid.
+  Check judge(std::span<const Tensor> due, bool is_vague) {
+    if (const Result<> inferred = infer(is_vague); !inferred)
+      return flaw("valid node refused", "is refused: " + inferred.error().message);
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      const bool is_there = variant_.node.outputs[i] && due[i];
+      inference_.results.push_back(is_there ? &results_[i] : nullptr);
+      if (is_there && !covers(results_[i], due[i])) {
+        return flaw("wrong inference", fmt::format("gives {}, but is inferred as {}",
+                                                   spelled(Facts::of_constant(due[i])), spelled(results_[i])));
+      }
+    }
+    const Check loose = check_tightness(inference_);
+    return loose ? flaw(loose->kind, loose->what) : Check();
+  }
+
+  Flaw flaw(std::string_view kind, const std::string& what) const {
+    std::vector<std::string> operands;
+    for (const Facts* operand : inference_.operands)
+      operands.push_back(operand != nullptr ? spelled(*operand) : "none");
+    std::vector<std::string> attributes;
+    for (const Attribute& attribute : variant_.node.attributes) attributes.push_back(spelled(attribute));
+    return {kind, fmt::format("has the variant {}<{}>({}), which {}", variant_.node.op, fmt::join(attributes, ", "),
+                              fmt::join(operands, ", "), what)};
+  }
+
+ private:
+  bool covers(const Dim& dim, std::int64_t number) const {
+    return dim.contains(number) && (!dim.product || vague_.value_of(*dim.product).value_or(number) == number);
+  }
+
+  bool covers(const Facts& facts, const Tensor& tensor) const {
+    const auto covers_size = [&](const Dim& dim, std::int64_t size) { return covers(dim, size); };
+    if (facts.dtype != DType::undefined && facts.dtype != tensor.dtype()) return false;
+    if (facts.dims && !std::ranges::equal(*facts.dims, tensor.shape(), covers_size)) return false;
+    if (!facts.elements) return true;
+    bool all = facts.elements->size() == tensor.size();
+    for (std::size_t i = 0; all && i < tensor.size(); ++i) {
+      const Dim& element = (*facts.elements)[i];
+      const double number = tensor.number(i);
+      all = is_float(tensor.dtype())
+                ? static_cast<double>(element.min) <= number && number <= static_cast<double>(element.max)
+                : covers(element, tensor.integer(i));
+    }
+    return all;
+  }
+
+  const Operators& operators_;
+  const Model& model_;
+  const Variant& variant_;
+  VagueFacts vague_;
+  std::vector<Facts> operands_;
+  std::vector<Facts> results_;
+  Inference inference_{operators_, model_, variant_.node};
+};
+
+Check try_variant(const Operators& operators, const Model& model, const Variant& variant,
+                  generation::Choices& choices) {
+  Trial trial(operators, model, variant, choices);
+  const Result<std::vector<Tensor>> computed = trial.compute();
+  if (computed) return trial.judge(*computed, /*is_vague=*/!choices.one_in(4));
+  // With no kernel to ask, the rule need only return.
+  const bool is_invalid = computed.error().status == Status::invalid_input;
+  if (!trial.infer(/*is_vague=*/!is_invalid) || !is_invalid || may_pass_inference(variant)) return std::nullopt;
+  return trial.flaw("invalid node accepted", "passes inference, though " + computed.error().message);
+}
+
+std::uint64_t seed_of(const Variant& variant) {
+  std::uint64_t seed = variant.node.attributes.size();
+  for (const char letter : variant.node.op) seed = seed * 31 + static_cast<unsigned char>(letter);
+  for (const Tensor& operand : variant.operands) {
+    seed = seed * 31 + static_cast<std::uint64_t>(operand.dtype());
+    for (const std::int64_t size : operand.shape()) seed = seed * 31 + static_cast<std::uint64_t>(size);
+  }
+  return seed;
+}
+
+}  // namespace
+
+Check try_variants(const Operators& operators, const Model& model, const Variant& original,
+                   std::span<const Tensor> results, int count) {
+  generation::Choices choices(seed_of(original));
+  for (int round = 0; round < count; ++round) {
+    if (round % 4 == 0) {
+      if (Check flaw = Trial(operators, model, original, choices).judge(results, /*is_vague=*/true)) return flaw;
+      continue;
+    }
+    Variant variant = original;
+    for (int left = choices.one_of({1, 1, 2, 3}); left > 0; --left) vary(variant, choices);
+    if (mixes_floats(variant)) continue;
+    if (Check flaw = try_variant(operators, model, variant, choices)) return flaw;
+  }
+  return std::nullopt;
+}
+
+}  // namespace fakenpu::shape_rules
