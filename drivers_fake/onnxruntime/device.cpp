@@ -94,8 +94,9 @@ Result<std::shared_ptr<const Offer>> Device::make_offer(ImportedGraph& graph) {
     }
   }
   offer->fused = fake_.driver().fused_in(offer->program.model);
-  const bool is_second = first_query_.is_followed_by(graph);
-  if (is_second) name_broken_promises(graph, fake, claims);
+  // No promised node is left if all were transposes that cancelled out. A refused one stays for every later query.
+  const bool is_second = first_query_.has_claimed() || (has_promises(graph) && !has_broken_promise_);
+  has_broken_promise_ |= name_broken_promises(graph, fake, claims);
   log_query(graph, *offer, claims, is_second);
   first_query_ =
       profile().layout == Layout::nhwc && !is_second ? FirstQuery(graph, *offer, fake, claims) : FirstQuery();

@@ -50,6 +50,7 @@ class Device {
   HostedOperators operators_;
   HostedFake fake_;
   FirstQuery first_query_;
+  bool has_broken_promise_ = false;
   std::mutex mutex_;
 };
 

@@ -7,13 +7,9 @@
 #include "drivers_fake/onnxruntime/channels_last.h"
 
 namespace fakenpu {
-namespace {
-
 bool has_promises(const ImportedGraph& graph) {
   return std::ranges::contains(graph.origins, true, &ImportedGraph::Origin::promised);
 }
-
-}  // namespace
 
 FirstQuery::FirstQuery(const ImportedGraph& graph, const Offer& offer, DeviceId device, const Claims& claims)
     : has_claimed_(!offer.steps.empty()) {
@@ -21,9 +17,6 @@ FirstQuery::FirstQuery(const ImportedGraph& graph, const Offer& offer, DeviceId 
   for (const NodeId node : offer.program.model.main().nodes)
     left_[graph.origins[node].id] = claims.refusal(device, node).value_or(by_heuristic);
 }
-
-// No promised node is left if all were transposes that cancelled out.
-bool FirstQuery::is_followed_by(const ImportedGraph& graph) const { return has_claimed_ || has_promises(graph); }
 
 std::vector<NodeId> FirstQuery::keep_promises(const ImportedGraph& graph, const Model& model, const Profile& profile,
                                               DeviceId device, Claims& claims) const {
@@ -49,11 +42,15 @@ std::vector<NodeId> FirstQuery::keep_promises(const ImportedGraph& graph, const 
   return kept;
 }
 
-void name_broken_promises(const ImportedGraph& graph, DeviceId device, Claims& claims) {
+bool name_broken_promises(const ImportedGraph& graph, DeviceId device, Claims& claims) {
+  bool has_any = false;
   for (std::size_t i = 0; i < claims.nodes.size(); ++i) {
     std::optional<Refusal>& refusal = claims.answers[device].refusals[i];
-    if (refusal && graph.origins[claims.nodes[i]].promised) refusal->rule = layout_rule;
+    if (!refusal || !graph.origins[claims.nodes[i]].promised) continue;
+    refusal->rule = layout_rule;
+    has_any = true;
   }
+  return has_any;
 }
 
 }  // namespace fakenpu

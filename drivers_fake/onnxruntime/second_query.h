@@ -19,7 +19,7 @@ class FirstQuery {
   FirstQuery() = default;
   FirstQuery(const ImportedGraph& graph, const Offer& offer, DeviceId device, const Claims& claims);
 
-  bool is_followed_by(const ImportedGraph& graph) const;
+  bool has_claimed() const { return has_claimed_; }
 
   // A profile's rules are about channels first, so they judge only the new nodes. Every other node gets the answer that
   // it had, unless the query failed or `except_nhwc` names it. Returns the promised nodes that are claimed again.
@@ -31,7 +31,9 @@ class FirstQuery {
   std::map<std::size_t, Refusal> left_;  // by ONNX Runtime's id of the node
 };
 
-// Gives the rule `layout` to each promised node that is refused.
-void name_broken_promises(const ImportedGraph& graph, DeviceId device, Claims& claims);
+bool has_promises(const ImportedGraph& graph);
+
+// Gives the rule `layout` to each promised node that is refused, and returns whether there is one.
+bool name_broken_promises(const ImportedGraph& graph, DeviceId device, Claims& claims);
 
 }  // namespace fakenpu

@@ -89,6 +89,17 @@
   signs:
     - {property: no-crash, message: Segmentation fault}
 
+# The optimiser needs no device for it. The memory that is read decides how it shows, so a control run may differ.
+- id: default-perm-read
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: default_perm_and_channel_scales
+  needs_device: true
+  signs:
+    - {property: expected-status, message: Exception during initialization}
+    - {property: no-crash, message: process}
+    - {property: no-crash, message: memory}
+
 - id: size-of-shape-misinferred
   since: "1.24"
   trigger: size_of_shape
@@ -192,6 +203,12 @@
   switch_off: [Pad_Fusion]
   signs: *wrong_tensor
 
+- id: wide-padding-fused
+  since: "1.24"
+  trigger: padded_average_pool
+  switch_off: [Pad_Fusion]
+  signs: *wrong_tensor
+
 - id: identity-transpose-fused
   since: "1.24"
   fixed_in: "1.31"
@@ -222,6 +239,7 @@
   switch_off: [ConstantFolding]
   signs:
     - {property: expected-status, message: [optimiser, previous node output in this subgraph]}
+    - {property: no-crash, message: Segmentation fault}
 
 - id: cast-before-shape-removed
   since: "1.24"
@@ -242,6 +260,12 @@
   since: "1.24"
   fixed_in: "1.31"
   trigger: half_quantize
+  signs: *wrong_tensor
+
+- id: lossy-cast-removed
+  since: "1.24"
+  fixed_in: "1.26"
+  trigger: cast_before_bool
   signs: *wrong_tensor
 
 - id: average-pool-pads-confused

@@ -1,7 +1,7 @@
 #include "fuzz/targets/ort/trigger_edits.h"
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 #include <set>
 #include <string>
 #include <utility>
@@ -49,19 +49,18 @@ NodeId insert_before(Scenario& scenario, NodeId reader, const std::string& op, s
   return NodeId(model.nodes.size() - 1);
 }
 
-// Puts an Expand that changes nothing before each such node. No Transpose is moved through it.
 std::vector<Scenario> with_shields(const Scenario& scenario, NodeTest needs_one) {
   std::vector<Scenario> edited{scenario};
   Model& model = edited[0].model;
   // As the default of an input it is no constant, so the optimiser cannot remove the Expand.
-  const ValueId shape = add_with_unique_name(model, {.name = "one",
+  const ValueId shape = add_with_unique_name(model, {.name = "no_axes",
                                                      .dtype = DType::int64,
-                                                     .dims = std::vector<DeclaredDim>{{1}},
-                                                     .initializer = Tensor::of_integers(DType::int64, {1}, {1})});
+                                                     .dims = std::vector<DeclaredDim>{{0}},
+                                                     .initializer = Tensor(DType::int64, {0})});
   model.main().inputs.push_back(shape);
   model.main().initializers.push_back(shape);
   for (const NodeId id : nested_nodes(scenario.model)) {
-    // No Transpose comes before a constant, and Expand lacks the 4-bit types of weights.
+    // No node comes before a constant, and Expand lacks the 4-bit types of weights.
     if (!needs_one(model.nodes[id]) || model.values[model.nodes[id].inputs[0]].initializer) continue;
     const NodeId shield = insert_before(edited[0], id, "Expand");
     model.nodes[shield].inputs.push_back(shape);
@@ -289,6 +288,24 @@ std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operato
 
 std::vector<Scenario> with_shielded_blocks(const Scenario& scenario, const Operators& /*operators*/) {
   return with_shields(scenario, has_blocked_scales);
+}
+
+std::vector<Scenario> with_shielded_bool_casts(const Scenario& scenario, const Operators& /*operators*/) {
+  return with_shields(scenario, may_cast_to_bool);
+}
+
+std::vector<Scenario> with_stated_perms(const Scenario& scenario, const Operators& operators) {
+  std::vector<Scenario> edited{scenario};
+  for (const Run& run : scenario.runs) {
+    const Reference reference = run_reference(scenario.model, run.inputs, scenario.options, operators);
+    for (Node& node : edited[0].model.nodes) {
+      if (reference.misfit || !has_default_perm(node) || reference.values[node.inputs[0]].rank() == 0) continue;
+      std::vector<std::int64_t> perm(reference.values[node.inputs[0]].rank());
+      std::iota(perm.rbegin(), perm.rend(), 0);
+      node.attributes.push_back({"perm", std::move(perm)});
+    }
+  }
+  return edited;
 }
 
 std::vector<Scenario> with_copied_iteration_numbers(const Scenario& scenario, const Operators& /*operators*/) {

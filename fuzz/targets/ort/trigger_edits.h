@@ -21,9 +21,14 @@ std::vector<Scenario> without_reload(const Scenario& scenario, const Operators& 
 // Puts an Abs before each Size of a list of integers that comes from a Shape. Inference does not follow it.
 std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operators& operators);
 
-// These keep transposes from moving through each Pad with `axes`, and through each node with blocked scales.
+// These put an Expand that changes nothing before each Pad with `axes`, each node with blocked scales, and each cast to
+// bool. ONNX Runtime neither moves a Transpose through it, nor joins the nodes on its two sides.
 std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& operators);
 std::vector<Scenario> with_shielded_blocks(const Scenario& scenario, const Operators& operators);
+std::vector<Scenario> with_shielded_bool_casts(const Scenario& scenario, const Operators& operators);
+
+// Each Transpose that a run reaches states its `perm`.
+std::vector<Scenario> with_stated_perms(const Scenario& scenario, const Operators& operators);
 
 // Casts the operand and the scale of each QuantizeLinear of float16.
 std::vector<Scenario> with_float32_quantizers(const Scenario& scenario, const Operators& operators);

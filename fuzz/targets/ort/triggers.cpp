@@ -273,6 +273,21 @@ bool has_dequantize_without_zero_point(const Model& model) {
                              [](const Node& node) { return node.is("DequantizeLinear") && !node.input(2); });
 }
 
+bool has_default_perm_and_channel_scales(const Scenario& scenario) {
+  const Model& model = scenario.model;
+  const auto may_have_several_scales = [&](const Node& node) {
+    return node.op.ends_with("uantizeLinear") && node.input(1) && model.values[node.inputs[1]].initializer.size() != 1;
+  };
+  return (scenario.optimize || wants_channels_last(scenario)) && std::ranges::any_of(model.nodes, has_default_perm) &&
+         std::ranges::any_of(model.nodes, may_have_several_scales);
+}
+
+bool has_cast_before_bool(const Model& model) {
+  const ValueFlags cast = behind(model, {"Cast", "CastLike"});
+  return std::ranges::any_of(model.nodes,
+                             [&](const Node& node) { return may_cast_to_bool(node) && cast[node.inputs[0]]; });
+}
+
 bool has_half_default(const Model& model) {
   return std::ranges::any_of(model.main().inputs,
                              [&](ValueId input) { return model.values[input].initializer.dtype() == DType::float16; });
@@ -341,7 +356,10 @@ constexpr Trigger triggers[] = {
     {"computed_reshape", in_model<has_computed_reshape>},
     {"empty_reshapes", in_model<has_empty_reshapes>},
     {"padded_max_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "MaxPool", "Pad"); }},
+    {"padded_average_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "AveragePool", "Pad"); }},
+    {"default_perm_and_channel_scales", has_default_perm_and_channel_scales, with_stated_perms},
     {"gemm_and_identity_transpose", in_model<has_gemm_and_identity_transpose>},
+    {"cast_before_bool", in_model<has_cast_before_bool>, with_shielded_bool_casts},
     {"half_default", in_model<has_half_default>},
     {"half_quantize", in_model<has_half_quantize>, with_float32_quantizers},
     {"counted_padding", in_model<has_counted_padding>, without_counted_padding},
@@ -358,6 +376,15 @@ constexpr Trigger triggers[] = {
 std::span<const Trigger> ort_triggers() { return triggers; }
 
 bool is_pad_with_axes(const Node& node) { return node.is("Pad") && node.input(3); }
+
+bool may_cast_to_bool(const Node& node) {
+  return node.is("CastLike") ||
+         (node.is("Cast") && node.attribute_or<std::int64_t>("to", 0) == static_cast<int>(DType::boolean));
+}
+
+bool has_default_perm(const Node& node) {
+  return node.is("Transpose") && node.attribute<std::vector<std::int64_t>>("perm") == nullptr;
+}
 
 bool has_blocked_scales(const Node& node) {
   return is_any(node, {"QuantizeLinear", "DequantizeLinear"}) && node.attribute_or<std::int64_t>("block_size", 0) != 0;

@@ -14,6 +14,8 @@ std::span<const Trigger> ort_triggers();
 using NodeTest = bool (*)(const Node&);
 
 bool is_pad_with_axes(const Node& node);
+bool may_cast_to_bool(const Node& node);
+bool has_default_perm(const Node& node);
 bool has_blocked_scales(const Node& node);
 bool is_half_quantize(const Model& model, const Node& node);
 // ONNX defines it as a function, and the CPU lacks a kernel for some type.

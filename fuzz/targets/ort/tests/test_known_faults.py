@@ -216,6 +216,16 @@ def test_a_resize_may_share_its_sizes_with_a_body(replay):
         assert (messages(result), result["known_faults"]) == ("", ["shared-constant-permuted"])
 
 
+def test_a_query_after_a_broken_promise_is_not_taken_for_the_second(replay):
+    """The dead RoiAlign cannot be saved, and inlining the HardSwish brings a third query."""
+    graph = """(float[2,2,2,2] x, float[2,4,1,2] image) => (float[2,4,2,2] y) <float[1,4] box = {1, 2, 3, 4},
+        int64[1] batch = {1}> { t = HardSwish(x) y = GridSample(image, x) dead = RoiAlign(y, box, batch) }"""
+    device = {"name": "npu", "ops": ["GridSample", "RoiAlign"], "layout": "nhwc"}
+    scenario = written(graph, [device], options={"reload": "embedded"}, expect={"status": "unsupported"})
+    result = replay({"third": scenario}, *PYTHONS_LIBRARY)["third"]
+    assert result["passed"], result
+
+
 def test_a_fault_that_needs_no_device_must_show_without_one(replay):
     """A MaxPool behind a Pad is the trigger of a fault, which positive inputs do not show."""
     scenario = scenario_of("zero-padding-fused")
