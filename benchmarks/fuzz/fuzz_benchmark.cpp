@@ -7,6 +7,7 @@
 
 #include "fuzz/campaign/search.h"
 #include "fuzz/generate/generator.h"
+#include "fuzz/known_faults/steering.h"
 #include "fuzz/targets/native.h"
 #include "fuzz/targets/ort/ort_target.h"
 #include "sim/base/fail.h"
@@ -45,9 +46,15 @@ void keep_one_device_memory(Scenario& scenario) {
 // What a worker of `fakenpu fuzz --nodes 20..20` does for each case.
 void fuzz(benchmark::State& state, Target& target) {
   const GeneratorOptions options{.nodes = nodes, .traits = target.traits()};
+  const FaultList& list = fault_list_of(target);
+  std::vector<std::string> common_faults;
+  for (const KnownFault& fault : list.faults) {
+    if (fault.is_common) common_faults.push_back(fault.id);
+  }
   std::uint64_t index = 0;
   for (auto _ : state) {
-    Scenario scenario = generate(seed, index, options, operators());
+    Scenario scenario =
+        steer_round(common_faults, list, index, generate(seed, index, options, operators()), operators());
     keep_one_device_memory(scenario);
     benchmark::DoNotOptimize(check(scenario, target, operators(), options_of_case(index)));
     ++index;

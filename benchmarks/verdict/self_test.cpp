@@ -8,6 +8,7 @@
 
 #include "benchmarks/verdict/half_target.h"
 #include "fuzz/generate/generator.h"
+#include "fuzz/known_faults/blame.h"
 #include "fuzz/properties/check.h"
 #include "fuzz/properties/compare.h"
 #include "fuzz/targets/registry/registry.h"
@@ -52,11 +53,12 @@ void keep(const Scenario& scenario, std::string_view kind, std::uint64_t index) 
 }
 
 void try_case(Scenario scenario, std::uint64_t index, Target& target, const Operators& operators, Tally& tally) {
-  // Two devices with memory of their own can crash ONNX Runtime, and no worker process shields this program.
+  // No worker process shields this program from the known crashes of ONNX Runtime. Two device memories are one.
   bool has_memory = false;
   for (Profile& device : scenario.devices) {
     if (device.device_memory) device.device_memory = !std::exchange(has_memory, true);
   }
+  if (has_suspect({.property = "no-crash", .message = "Segmentation fault"}, scenario, fault_list_of(target))) return;
   const bool has_fakes = target.traits().fake_devices == Support::yes;
   if (scenario.devices.empty()) scenario.devices.emplace_back();
   // A wrong counter can make a Loop endless. ONNX Runtime has no limit, so there the device gives up.

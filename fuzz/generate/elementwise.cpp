@@ -138,7 +138,7 @@ void add_variadic(const Site& site) {
 void add_clip(const Site& site) {
   Builder& builder = site.builder;
   const DType dtype = site.x.dtype;
-  if (!is_float(dtype) && site.opset() < 12) return;
+  if ((!is_float(dtype) || dtype == DType::float64) && site.opset() < 12) return;
   if (site.choices.one_in(2)) {
     const int low = dtype == DType::uint8 ? 1 : site.choices.one_of({0, 0, -1, -1, -3, -6});
     const int high = low == -1 ? 1 : 6;

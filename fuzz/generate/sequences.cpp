@@ -229,7 +229,7 @@ std::span<const Recipe> sequence_recipes() {
        add_reverse_sequence,
        {.types = numbers | bytes | bools, .rank_from = 2, .nonempty = true, .feedable = true}},
       {"STFT", long_tail, 1, add_spectrogram, {.types = only(DType::float32) | only(DType::float64)}, 17},
-      // The float16 kernel of ONNX Runtime 1.24, which the reference would use, gives other values each time.
+      // The float16 kernel of ONNX Runtime 1.24 gives other values each time, so no finding in it could be replayed.
       {"Attention", long_tail, 2, add_attention, of_types(attention_heads, only(DType::float32)), 23},
       {"Attention", long_tail, 2, add_attention, of_types(steps, only(DType::float32)), 23},
       {"RotaryEmbedding", long_tail, 2, add_rotary_embedding, attention_heads, 23},

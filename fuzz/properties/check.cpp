@@ -25,6 +25,8 @@ enum class Needs : std::uint8_t {
   planner,
   // It judges how good our own planner is, which is no fault of a user's scenario or network.
   planner_and_small_case,
+  // Likewise, and it takes longer than the case itself.
+  planner_and_time,
 };
 
 constexpr std::size_t small_case_nodes_max = 48;
@@ -45,8 +47,11 @@ constexpr Property properties[] = {
     {"valid-plan", Needs::planner, planner::valid_plan},
     {"valid-plan", Needs::steps, steps_are_valid},
     {"valid-plan", Needs::log, step_rules_hold, /*is_minor=*/true},
+    {"valid-plan", Needs::planner_and_time, planner::slips_are_caught},
     {"bounds", Needs::planner, planner::facts_hold},
     {"bounds", Needs::planner_and_small_case, planner::ranges_are_tight},
+    {"bounds", Needs::planner_and_small_case, planner::rules_hold_for_foreign_kernels},
+    {"bounds", Needs::planner_and_time, planner::rules_hold_for_variants},
     {"bounds", Needs::log, bounds_guard_devices},
     {"driver-contract", Needs::log, driver_contract},
     {"driver-contract", Needs::planner, planner::trace_matches_log},
@@ -54,12 +59,14 @@ constexpr Property properties[] = {
     {"same-results", Needs::nothing, same_results},
     {"expected-status", Needs::nothing, expected_status},
     {"expected-status", Needs::log, bad_replies_are_refused},
+    {"expected-status", Needs::planner_and_time, planner::spoilt_cases_are_refused},
     {"no-needless-fallback", Needs::log, no_needless_fallback},
     {"offloaded", Needs::log, groups_are_taken},
     {"offloaded", Needs::planner, planner::offloaded},
     {"offloaded", Needs::planner, planner::withdrawals_have_causes},
     {"offloaded", Needs::planner_and_small_case, planner::folds_as_due},
     {"offloaded", Needs::planner_and_small_case, planner::heuristics_keep_promises},
+    {"offloaded", Needs::planner_and_time, planner::searches_keep_promises},
     {"bounded-work", Needs::log, bounded_work},
     {"bounded-work", Needs::planner_and_small_case, planner::retries_are_needed},
     {"bounded-work", Needs::log, reload_compiles_nothing},
@@ -72,6 +79,8 @@ bool is_generated(const Scenario& scenario, const CheckOptions& options) {
 }
 
 bool is_met(Needs needs, const Evidence& evidence, const CheckOptions& options) {
+  if (needs == Needs::planner_and_time)
+    return options.deterministic && is_met(Needs::planner_and_small_case, evidence, options);
   if (needs == Needs::planner_and_small_case) {
     return evidence.planning != nullptr && is_generated(evidence.scenario, options) &&
            evidence.scenario.model.nodes.size() <= small_case_nodes_max;

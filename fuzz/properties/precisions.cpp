@@ -19,6 +19,18 @@ Precisions half_on_half_devices(const Evidence& evidence) {
   return precisions;
 }
 
+// A runtime may write a refused operator out in simpler ones. A fake then computes those, which round otherwise.
+bool has_inlined_nodes(const LogIndex& log) {
+  const auto is_inlined = [&](NodeId node) {
+    if (log.is_original(node)) return false;
+    const auto& op = log.op_of(node);
+    return !op.ends_with("DequantizeLinear") && op != "Transpose" && !op.contains("nhwc");
+  };
+  return std::ranges::any_of(log.entries, [&](const LogEntry& call) {
+    return call.kind == EntryKind::compile && std::ranges::any_of(call.nodes, is_inlined);
+  });
+}
+
 }  // namespace
 
 Precisions stated_precisions(const Evidence& evidence) {
@@ -47,7 +59,7 @@ Precisions stated_precisions(const Evidence& evidence) {
 
 std::optional<Precisions> measured_precisions(const Evidence& evidence, std::size_t run) {
   if (evidence.traits.rounding != Rounding::float32 || !evidence.log || evidence.is_rewritten()) return std::nullopt;
-  if (has_untraced_half(evidence)) return std::nullopt;
+  if (has_untraced_half(evidence) || has_inlined_nodes(*evidence.log)) return std::nullopt;
   const auto& expected = evidence.truths[run].reference.values;
   Scenario probe = evidence.scenario;
   probe.runs = {evidence.scenario.runs[run]};

@@ -102,12 +102,11 @@ devices: [{{ops: '*'}}]
 """
 
 
-def test_a_mean_that_counts_uneven_padding_is_skipped_only_where_the_reference_is_wrong(tmp_path):
+def test_a_mean_that_counts_uneven_padding_is_compared_at_any_size(tmp_path):
     for name, height, stride in ("built_in", 5, 1), ("large", 1025, 1), ("window_in_padding", 5, 2):
         (tmp_path / f"{name}.yaml").write_text(POOL.format(height=height, stride=stride))
-    built_in, *others = fakenpu("replay", tmp_path, *TARGET, status=0)["scenarios"]
-    assert built_in["offloaded"] and built_in["compared"]
-    assert ["AveragePool" in result["skipped"] for result in others] == [True, True]
+    results = fakenpu("replay", tmp_path, *TARGET, status=0)["scenarios"]
+    assert [result["offloaded"] and result["compared"] for result in results] == [True] * 3
 
 
 def test_a_campaign_offloads_and_skips_little(tmp_path):

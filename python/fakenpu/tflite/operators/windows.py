@@ -17,7 +17,6 @@ from fakenpu.tflite.operators.layout import fill
 from fakenpu.tflite.schema import SAME, VALID
 
 _UNDILATED = {"dilation_d": 1, "dilation_h": 1, "dilation_w": 1}
-_BUILT_IN_ELEMENTS_MAX = 4096  # a small operand of docs/operators.md
 
 
 @dataclass
@@ -209,21 +208,8 @@ def max_pool(x: Operand, *, storage_order: int = 0, outputs: int, **attributes: 
     return [values, places]
 
 
-def reference_may_miscount(x: Operand, window: Window) -> bool:
-    """The reference leaves a large mean to ONNX Runtime, and one whose last window would start in the padding. That
-    kernel takes the end of an axis from the wrong entry of `pads`."""
-    after = window.pads[window.rank :]
-    if not window.ceil_mode or window.pads[1::2] == after:
-        return False
-    is_small = x.is_static and f.product(x.sizes) <= _BUILT_IN_ELEMENTS_MAX
-    rows = zip(after, window.strides, window.extents, strict=True)
-    return not is_small or any(back + stride > extent for back, stride, extent in rows)
-
-
 def average_pool(x: Operand, *, count_include_pad: int = 0, **attributes: Any) -> Operand:
     window = Window(**attributes)
-    if count_include_pad and reference_may_miscount(x, window):
-        raise Skip("the reference's AveragePool may be ONNX Runtime's here, which counts the wrong axis's padding")
     padded = padded_for(x, window)
     mean = pool("AVERAGE_POOL_2D", padded, window)
     if padded is x:
