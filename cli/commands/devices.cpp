@@ -4,6 +4,7 @@
 
 #include "cli/commands/commands.h"
 #include "drivers_fake/profile/load.h"
+#include "drivers_fake/profile/tflite_names.h"
 
 namespace fakenpu {
 namespace {
@@ -40,7 +41,7 @@ Result<Exit> list_profiles(Output& output) {
 }
 
 Result<Exit> show_profile(const std::string& name, Output& output) {
-  FAKENPU_LET(profile, load_profile(name));
+  FAKENPU_LET(profile, load_profile(name, &tflite_vocabulary()));
   std::string text = to_yaml(profile);
   // The comments of a bundled file say where its rules come from.
   for (const BundledProfile& bundled : bundled_profiles()) {

@@ -10,6 +10,7 @@
 #include "cli/input.h"
 #include "cli/report/junit.h"
 #include "drivers_fake/profile/load.h"
+#include "drivers_fake/profile/tflite_names.h"
 #include "fuzz/campaign/isolated.h"
 #include "scenarios/format/file.h"
 #include "sim/base/files.h"
@@ -174,7 +175,7 @@ class ReplayCommand final : public Command {
       return fail(Status::invalid_input, "{}: replay takes scenarios; a model goes to `explain` or `fuzz --model`",
                   path);
     }
-    if (is_scenario_path(path) && load_profile(path)) {
+    if (is_scenario_path(path) && load_profile(path, &tflite_vocabulary())) {
       replayed.is_profile = true;
       replayed.skipped = "this is a device profile, not a scenario";
       return fail(Status::invalid_input, "{}: {}", path, *replayed.skipped);

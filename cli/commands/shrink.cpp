@@ -136,6 +136,8 @@ class ShrinkCommand final : public Command {
       output.print("{} does not fail: --test-cmd exits with 0 on it, so there is nothing to shrink\n", path_);
       return Exit::held;
     }
+    // A command that is merely broken fails on every model, and only its words tell.
+    if (!result->printed.empty()) print_note(fmt::format("On the original, --test-cmd prints:\n{}", result->printed));
     const Finding finding{"test-cmd", result->outcome};
     result->shrunk.scenario.finding = FindingNote{finding.property, finding.message};
     FAKENPU_LET(saved, save(scenario, result->shrunk, finding, context, output));

@@ -36,7 +36,9 @@ void take_node(const Model& model, NodeId node, Observation& observation) {
 
 std::shared_ptr<const generation::Steering> steering_for(const ProbedTarget::Answer& answer) {
   const BuiltinOperators built_in;
-  const auto make = [&](TargetKind) -> Result<std::unique_ptr<Target>> { return std::make_unique<ProbedTarget>(answer); };
+  const auto make = [&](TargetKind) -> Result<std::unique_ptr<Target>> {
+    return std::make_unique<ProbedTarget>(answer);
+  };
   return probe_target({.target = TargetKind::ort}, {make, built_in});
 }
 

@@ -56,6 +56,7 @@ class Searcher {
     std::atomic<double>& longest =
         progress_.startup.has_started() ? progress_.slowest_seconds : progress_.start_seconds;
     CheckOptions checks = options_of_case(index);
+    checks.generated_model = !generator_.around;
     checks.given_devices = !generator_.fixed_devices.empty();
     Verdict verdict = progress_.startup.check(scenario, target_, checks, task_.harness, link_);
     longest.store(std::max(longest.load(relaxed), seconds_now() - began_), relaxed);

@@ -15,9 +15,6 @@
 // A campaign's workers: what they do, and the memory through which they share out cases and count them.
 namespace fakenpu {
 
-// What a generated case breaks if it is not a valid scenario.
-inline constexpr std::string_view generator_property = "valid-case";
-
 enum class SearchStage : std::uint8_t { starting, generating, checking, between_cases };
 
 // In shared memory. One worker writes it, and then each that replaces it.

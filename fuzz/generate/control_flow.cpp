@@ -143,7 +143,7 @@ struct Trips {
   ValueId condition;
   int min = 0;
   int max = trips_max;
-  bool body_stops_it = false;
+  bool body_stops_it = false;  // or tries to
 };
 
 Trips draw_trips(const Site& site, bool can_test_in_body) {
@@ -166,6 +166,8 @@ Trips draw_trips(const Site& site, bool can_test_in_body) {
       trips.count = builder.scalar(DType::int64, is_negative ? -1 : trips.max);
     }
   }
+  // With a trip count alone, ONNX ignores the body's condition. Runtimes differ on that.
+  if (trips.body_stops_it && trips.count && !builder.features.own_kernels && choices.one_in(3)) return trips;
   if (trips.body_stops_it || !choices.one_in(3)) {
     const bool may_be_false = choices.one_in(4);
     trips.condition = may_be_false ? draw_condition(site, 0) : always();

@@ -109,7 +109,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, for_target(TargetKind::ort)));
   }
-  EXPECT_EQ(digest.value(), 14380232420906972985U);
+  EXPECT_EQ(digest.value(), 761278172313190852U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {
@@ -187,7 +187,8 @@ TEST(Generator, PassesEveryPropertyAndHitsEveryMark) {
   Coverage coverage;
   for (std::uint64_t index = 0; index < 12'000; ++index) {
     const Scenario scenario = nth(index);
-    const Verdict verdict = check(scenario, *target, operators(), {.deterministic = index % 16 == 0});
+    const Verdict verdict =
+        check(scenario, *target, operators(), {.deterministic = index % 16 == 0, .generated_model = true});
     ASSERT_TRUE(verdict.findings.empty()) << verdict.findings[0].message << "\n" << shown(scenario);
     ASSERT_TRUE(verdict.passed()) << shown(scenario);
     coverage |= verdict.coverage;

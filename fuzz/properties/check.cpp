@@ -174,6 +174,8 @@ Verdict judge(const Scenario& scenario, Target& target, const Operators& operato
   for (const Property& property : properties) {
     if (is_met(property.needs, evidence, options)) note(property.name, property.judge(evidence));
   }
+  if (options.generated_model && evidence.planning != nullptr && verdict.findings.empty())
+    note(generator_property, results_are_as_declared(evidence));
   const bool prepares_again = options.deterministic && verdict.findings.empty() && !evidence.bad_scenario;
   if (prepares_again) note("deterministic", deterministic(evidence));
   if (prepares_again && evidence.planning != nullptr) note("same-results", planner::folded_model_agrees(evidence));

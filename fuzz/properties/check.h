@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "fuzz/properties/coverage.h"
@@ -14,7 +15,8 @@
 namespace fakenpu {
 
 struct CheckOptions {
-  // `deterministic` prepares the scenario twice more, so campaigns check it on a share of their cases.
+  // `deterministic` prepares the scenario twice more, so campaigns check it on a share of their cases. The same goes
+  // for the checks that ask our own planner about variations of the case.
   bool deterministic = true;
   // The scenario was written for another target, so of its expectations only success and outputs apply.
   bool outputs_only = false;
@@ -23,7 +25,12 @@ struct CheckOptions {
   bool from_file = false;
   // The user has put these devices in the place of the scenario's own, so its expectations say nothing of their faults.
   bool given_devices = false;
+  // The model is as the generator made it, so what it declares of its outputs is true.
+  bool generated_model = false;
 };
+
+// What a generated case breaks if it is not a valid scenario.
+inline constexpr std::string_view generator_property = "valid-case";
 
 // What stands behind a verdict.
 struct CheckedWork {

@@ -106,6 +106,16 @@ TEST(Properties, ValidPlanFailsIfOurRuntimeReportsNoSteps) {
               ElementsAre("valid-plan/wrong report"));
 }
 
+TEST(Properties, AGeneratedModelMustGiveTheShapesThatItDeclares) {
+  Scenario scenario = three_steps();
+  const auto rules = [&] {
+    return rules_of(check(scenario, *make_native_target(operators), operators, {.generated_model = true}));
+  };
+  EXPECT_THAT(rules(), IsEmpty());
+  scenario.model.values[scenario.model.main().outputs[0]].dims = {{{.size = 3}}};
+  EXPECT_THAT(rules(), ElementsAre("valid-case/declared shape"));
+}
+
 TEST(Properties, SameResultsFails) {
   EXPECT_THAT(rules_of(replayed(three_steps(", faults: [{at: execute, kind: corrupt}]"))),
               ElementsAre("same-results/values"));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -88,7 +89,8 @@ Judgement symbols_hold(const Program& program, const Reference& reference, std::
   return std::nullopt;
 }
 
-// As ONNX demands: each value has one source, which comes before its readers, and a name of its own.
+// As ONNX demands: each value has one source, which comes before its readers, and a name of its own. A body makes
+// its own results.
 bool is_well_formed(const Model& model, GraphId id, std::set<ValueId>& visible, std::set<std::string_view>& names) {
   const Graph& graph = model.graphs[id];
   std::vector<ValueId> own;
@@ -109,6 +111,11 @@ bool is_well_formed(const Model& model, GraphId id, std::set<ValueId>& visible, 
     if (!std::ranges::all_of(model.nodes[node].outputs, define)) return false;
   }
   if (!std::ranges::all_of(graph.outputs, is_visible)) return false;
+  const auto is_borrowed_constant = [&](ValueId value) {
+    return model.values[value].initializer && !std::ranges::contains(own, value) &&
+           !std::ranges::contains(model.main().inputs, value);
+  };
+  if (std::ranges::any_of(graph.outputs, is_borrowed_constant)) return false;
   for (const ValueId value : own) {
     visible.erase(value);
     names.erase(model.values[value].name);
@@ -146,6 +153,16 @@ Judgement folded_model_agrees(const Evidence& evidence) {
   if (std::set<std::string_view> names; !is_well_formed(*folded, main_graph, visible, names))
     return broken("folded model",
                   "the folded model is no valid ONNX: a value has no source, or two, or another's name");
+
+  const auto names_of = [](const Model& model, const std::vector<ValueId>& ports) {
+    return ports |
+           std::views::transform([&model](ValueId port) -> std::string_view { return model.values[port].name; });
+  };
+  for (const auto ports : {&Graph::inputs, &Graph::outputs}) {
+    if (!std::ranges::equal(names_of(*folded, folded->main().*ports),
+                            names_of(scenario.model, scenario.model.main().*ports)))
+      return broken("folded model", "the folded model has other inputs or outputs");
+  }
 
   const std::vector<ValueId>& outputs = scenario.model.main().outputs;
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {

@@ -8,8 +8,9 @@
 #include "sim/driver/control_flow.h"
 #include "sim/graph/walk.h"
 #include "sim/passes/inputs.h"
+#include "sim/passes/program.h"
 
-// Generated cases are valid, so each is also spoilt in the ways that users' bounds and exporters' bodies go wrong.
+// Generated cases are valid, so each is also spoilt in the ways that bounds, bodies and nodes go wrong.
 namespace fakenpu::planner {
 namespace {
 
@@ -85,6 +86,15 @@ Judgement bad_bodies_are_refused(const Model& model, NodeId id) {
   return std::nullopt;
 }
 
+Judgement bad_node_is_refused(const Evidence& evidence, NodeId id) {
+  const Scenario& scenario = evidence.scenario;
+  Model spoilt = scenario.model;
+  spoilt.nodes[id].inputs.push_back(spoilt.nodes[id].inputs[0]);
+  const Result<Program> program = lower(spoilt, scenario.options.bounds, scenario.options.fold, evidence.operators);
+  if (!program && program.error().status == Status::invalid_model) return std::nullopt;
+  return broken("bad node accepted", "{} is accepted with an operand more", describe(spoilt, id));
+}
+
 }  // namespace
 
 Judgement spoilt_cases_are_refused(const Evidence& evidence) {
@@ -92,9 +102,16 @@ Judgement spoilt_cases_are_refused(const Evidence& evidence) {
   if (auto finding = bad_bounds_are_refused(evidence.scenario)) return finding;
   const std::vector<NodeId>& nodes = evidence.planning->program.model.main().nodes;
   const Model& model = evidence.scenario.model;
-  const auto first = std::ranges::find_if(
-      nodes, [&](NodeId id) { return id.index() < model.nodes.size() && model.nodes[id].is_control_flow(); });
-  return first != nodes.end() ? bad_bodies_are_refused(model, *first) : std::nullopt;
+  const auto first_of = [&](std::initializer_list<std::string_view> ops) {
+    const auto is_one = [&](NodeId id) {
+      return id.index() < model.nodes.size() && std::ranges::contains(ops, qualified_op(model.nodes[id]));
+    };
+    const auto found = std::ranges::find_if(nodes, is_one);
+    return found != nodes.end() ? *found : NodeId();
+  };
+  if (const NodeId node = first_of({"If", "Loop"})) return bad_bodies_are_refused(model, node);
+  const NodeId node = first_of({"Reshape", "Sub"});
+  return node ? bad_node_is_refused(evidence, node) : std::nullopt;
 }
 
 }  // namespace fakenpu::planner

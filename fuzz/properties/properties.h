@@ -12,6 +12,10 @@ namespace fakenpu {
 // Comes first: the others rely on it.
 Judgement valid_observation(const Scenario& scenario, const Observation& observation);
 
+// For a model straight from the generator, which works out sizes by itself. A kernel and its shape rule may share a
+// slip.
+Judgement results_are_as_declared(const Evidence& evidence);
+
 // For any target.
 Judgement plan_is_accepted(const Evidence& evidence);
 Judgement same_results(const Evidence& evidence);

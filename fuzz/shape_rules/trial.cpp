@@ -39,6 +39,22 @@ bool mixes_floats(const Variant& variant) {
   return has(DType::float32) && (has(DType::float16) || has(DType::bfloat16));
 }
 
+// The forms that docs/operators.md excepts.
+bool is_left_to_foreign_rules(const Variant& variant) {
+  const auto& [node, operands] = variant;
+  const auto rank_of = [&](std::size_t i) { return i < operands.size() ? operands[i].rank() : 0; };
+  if (node.is("Range")) return operands[0].dtype() == DType::float64 || bits_of(operands[0].dtype()) < 32;
+  if (node.is("OneHot")) return operands[1].dtype() != DType::int64;
+  if (node.is("GRU") || node.is("LSTM") || node.is("RNN"))
+    return node.attribute_or<std::int64_t>("layout", 0) != 0 || node.attribute<std::int64_t>("hidden_size") == nullptr;
+  if (node.op == "GridSample") return rank_of(0) != 4;
+  if (node.op.contains("Normalization")) return operands.size() > 1 && operands[0].dtype() != operands[1].dtype();
+  if (node.op == "MultiHeadAttention") return rank_of(0) != 3 || rank_of(1) != 3 || operands.size() > 8;
+  if (node.op.ends_with("Attention") && !node.domain.empty())
+    return node.outputs.size() > 3 || (node.outputs.size() > 1 && rank_of(4) < 4);
+  return node.attribute_or<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch";
+}
+
 std::string spelled(const Facts& facts) {
   std::vector<std::string> elements;
   const bool is_short = facts.value && facts.value.size() <= 12;
@@ -99,6 +115,19 @@ class Trial {
     }
     const Check loose = check_tightness(inference_);
     return loose ? flaw(loose->kind, loose->what) : Check();
+  }
+
+  // Foreign rules know no ranges, so bounds end at a node that a built-in rule passes on to them.
+  Check judge_coverage() {
+    const Node& node = variant_.node;
+    const bool has_rule = !operators_.infer({model_, node, {}, {}, Symbols()});  // any refuses a node without results
+    if (!has_rule || !infer(/*is_vague=*/false) || is_left_to_foreign_rules(variant_)) return std::nullopt;
+    const std::size_t covered = node.op.contains("Normalization") ? 1 : results_.size();
+    for (std::size_t i = 0; i < covered; ++i) {
+      if (node.outputs[i] && results_[i].dtype == DType::undefined)
+        return flaw("not covered", fmt::format("has a built-in rule that says nothing of result {}", i));
+    }
+    return std::nullopt;
   }
 
   Flaw flaw(std::string_view kind, const std::string& what) const {
@@ -167,6 +196,7 @@ std::uint64_t seed_of(const Variant& variant) {
 Check try_variants(const Operators& operators, const Model& model, const Variant& original,
                    std::span<const Tensor> results, int count) {
   generation::Choices choices(seed_of(original));
+  if (Check flaw = Trial(operators, model, original, choices).judge_coverage()) return flaw;
   for (int round = 0; round < count; ++round) {
     if (round % 4 == 0) {
       if (Check flaw = Trial(operators, model, original, choices).judge(results, /*is_vague=*/true)) return flaw;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <functional>
 #include <string_view>
 
@@ -58,10 +59,19 @@ TEST(ShapeRules, AnUnknownRankIsNoError) {
   EXPECT_EQ(flaw_of_slice(needs_rank), "valid node refused");
 }
 
+TEST(ShapeRules, ARuleMustAnswer) {
+  const auto says_nothing = [](const InferCall& call, Result<> result) {
+    std::ranges::fill(call.outputs, Facts());
+    return result;
+  };
+  EXPECT_EQ(flaw_of_slice(says_nothing), "not covered");
+}
+
 TEST(ShapeRules, ARangeMustBeTight) {
   const auto drops_bounds = [](const InferCall& call, Result<> result) {
+    if (!result) return result;
     auto& dims = call.outputs[0].dims;
-    if (result && dims && !dims->empty() && !dims->front().is_fixed()) dims->front() = Dim();
+    if (dims && !dims->empty() && !dims->front().is_fixed()) dims->front() = Dim();
     return result;
   };
   EXPECT_EQ(flaw_of_slice(drops_bounds), "loose range");

@@ -156,8 +156,9 @@ Result<std::optional<CommandShrunk>> shrink_by_command(const Scenario& scenario,
     }
     const int ending = endings.front();
     if (ending == 0) continue;
+    std::string printed = runner.printed();
     if (ending == 126 || ending == 127) {
-      return fail(Status::invalid_input, "--test-cmd cannot be run (exit status {}): {}", ending, runner.printed());
+      return fail(Status::invalid_input, "--test-cmd cannot be run (exit status {}): {}", ending, printed);
     }
     // A candidate that takes far longer than the original shows some other failure.
     const double seconds = workers.case_seconds.value_or(30 + 10 * (seconds_now() - started));
@@ -166,8 +167,10 @@ Result<std::optional<CommandShrunk>> shrink_by_command(const Scenario& scenario,
       shrink_and_send(from.shrunk.scenario, usable, task, link);
     };
     best = shrink_in_worker({.shrunk = std::move(best)}, body, operators, deadline).shrunk;
-    return CommandShrunk{std::move(best), ending == timed_out ? fmt::format("no end within {} s", seconds)
-                                                              : fmt::format("exit status {}", ending)};
+    return CommandShrunk{
+        std::move(best),
+        ending == timed_out ? fmt::format("no end within {} s", seconds) : fmt::format("exit status {}", ending),
+        std::move(printed)};
   }
   return std::nullopt;
 }

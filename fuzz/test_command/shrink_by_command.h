@@ -13,6 +13,7 @@ namespace fakenpu {
 struct CommandShrunk {
   Shrunk shrunk;
   std::string outcome;  // how the command fails, on the original and on the result: "exit status 3"
+  std::string printed;  // the end of what it prints on the original
 };
 
 // Nothing if the command succeeds on every run of the scenario. An error if it cannot be run.

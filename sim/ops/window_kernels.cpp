@@ -60,7 +60,8 @@ std::optional<Slide> slide_along(const Node& node, const Shape& input, const Sha
   const std::int64_t slack = slide.size + slide.before + slide.after - extent;
   if (slack < 0 || (node.op != "Conv" && std::max(slide.before, slide.after) >= slide.kernel)) return std::nullopt;
   slide.places = (slack + (rounds_up ? slide.stride - 1 : 0)) / slide.stride + 1;
-  if (rounds_up && (slide.places - 1) * slide.stride >= slide.size + slide.before) return std::nullopt;
+  // A last window that would start in the padding is dropped.
+  if (rounds_up && (slide.places - 1) * slide.stride >= slide.size + slide.before) --slide.places;
   return slide;
 }
 

@@ -113,3 +113,9 @@ def test_a_provider_is_judged_inside_a_model_too(fakenpu):
     corrupt = "profile={ops: [Relu], faults: [{at: execute, kind: corrupt}]}"
     findings = fakenpu.json(*campaign, "--ep-option", corrupt, status=1)["findings"]
     assert [finding["property"] for finding in findings] == ["same-results"]
+
+
+def test_a_profile_for_the_delegate_may_use_the_names_of_tflite(fakenpu, tmp_path):
+    profile = tmp_path / "edge.yaml"
+    profile.write_text("name: edge\nops: [CONV_2D]\n")
+    assert "CONV_2D" in fakenpu.run("devices", profile, status=0).stdout

@@ -67,6 +67,14 @@ def test_a_command_gets_the_model_in_any_folder(fakenpu, network, command, monke
     assert not list(scratch.iterdir())
 
 
+def test_what_a_command_prints_on_the_original_is_shown(fakenpu, network):
+    command = "echo no module named checks; false"
+    assert (
+        "no module named checks"
+        in fakenpu.run("shrink", network, "--out", "out", "--test-cmd", command, status=1).stderr
+    )
+
+
 def test_the_result_runs_on_its_inputs_whatever_the_jobs(fakenpu, network):
     for jobs in "13":
         fakenpu.run("shrink", network, "--out", jobs, "--jobs", jobs, "--test-cmd", "! grep -q Softsign", status=1)

@@ -85,8 +85,8 @@ def test_corruption_shows_only_where_the_device_has_its_operator(tmp_path):
         fault = f", faults: [{{at: execute, kind: corrupt, op: {op}}}]"
         text = BRANCHES.format(target="tflite", partitioner="dynamic", steps=1, more=fault)
         (tmp_path / f"{op}.yaml").write_text(text)
-    spared, struck = fakenpu("replay", tmp_path, *TARGET, status=1)["scenarios"]
-    assert spared["passed"] and spared["unfired_faults"]
+    spared, struck = fakenpu("replay", tmp_path, *TARGET, status=2)["scenarios"]
+    assert not spared["passed"] and spared["unfired_faults"]
     assert [finding["property"] for finding in struck["findings"]] == ["same-results"]
 
 
