@@ -97,6 +97,7 @@
   needs_device: true
   signs:
     - {property: expected-status, message: Exception during initialization}
+    - {property: expected-status, message: IsAxisInRange}
     - {property: no-crash, message: process}
     - {property: no-crash, message: memory}
 
@@ -126,6 +127,14 @@
     - {property: expected-status, message: optimiser}
     - {property: expected-status, message: fails without cause}
     - {property: bounds, message: is inside the bounds}
+
+- id: compiled-empty-default-eliminated
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: reloaded_empty_default
+  switch_off: [NoopElimination]
+  needs_device: true
+  signs: *wrong_tensor
 
 - id: inlined-initializer-lost
   since: "1.24"

@@ -191,6 +191,14 @@ bool has_empty_constant_operand(const Model& model) {
   });
 }
 
+bool reloads_empty_default(const Scenario& scenario) {
+  const Model& model = scenario.model;
+  const auto has_empty_default = [&](ValueId input) {
+    return model.values[input].initializer && model.values[input].initializer.size() == 0;
+  };
+  return scenario.reload != Reload::never && std::ranges::any_of(model.main().inputs, has_empty_default);
+}
+
 bool has_large_constant_in_constant_if(const Model& model) {
   const Folding folding(model);
   const auto is_large = [&](ValueId value) { return folding.may_be_large_constant(value); };
@@ -344,6 +352,7 @@ constexpr Trigger triggers[] = {
      [](const Scenario& scenario) { return !bodies_returning_iteration_number(scenario.model).empty(); },
      with_copied_iteration_numbers},
     {"empty_constant_operand", in_model<has_empty_constant_operand>},
+    {"reloaded_empty_default", reloads_empty_default},
     // If constants are not folded the If stays, and a device may not take the nodes in its branches.
     {"large_constant_in_constant_if", in_model<has_large_constant_in_constant_if>, without_control_flow},
     {"capturing_constant_if", in_model<has_capturing_constant_if>, without_control_flow},
