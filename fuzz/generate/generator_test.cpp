@@ -8,6 +8,7 @@
 
 #include "drivers_fake/profile/load.h"
 #include "fuzz/generate/choices.h"
+#include "fuzz/generate/recipes.h"
 #include "fuzz/properties/check.h"
 #include "fuzz/reference/reference.h"
 #include "fuzz/targets/native.h"
@@ -142,6 +143,20 @@ TEST(Generator, MakesValidCasesForOnnxRuntime) {
     ASSERT_EQ(flaw_of(scenario), "") << shown(scenario);
     ASSERT_EQ(scenario.model.opset("ssd"), 0);
     for (const auto& run : scenario.runs) ASSERT_THAT(run.output_capacity, IsEmpty());
+  }
+}
+
+TEST(Generator, QuantisesNothingInAnOpsetThatCannot) {
+  const auto place_of = [](std::string_view op) {
+    const auto& recipes = generation::all_recipes();
+    return static_cast<std::uint16_t>(std::ranges::find(recipes, op, &generation::Recipe::op) - recipes.begin());
+  };
+  const generation::Steering steering{
+      {{{.recipe = place_of("Upsample")}}, {{.recipe = place_of("Add"), .quantised = true}}}};
+  const GeneratorOptions options{.steering = std::make_shared<const generation::Steering>(steering)};
+  for (std::uint64_t index = 0; index < 100; ++index) {
+    const Model model = nth(index, options).model;
+    ASSERT_TRUE(model.opset("") > 9 || !std::ranges::contains(model.nodes, "QuantizeLinear", &Node::op)) << index;
   }
 }
 

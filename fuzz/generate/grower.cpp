@@ -72,7 +72,8 @@ std::optional<NodeId> Grower::try_probe(const Probe& probe, int room, bool is_al
   const Recipe& recipe = all_recipes()[probe.recipe];
   Want want = want_of(recipe);
   want.types &= only(probe.dtype);
-  if (!has(recipe) || want.types == 0) return std::nullopt;
+  // The lead of a case can set an opset that has no QuantizeLinear yet.
+  if (!has(recipe) || want.types == 0 || (probe.quantised && features_.opset < 10)) return std::nullopt;
   // Half of the time it is only like the node that was probed.
   const bool repeats = probe.seed != 0 && (is_alone || builder_.choices.one_in(2));
   if (repeats) want.rank_from = want.rank_to = probe.rank;

@@ -52,10 +52,14 @@ std::string_view draw_auto_pad(Choices& choices) {
   return choices.one_in(3) ? choices.one_of({"SAME_UPPER", "SAME_LOWER", "VALID"}) : "NOTSET";
 }
 
-// Opsets disagree on a last window that begins in the padding.
+// Opsets disagree on a last window that begins in the padding. Our own kernels drop it, as the newer ones do.
+bool starts_in_padding(const Slide& slide, int size) {
+  return (slide.places(size, true) - 1) * slide.stride >= size + slide.before;
+}
+
 bool can_round_up(const Slide& slide, const Extent& dim) {
   for (int size = dim.min; size <= dim.max; ++size) {
-    if ((slide.places(size, true) - 1) * slide.stride >= size + slide.before) return false;
+    if (starts_in_padding(slide, size)) return false;
   }
   return true;
 }
@@ -67,11 +71,11 @@ Window draw_window(const Site& site, bool may_dilate, bool may_round_up) {
   const bool dilates = may_dilate && choices.one_in(3);
   for (Extent& dim : std::span(window.dims).subspan(2)) {
     Slide slide = draw_slide(choices, dim.min, window.auto_pad, dilates);
-    if (window.rounds_up && !can_round_up(slide, dim)) slide.stride = 1;
+    if (window.rounds_up && site.builder.features.own_kernels && !can_round_up(slide, dim)) slide.stride = 1;
     append(window, slide);
     dim = site.builder.sizes.map(dim, [&](int size) {
-      return window.auto_pad.starts_with("SAME") ? (size + slide.stride - 1) / slide.stride
-                                                 : slide.places(size, window.rounds_up);
+      if (window.auto_pad.starts_with("SAME")) return (size + slide.stride - 1) / slide.stride;
+      return slide.places(size, window.rounds_up) - (window.rounds_up && starts_in_padding(slide, size) ? 1 : 0);
     });
   }
   return window;
