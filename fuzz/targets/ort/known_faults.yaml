@@ -87,6 +87,7 @@
   trigger: body_and_later_layout
   needs_device: true
   signs:
+    - {property: expected-status, message: Argument mismatch when removing edge}
     - {property: no-crash, message: Segmentation fault}
 
 # The optimiser needs no device for it. The memory that is read decides how it shows, so a control run may differ.
@@ -105,10 +106,16 @@
   since: "1.24"
   trigger: size_of_shape
   needs_device: true
-  signs:
+  signs: &wrong_inference
     - {property: bounds, message: is inside the bounds}
     - {property: expected-status, message: Shape mismatch}
     - {property: expected-status, message: ShapeInferenceError}
+
+- id: attention-scores-misinferred
+  since: "1.24"
+  trigger: attention_scores
+  needs_device: true
+  signs: *wrong_inference
 
 - id: iteration-number-overwritten
   since: "1.24"

@@ -133,7 +133,7 @@ class OrtTarget final : public Target, public ListsFaults {
         !seen.prepare_error &&
         (users_provider_ || std::ranges::contains(scenario.devices, Layout::nhwc, &Profile::layout));
     seen.changed_layout =
-        restore_names(seen.steps) || (may_move_transposes && has_other_transposes(scenario.model, seen.steps));
+        restore_names(seen.steps) || (may_move_transposes && shows_transposer(scenario.model, seen.steps));
     const bool joins_all = users_provider_ && registers_kernels(scenario, setup, seen.steps);
     seen.steps = in_run_order(scenario.model, std::move(seen.steps), joins_all);
     return seen;

@@ -118,18 +118,25 @@ bool restore_names(std::vector<PlacedStep>& parts) {
   return has_any;
 }
 
-bool has_other_transposes(const Model& model, const std::vector<PlacedStep>& parts) {
-  std::multiset<std::string_view> before;
-  std::multiset<std::string_view> after;
-  for (const NodeId node : nested_nodes(model)) {
-    if (model.nodes[node].is("Transpose")) before.insert(label(model, node));
-  }
-  for (const PlacedStep& part : parts) {
-    for (std::size_t i = 0; i < part.nodes.size(); ++i) {
-      if (part.ops[i] == "Transpose") after.insert(part.nodes[i]);
+bool shows_transposer(const Model& model, const std::vector<PlacedStep>& parts) {
+  const auto before = [&](std::string_view op) {
+    std::multiset<std::string_view> labels;
+    for (const NodeId node : nested_nodes(model)) {
+      if (model.nodes[node].op == op) labels.insert(label(model, node));
     }
-  }
-  return before != after;
+    return labels;
+  };
+  const auto after = [&](std::string_view op) {
+    std::multiset<std::string_view> labels;
+    for (const PlacedStep& part : parts) {
+      for (std::size_t i = 0; i < part.nodes.size(); ++i) {
+        if (part.ops[i] == op) labels.insert(part.nodes[i]);
+      }
+    }
+    return labels;
+  };
+  return before("Transpose") != after("Transpose") ||
+         !std::ranges::includes(before("QuantizeLinear"), after("QuantizeLinear"));
 }
 
 }  // namespace fakenpu

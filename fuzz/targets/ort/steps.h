@@ -14,7 +14,7 @@ std::vector<PlacedStep> in_run_order(const Model& model, std::vector<PlacedStep>
 // Gives nodes that were made channels last their old names and operators. Returns whether there were any.
 bool restore_names(std::vector<PlacedStep>& parts);
 
-// Whether the parts have other Transpose nodes than the model.
-bool has_other_transposes(const Model& model, const std::vector<PlacedStep>& parts);
+// Whether the parts have other Transpose nodes than the model, or the new quantisers that ONNX Runtime puts beside one.
+bool shows_transposer(const Model& model, const std::vector<PlacedStep>& parts);
 
 }  // namespace fakenpu

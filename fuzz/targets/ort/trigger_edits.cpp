@@ -146,14 +146,17 @@ void make_names_unique(Model& model) {
   for (Node& node : model.nodes) make_unique(node.name);
 }
 
+void declare_as(const Tensor& tensor, Value& value) {
+  value.dtype = tensor.dtype();
+  std::vector<DeclaredDim>& dims = value.dims.emplace();
+  for (const std::int64_t size : tensor.shape()) dims.push_back({size});
+}
+
 Model model_along(const Path& path, Model model, const Reference& reference) {
   make_names_unique(model);
   Graph graph{model.main().name, model.main().inputs, model.main().outputs, path.initializers};
   for (const ValueId value : path.given) {
-    const Tensor& tensor = reference.values[value];
-    model.values[value].dtype = tensor.dtype();
-    std::vector<DeclaredDim>& dims = model.values[value].dims.emplace();
-    for (const std::int64_t size : tensor.shape()) dims.push_back({size});
+    declare_as(reference.values[value], model.values[value]);
     graph.inputs.push_back(value);
   }
   IdVector<NodeId, Node> nodes;
@@ -190,6 +193,12 @@ bool has_failing_device(const Scenario& scenario) {
   });
 }
 
+// Only expected outputs keep their meaning. A run outside the bounds, say, may now meet no device.
+Run with_only_outputs_expected(Run run, const Scenario& scenario) {
+  run.expect = {.outputs = has_failing_device(scenario) ? std::vector<ExpectedOutput>() : run.expect.outputs};
+  return run;
+}
+
 std::vector<Scenario> in_straight_lines(const Scenario& scenario, const Operators& operators, NodeTest is_cut) {
   std::vector<Scenario> edited;
   for (Run run : scenario.runs) {
@@ -200,8 +209,6 @@ std::vector<Scenario> in_straight_lines(const Scenario& scenario, const Operator
 
     Model model = model_along(path, scenario.model, reference);
     for (const ValueId value : path.given) run.inputs.push_back({model.values[value].name, reference.values[value]});
-    // Only expected outputs keep their meaning. A run outside the bounds, say, may now meet no device.
-    run.expect = {.outputs = has_failing_device(scenario) ? std::vector<ExpectedOutput>() : run.expect.outputs};
     auto same = std::ranges::find(edited, model, &Scenario::model);
     if (same == edited.end()) {
       same = edited.insert(same, scenario);
@@ -214,7 +221,7 @@ std::vector<Scenario> in_straight_lines(const Scenario& scenario, const Operator
       same->finding.emplace();  // so that it is judged by its properties, and may fail with a cause
       same->runs.clear();
     }
-    same->runs.push_back(std::move(run));
+    same->runs.push_back(with_only_outputs_expected(std::move(run), scenario));
   }
   return edited;
 }
@@ -282,6 +289,24 @@ std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operato
   return edited;
 }
 
+std::vector<Scenario> with_fixed_sizes(const Scenario& scenario, const Operators& operators) {
+  std::vector<Scenario> edited;
+  for (const Run& run : scenario.runs) {
+    const Reference reference = run_reference(scenario.model, run.inputs, scenario.options, operators);
+    if (reference.misfit) continue;
+    Scenario& fixed = edited.emplace_back(scenario);
+    for (const ValueId input : fixed.model.main().inputs) {
+      Value& value = fixed.model.values[input];
+      if (!value.initializer && value.dims) declare_as(reference.values[input], value);
+    }
+    fixed.options.bounds.clear();
+    fixed.runs = {with_only_outputs_expected(run, scenario)};
+    fixed.runs[0].concurrent = false;
+    fixed.finding.emplace();  // so that it is judged by its properties, and may fail with a cause
+  }
+  return edited;
+}
+
 std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& /*operators*/) {
   return with_shields(scenario, is_pad_with_axes);
 }
@@ -338,7 +363,7 @@ std::vector<Scenario> without_control_flow(const Scenario& scenario, const Opera
 }
 
 std::vector<Scenario> without_functions(const Scenario& scenario, const Operators& operators) {
-  return in_straight_lines(scenario, operators, may_be_inlined);
+  return in_straight_lines(scenario, operators, inlining_test(scenario.model));
 }
 
 std::vector<Scenario> without_device_memory(const Scenario& scenario, const Operators& /*operators*/) {

@@ -21,6 +21,9 @@ std::vector<Scenario> without_reload(const Scenario& scenario, const Operators& 
 // Puts an Abs before each Size of a list of integers that comes from a Shape. Inference does not follow it.
 std::vector<Scenario> with_opaque_shapes(const Scenario& scenario, const Operators& operators);
 
+// A scenario for each run, whose model declares the sizes of that run's inputs.
+std::vector<Scenario> with_fixed_sizes(const Scenario& scenario, const Operators& operators);
+
 // These put an Expand that changes nothing before each Pad with `axes`, each node with blocked scales, and each cast to
 // bool. ONNX Runtime neither moves a Transpose through it, nor joins the nodes on its two sides.
 std::vector<Scenario> with_shielded_pads(const Scenario& scenario, const Operators& operators);

@@ -296,6 +296,11 @@ bool has_cast_before_bool(const Model& model) {
                              [&](const Node& node) { return may_cast_to_bool(node) && cast[node.inputs[0]]; });
 }
 
+bool has_attention_scores(const Model& model) {
+  return std::ranges::any_of(
+      model.nodes, [](const Node& node) { return node.is("Attention") && node.outputs.size() > 3 && node.outputs[3]; });
+}
+
 bool has_half_default(const Model& model) {
   return std::ranges::any_of(model.main().inputs,
                              [&](ValueId input) { return model.values[input].initializer.dtype() == DType::float16; });
@@ -315,7 +320,19 @@ bool has_counted_overhang(const Model& model) {
   });
 }
 
-bool has_function(const Model& model) { return std::ranges::any_of(model.nodes, may_be_inlined); }
+// ONNX defines it as a function, and the CPU lacks a kernel for some type besides float16.
+bool may_be_inlined(const Node& node) {
+  return node.op.ends_with("Gelu") || is_any(node, {"AffineGrid", "Bernoulli", "CastLike", "CenterCropPad",
+                                                    "GroupNormalization", "HardSwish", "Mish", "Swish"});
+}
+
+bool may_be_inlined_in_half(const Node& node) {
+  return may_be_inlined(node) ||
+         is_any(node, {"Elu", "HardSigmoid", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp",
+                       "ReduceSumSquare", "Selu", "Softplus", "Softsign", "ThresholdedRelu"});
+}
+
+bool has_function(const Model& model) { return std::ranges::any_of(model.nodes, inlining_test(model)); }
 
 bool has_nibbles_and_device_memory(const Scenario& scenario) {
   return device_memories(scenario) > 0 && std::ranges::any_of(scenario.model.values, [](const Value& value) {
@@ -348,6 +365,7 @@ constexpr Trigger triggers[] = {
     {"blocks_and_layout", has_node_and_layout<has_blocked_scales>, with_shielded_blocks},
     {"size_of_shape", [](const Scenario& scenario) { return !sizes_of_shapes(scenario.model).empty(); },
      with_opaque_shapes},
+    {"attention_scores", in_model<has_attention_scores>, with_fixed_sizes},
     {"returned_iteration_number",
      [](const Scenario& scenario) { return !bodies_returning_iteration_number(scenario.model).empty(); },
      with_copied_iteration_numbers},
@@ -407,9 +425,8 @@ bool is_half_quantize(const Model& model, const Node& node) {
          (is_computed && has_type(model, DType::float16));
 }
 
-bool may_be_inlined(const Node& node) {
-  return node.op.ends_with("Gelu") || is_any(node, {"AffineGrid", "Bernoulli", "CastLike", "CenterCropPad",
-                                                    "GroupNormalization", "HardSwish", "Mish", "Swish"});
+NodeTest inlining_test(const Model& model) {
+  return has_type(model, DType::float16) ? may_be_inlined_in_half : may_be_inlined;
 }
 
 bool counts_padding(const Node& node) {

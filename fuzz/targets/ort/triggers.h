@@ -18,8 +18,8 @@ bool may_cast_to_bool(const Node& node);
 bool has_default_perm(const Node& node);
 bool has_blocked_scales(const Node& node);
 bool is_half_quantize(const Model& model, const Node& node);
-// ONNX defines it as a function, and the CPU lacks a kernel for some type.
-bool may_be_inlined(const Node& node);
+// For the nodes of this model that ONNX Runtime may replace by their functions.
+NodeTest inlining_test(const Model& model);
 bool counts_padding(const Node& node);
 
 struct NodeOperand {

@@ -104,6 +104,7 @@ def test_no_listed_fault_hides_a_corrupt_node_beside_it(replay, library):
 def test_the_same_holds_for_a_users_provider(replay, faults):
     needs_fakes = ["two-device-memories", "lost-captures", "size-of-shape-misinferred", "compiled-names-stale"]
     needs_fakes += ["inlined-name-conflict", "nibbles-not-copied", "shared-constant-permuted", "body-readers-stale"]
+    needs_fakes += ["attention-scores-misinferred"]
     scenarios = {one["id"]: with_sign_beside(scenario_of(one["id"])) for one in LISTED if one["id"] not in needs_fakes}
     provider = as_provider(ops=["Sign", "Neg", "Abs", "Conv", "Tanh"], device_memory=True, layout="nhwc", faults=faults)
     # Without the optimiser's pass, this provider's change of layout still moves the Transpose.
@@ -224,6 +225,21 @@ def test_a_query_after_a_broken_promise_is_not_taken_for_the_second(replay):
     scenario = written(graph, [device], options={"reload": "embedded"}, expect={"status": "unsupported"})
     result = replay({"third": scenario}, *PYTHONS_LIBRARY)["third"]
     assert result["passed"], result
+
+
+def test_new_quantisers_beside_a_transpose_are_a_change_of_layout(replay):
+    graph = """(float[1] x) => (float[1] y) <float scale = {1}, int8 zero = {1}> { a = Relu(x) b = Transpose(a)
+        q = QuantizeLinear(b, scale, zero) y = DequantizeLinear(q, scale, zero) }"""
+    device = {"name": "npu", "ops": ["Relu", "Transpose"], "max_partitions": 1, "layout": "nhwc"}
+    result = replay({"split": written(graph, [device], expect={"steps": {"npu": 2}})})["split"]
+    assert result["passed"], result
+
+
+def test_a_function_that_is_inlined_only_in_float16_is_a_trigger(replay):
+    graph = "(float16[1,1] x) => (float16[1] y) <int64[1] axes = {1}> { y = ReduceLogSumExp<keepdims = 0>(x, axes) }"
+    scenario = written(graph, [{"name": "npu", "ops": "*", "max_rank": 1}])
+    result = replay({"half": scenario | {"model": scenario["model"].replace(": 21", ": 18")}})["half"]
+    assert (messages(result), result["known_faults"]) == ("", ["inlined-name-conflict"])
 
 
 def test_a_fault_that_needs_no_device_must_show_without_one(replay):
