@@ -1,31 +1,18 @@
 #include "drivers_fake/onnxruntime/hosted_operators.h"
 
 #include "drivers_fake/onnxruntime/channels_last.h"
+#include "sim/graph/declared.h"
 #include "sim/onnx/runtime/ort_kernels.h"
 
 namespace fakenpu {
 namespace {
-
-// A named dimension keeps the bounds that an operand has under the same name.
-Dim dim_named(const std::string& symbol, const InferCall& call) {
-  for (std::size_t i = 0; !symbol.empty() && i < call.node.inputs.size(); ++i) {
-    if (call.inputs[i] == nullptr) continue;
-    const auto& declared = call.model.values[call.node.inputs[i]].dims;
-    const std::optional<Dims>& known = call.inputs[i]->dims;
-    if (!declared || !known || declared->size() != known->size()) continue;
-    for (std::size_t axis = 0; axis < known->size(); ++axis) {
-      if ((*declared)[axis].symbol == symbol) return (*known)[axis];
-    }
-  }
-  return {};
-}
 
 Facts declared_facts(const Value& value, const InferCall& call) {
   Facts facts{.dtype = value.dtype};
   if (!value.dims) return facts;
   Dims& dims = facts.dims.emplace();
   for (const DeclaredDim& dim : *value.dims)
-    dims.push_back(dim.size ? Dim::fixed(*dim.size) : dim_named(dim.symbol, call));
+    dims.push_back(dim.size ? Dim::fixed(*dim.size) : dim_named(dim.symbol, call.model, call.node, call.inputs));
   return facts;
 }
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "sim/graph/walk.h"
+#include "sim/onnx/read/all_operators.h"
 #include "sim/partition/heuristics/builtin.h"
 
 namespace fakenpu {
@@ -15,11 +16,11 @@ namespace {
 // RapidCheck takes its seed from the environment alone. A developer's own RC_PARAMS wins.
 const int seeded = setenv("RC_PARAMS", "seed=1 max_success=500", 0);
 
-const BuiltinOperators operators;
+const std::unique_ptr<Operators> all_operators = make_all_operators();
 const std::string nothing;  // unlike `empty()`, a comparison prints the objections
 
 std::string objections_with(const char* heuristic) {
-  return objections(*scenarios({.heuristic = heuristic}), *make_native_target(operators));
+  return objections(*scenarios({.heuristic = heuristic}), *make_native_target(*all_operators));
 }
 
 RC_GTEST_PROP(Runtime, HoldsWithFewestSteps, ()) { RC_ASSERT(objections_with("fewest-steps") == nothing); }
@@ -32,7 +33,7 @@ TEST(Scenarios, ShrinkToTheSmallestCounterexample) {
     if (problem.nodes.size() >= 2) grouping.groups.push_back(grouping.groups[0]);
     return grouping;
   };
-  const auto target = make_native_target(operators, {{"twice", twice}});
+  const auto target = make_native_target(*all_operators, {{"twice", twice}});
   Scenario last;
   std::string objected;
   const auto property = [&] {

@@ -14,6 +14,18 @@ Facts declared_facts(const Value& value) {
   return facts;
 }
 
+Dim dim_named(std::string_view symbol, const Model& model, const Node& node, std::span<const Facts* const> operands) {
+  for (std::size_t i = 0; !symbol.empty() && i < node.inputs.size(); ++i) {
+    if (operands[i] == nullptr) continue;
+    const auto& declared = model.values[node.inputs[i]].dims;
+    const auto& dims = operands[i]->dims;
+    if (!declared || !dims || declared->size() != dims->size()) continue;
+    const auto found = std::ranges::find(*declared, symbol, &DeclaredDim::symbol);
+    if (found != declared->end()) return (*dims)[found - declared->begin()];
+  }
+  return {};
+}
+
 bool has_whole_type(const Value& value) {
   if (!is_container(value.dtype)) return value.dtype != DType::undefined;
   return value.parts.size() == (value.dtype == DType::map ? 2 : 1) && std::ranges::all_of(value.parts, has_whole_type);

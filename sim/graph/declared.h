@@ -1,11 +1,17 @@
 #pragma once
 
+#include <span>
+#include <string_view>
+
 #include "sim/graph/facts.h"
 
 namespace fakenpu {
 
 // The type and the sizes that the model states for a value. Named sizes are left open.
 Facts declared_facts(const Value& value);
+
+// What is known of the dimension that the model gives this name, in the first of the node's operands that has it.
+Dim dim_named(std::string_view symbol, const Model& model, const Node& node, std::span<const Facts* const> operands);
 
 // False if the type is unknown, or that of a container's items.
 bool has_whole_type(const Value& value);

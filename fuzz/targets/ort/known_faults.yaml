@@ -87,8 +87,8 @@
   trigger: body_and_later_layout
   needs_device: true
   signs:
-    - {property: expected-status, message: Argument mismatch when removing edge}
     - {property: no-crash, message: Segmentation fault}
+    - {property: expected-status, message: Argument mismatch when removing edge}
 
 # The optimiser needs no device for it. The memory that is read decides how it shows, so a control run may differ.
 - id: default-perm-read
@@ -97,10 +97,10 @@
   trigger: default_perm_and_channel_scales
   needs_device: true
   signs:
-    - {property: expected-status, message: Exception during initialization}
-    - {property: expected-status, message: IsAxisInRange}
     - {property: no-crash, message: process}
     - {property: no-crash, message: memory}
+    - {property: expected-status, message: Exception during initialization}
+    - {property: expected-status, message: IsAxisInRange}
 
 - id: size-of-shape-misinferred
   since: "1.24"

@@ -20,19 +20,6 @@ namespace {
 
 constexpr std::size_t inferences_max = 16384;
 
-// A dimension of one of the node's operands that the model gives this name.
-Dim dim_named(const InferCall& call, const std::string& symbol) {
-  for (std::size_t i = 0; !symbol.empty() && i < call.node.inputs.size(); ++i) {
-    if (call.inputs[i] == nullptr) continue;
-    const auto& declared = call.model.values[call.node.inputs[i]].dims;
-    const auto& dims = call.inputs[i]->dims;
-    if (!declared || !dims || declared->size() != dims->size()) continue;
-    const auto found = std::ranges::find(*declared, symbol, &DeclaredDim::symbol);
-    if (found != declared->end()) return (*dims)[found - declared->begin()];
-  }
-  return {};
-}
-
 // The model's own word, where nothing knows the operator. Outside ONNX's domains, inference is often partial, so there
 // the model also fills in the sizes that it left open.
 void take_declared_types(const InferCall& call, bool standard) {
@@ -47,7 +34,8 @@ void take_declared_types(const InferCall& call, bool standard) {
     for (std::size_t axis = 0; axis < facts.dims->size(); ++axis) {
       const DeclaredDim& stated = (*declared.dims)[axis];
       Dim& dim = (*facts.dims)[axis];
-      if (dim == Dim()) dim = stated.size ? Dim::fixed(*stated.size) : dim_named(call, stated.symbol);
+      if (dim == Dim())
+        dim = stated.size ? Dim::fixed(*stated.size) : dim_named(stated.symbol, call.model, call.node, call.inputs);
     }
   }
 }
