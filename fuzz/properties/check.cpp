@@ -59,6 +59,7 @@ constexpr Property properties[] = {
     {"same-results", Needs::nothing, same_results},
     {"expected-status", Needs::nothing, expected_status},
     {"expected-status", Needs::log, bad_replies_are_refused},
+    {"expected-status", Needs::planner_and_small_case, planner::errors_name_their_causes},
     {"expected-status", Needs::planner_and_time, planner::spoilt_cases_are_refused},
     {"no-needless-fallback", Needs::log, no_needless_fallback},
     {"offloaded", Needs::log, groups_are_taken},

@@ -116,6 +116,14 @@ TEST(Properties, AGeneratedModelMustGiveTheShapesThatItDeclares) {
   EXPECT_THAT(rules(), ElementsAre("valid-case/declared shape"));
 }
 
+TEST(Properties, AnErrorMustNameItsCause) {
+  const auto vague = [](Observation& seen, auto&, Planning& planning) {
+    (planning.error ? planning.error : seen.runs[0].error)->message = "it failed";
+  };
+  for (const char* options : {"options: {host_cpu: false}", "options: {bounds: 'x[3..4]'}"})
+    EXPECT_THAT(broken_by(vague, three_steps("", options)), ElementsAre("expected-status/cause not named"));
+}
+
 TEST(Properties, SameResultsFails) {
   EXPECT_THAT(rules_of(replayed(three_steps(", faults: [{at: execute, kind: corrupt}]"))),
               ElementsAre("same-results/values"));

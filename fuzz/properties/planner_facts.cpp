@@ -103,6 +103,10 @@ bool is_well_formed(const Model& model, GraphId id, std::set<ValueId>& visible, 
     return model.values[value].initializer && (std::ranges::contains(graph.inputs, value) || define(value));
   };
   if (!std::ranges::all_of(graph.inputs, define) || !std::ranges::all_of(graph.initializers, is_stored)) return false;
+  const auto loses_default = [&](ValueId input) {
+    return id == main_graph && model.values[input].initializer && !std::ranges::contains(graph.initializers, input);
+  };
+  if (std::ranges::any_of(graph.inputs, loses_default)) return false;
   for (const NodeId node : graph.nodes) {
     for (const GraphId body : bodies(model.nodes[node])) {
       if (!is_well_formed(model, body, visible, names)) return false;

@@ -186,6 +186,21 @@ class PlanChecker {
   std::size_t steps_seen_ = 0;
 };
 
+// A needless group gives right results, but keeps its nodes off devices that take only some of them.
+Judgement quantised_groups_are_due(const Model& original, const Program& program) {
+  const Model& model = program.model;
+  const auto is_inner = [&](NodeId node) { return !model.nodes[node].op.ends_with("uantizeLinear"); };
+  for (const std::vector<NodeId>& group : program.quantised_groups) {
+    if (is_inner(group.back()) && !gives_no_floats(model.nodes[group.back()]))
+      return broken("quantised group", "{} ends a group, but gives floats", describe(model, group.back()));
+    if (std::ranges::count_if(group, is_inner) < 2) continue;
+    const NodeId activation = group[group.size() - 2];
+    if (!changes_no_level(original, original.nodes[activation], original.nodes[group.back()]))
+      return broken("quantised group", "{} clamps levels, but joins the group before it", describe(model, activation));
+  }
+  return std::nullopt;
+}
+
 Judgement quantised_groups_are_whole(const Model& original, const Planning& planning) {
   constexpr std::size_t nodes_max = 20'000;  // the search is quadratic
   const auto dequantises = [](const Node& node) { return node.op == "DequantizeLinear"; };
@@ -197,14 +212,6 @@ Judgement quantised_groups_are_whole(const Model& original, const Planning& plan
   for (const std::vector<NodeId>& group : planning.program.quantised_groups) parted.insert_range(group);
   for (const std::vector<NodeId>& group : planning.claims.whole_groups) {
     for (const NodeId node : group) parted.erase(node);
-  }
-
-  for (const std::vector<NodeId>& group : planning.program.quantised_groups) {
-    const auto is_inner = [&](NodeId node) { return !model.nodes[node].op.ends_with("uantizeLinear"); };
-    if (std::ranges::count_if(group, is_inner) < 2 || is_inner(group.back())) continue;
-    const NodeId activation = group[group.size() - 2];
-    if (!changes_no_level(original, original.nodes[activation], original.nodes[group.back()]))
-      return broken("quantised group", "{} clamps levels, but joins the group before it", describe(model, activation));
   }
 
   for (const Step& step : planning.plan.steps) {
@@ -239,6 +246,7 @@ Judgement valid_plan(const Evidence& evidence) {
   const std::size_t reported = evidence.observation.steps.size(), planned = evidence.planning->plan.steps.size();
   if (!evidence.observation.prepare_error && reported != planned)
     return broken("wrong report", "the session reports {} steps, but its plan has {}", reported, planned);
+  if (auto finding = quantised_groups_are_due(evidence.scenario.model, evidence.planning->program)) return finding;
   return quantised_groups_are_whole(evidence.scenario.model, *evidence.planning);
 }
 

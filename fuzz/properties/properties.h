@@ -55,6 +55,7 @@ Judgement folds_as_due(const Evidence& evidence);
 Judgement heuristics_keep_promises(const Evidence& evidence);
 Judgement retries_are_needed(const Evidence& evidence);
 Judgement searches_keep_promises(const Evidence& evidence);
+Judgement errors_name_their_causes(const Evidence& evidence);
 
 // These ask its parts again, about variations of the case that the generator would not draw.
 Judgement rules_hold_for_variants(const Evidence& evidence);

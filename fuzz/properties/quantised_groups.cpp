@@ -58,6 +58,11 @@ const Node* redundant_activation(const Model& model, const Graph& graph, const N
 
 }  // namespace
 
+bool gives_no_floats(const Node& node) {
+  return node.is("ArgMax") || node.is("ArgMin") || node.is("Equal") || node.is("Less") || node.is("LessOrEqual") ||
+         node.is("Greater") || node.is("GreaterOrEqual");
+}
+
 bool changes_no_level(const Model& model, const Node& activation, const Node& quantiser) {
   const auto stored = [&](ValueId value, float omitted) {
     if (!value) return omitted;
@@ -87,9 +92,8 @@ GroupTail group_round(const Model& model, const Graph& graph, const IdVector<Val
   if (node.op.ends_with("uantizeLinear") || !bodies(node).empty() || reads_only_shapes(node)) return {};
   const auto is_converted = [&](ValueId value) { return is_dequantised(model, graph, source, value); };
   if (std::ranges::none_of(node.inputs, is_converted)) return {};
-  const bool gives_no_floats = node.is("ArgMax") || node.is("ArgMin") || node.is("Equal") || node.is("Less") ||
-                               node.is("LessOrEqual") || node.is("Greater") || node.is("GreaterOrEqual");
-  if (gives_no_floats) return {.is_group = std::ranges::all_of(node.inputs, is_converted), .is_quantised_next = false};
+  if (gives_no_floats(node))
+    return {.is_group = std::ranges::all_of(node.inputs, is_converted), .is_quantised_next = false};
   const Node* activation = redundant_activation(model, graph, node);
   return {activation != nullptr || is_only_quantised(model, graph, node), activation};
 }

@@ -12,6 +12,9 @@ struct GroupTail {
   bool is_quantised_next = true;     // or else the operator gives no floats, and ends the group
 };
 
+// Such an operator ends its group, with no QuantizeLinear.
+bool gives_no_floats(const Node& node);
+
 // Whether every level of 8 or 16 bits can still come out of the QuantizeLinear, for all that the Relu or Clip clamps.
 bool changes_no_level(const Model& model, const Node& activation, const Node& quantiser);
 

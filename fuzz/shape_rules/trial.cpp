@@ -113,6 +113,7 @@ class Trial {
                                                    spelled(Facts::of_constant(due[i])), spelled(results_[i])));
       }
     }
+    if (loses_symbols()) return flaw("lost symbol", "forgets that its sizes are products of those of its operand");
     const Check loose = check_tightness(inference_);
     return loose ? flaw(loose->kind, loose->what) : Check();
   }
@@ -141,6 +142,18 @@ class Trial {
   }
 
  private:
+  // A later Reshape can divide such sizes again only if they stay products.
+  bool loses_symbols() const {
+    const Node& node = variant_.node;
+    const auto is_product = [](const Dim& dim) { return dim.is_fixed() || dim.product; };
+    if (!node.is("Flatten") && !node.is("Size") && !node.is("Transpose")) return false;
+    const std::optional<Dims>& given = operands_[0].dims;
+    if (!given || given->size() > Product().symbols.size() || !std::ranges::all_of(*given, is_product)) return false;
+    const Facts& result = results_[0];
+    return node.is("Size") ? !std::ranges::all_of(result.elements.value_or(std::vector<Dim>()), is_product)
+                           : !std::ranges::all_of(result.dims.value_or(Dims()), is_product);
+  }
+
   bool covers(const Dim& dim, std::int64_t number) const {
     return dim.contains(number) && (!dim.product || vague_.value_of(*dim.product).value_or(number) == number);
   }

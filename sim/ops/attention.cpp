@@ -59,7 +59,13 @@ Result<> infer_attention(const InferCall& call, std::string_view query_heads, st
   return {};
 }
 
-Result<> attention_rule(const InferCall& call) { return infer_attention(call, "q_num_heads", "kv_num_heads", 4); }
+Result<> attention_rule(const InferCall& call) {
+  if (call.inputs[0]->dims && call.inputs[1]->dims && call.inputs[2]->dims)
+    return infer_attention(call, "q_num_heads", "kv_num_heads", 4);
+  // Where a rank is unknown, libonnx takes the scores for a scalar.
+  for (std::size_t i = 0; i < call.outputs.size(); ++i) call.outputs[i].dtype = call.inputs[i == 2 ? 2 : 0]->dtype;
+  return {};
+}
 
 Result<> multi_head_attention_rule(const InferCall& call) {
   const bool shares_buffer = operand(call, 8) != nullptr;
