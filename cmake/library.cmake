@@ -34,7 +34,7 @@ function(fakenpu_library name)
   fakenpu_reuse_precompiled(fakenpu_${name} fakenpu_precompiled)
   target_compile_features(fakenpu_${name} PUBLIC cxx_std_23)
   target_include_directories(fakenpu_${name} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
-  target_link_libraries(fakenpu_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt-header-only ${arg_PRIVATE})
+  target_link_libraries(fakenpu_${name} PUBLIC ${arg_USES} PRIVATE fakenpu_fmt ${arg_PRIVATE})
   fakenpu_tests(${name} fakenpu_${name} ${arg_PRIVATE} ${arg_TESTS_USE})
 endfunction()
 
@@ -67,7 +67,7 @@ function(fakenpu_tests name)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   # Optimising test bodies triples their build time and saves nothing.
   target_compile_options(${name}_test PRIVATE -O0)
-  target_link_libraries(${name}_test PRIVATE ${ARGN} fmt::fmt-header-only GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} fakenpu_fmt GTest::gmock GTest::gtest_main)
   fakenpu_reuse_precompiled(${name}_test precompiled_for_tests)
   gtest_discover_tests(${name}_test WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60)
