@@ -1,1 +1,1 @@
-fakenpu_library(shape_rules USES fakenpu_ops PRIVATE fakenpu_generate)
+fakenpu_library(shape_rules USES fakenpu_ops PRIVATE fakenpu_generate TESTS_USE fakenpu_onnx_read fakenpu_reference)

@@ -60,7 +60,10 @@ Result<> grid_sample_rule(const InferCall& call) {
 Result<> gather_nd_rule(const InferCall& call) {
   const auto &data = call.inputs[0]->dims, &indices = call.inputs[1]->dims;
   const std::int64_t batch = integer_attribute(call.node, "batch_dims", 0);
-  if (!data || !indices || indices->empty() || !indices->back().is_fixed()) return not_covered();
+  if (indices && indices->empty()) return not_covered();
+  // The rank is unknown then, though ONNX Runtime's rule would take an unknown depth for 0.
+  call.outputs[0].dtype = call.inputs[0]->dtype;
+  if (!data || !indices || !indices->back().is_fixed()) return {};
   const std::int64_t depth = indices->back().min;
   if (batch < 0 || batch >= std::ssize(*indices) || depth < 1 || depth > std::ssize(*data) - batch)
     return not_covered();

@@ -158,6 +158,8 @@ std::optional<ShapeQuestion> ShapeQuestion::of(const InferCall& call) {
   if (call.node.is("StringNormalizer") && inputs[0].dims && inputs[0].dims->size() == 2 &&
       call.inputs[0]->dims->front().contains(1))
     inputs[0].dims->front() = {.size = 1};
+  // And a window whose rank it does not know.
+  if (call.node.is("STFT") && call.node.input(2) && !inputs[2].dims) inputs[2].dims.emplace(1);
   question.bytes_ = to_onnx_bytes(one_node_model(call.model, call.node, inputs));
   return question;
 }
