@@ -21,6 +21,9 @@ bool is_real(const Finding& finding) { return finding.known_fault.empty(); }
 
 bool is_crash(const Finding& finding) { return finding.property == "no-crash"; }
 
+// A runtime in a program of its own can crash and still leave a status.
+bool has_ended_process(const Verdict& verdict) { return verdict.statuses.empty(); }
+
 bool is_same(const Finding& a, const Finding& b) {
   return a.property == b.property && a.rule == b.rule && a.message == b.message;
 }
@@ -87,7 +90,7 @@ class Blamer {
   std::vector<Finding> settle_without(const KnownFault& fault, const Variant& variant, const Verdict& verdict) {
     std::vector<Variant> variants = variants_without(fault, variant);
     for (const Finding& finding : verdict.findings) {
-      if (is_crash(finding)) take_away_other_suspects(finding, variants);
+      if (is_crash(finding) && has_ended_process(verdict)) take_away_other_suspects(finding, variants);
     }
     std::vector<Finding> left = findings_in(variants);
     std::erase_if(left, [&](const Finding& finding) { return was_met_by_plan(finding, verdict); });
@@ -123,7 +126,7 @@ class Blamer {
     return settled;
   }
 
-  // The suspects of a crash cannot be tried in turn, since the first experiment that crashes is the last.
+  // The suspects of such a crash cannot be tried in turn, since the first experiment that crashes is the last.
   void take_away_other_suspects(const Finding& crash, std::vector<Variant>& variants) const {
     for (const KnownFault& fault : list_.faults) {
       if (!fault.has_sign(crash)) continue;
