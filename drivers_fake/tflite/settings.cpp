@@ -1,5 +1,6 @@
 #include "drivers_fake/tflite/settings.h"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -125,7 +125,8 @@ void add_lone_decoder(const Site& site) {
 void add_encoder(const Site& site) {
   const auto boxes = [&](int count) {
     Tensor tensor(DType::float32, {count, 4});
-    for (std::size_t i = 0; i < tensor.size(); ++i) tensor.set_number(i, site.choices.between(0, 2) + (i % 4 / 2) * 3);
+    for (std::size_t i = 0; i < tensor.size(); ++i)
+      tensor.set_number(i, site.choices.between(0, 2) + (i % 4 < 2 ? 0 : 3));
     return site.choices.one_in(2) ? site.builder.literal(tensor) : site.builder.varying_input(tensor, 0, 0, 2);
   };
   const int priors = site.choices.between(1, 3);

@@ -1,5 +1,6 @@
 #include "sim/passes/inputs.h"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "fuzz/targets/ort/session.h"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
