@@ -41,6 +41,7 @@ class StepExtractor {
     copy_values(node.inputs);
     copy_values(node.outputs);
     copy_values(node.captures);
+    std::ranges::sort(node.captures);  // they are searched by id, and the copies are numbered in another order
     for (Attribute& attribute : node.attributes) {
       if (auto* body = std::get_if<GraphId>(&attribute.data)) *body = copy_body(*body);
     }

@@ -169,6 +169,16 @@ TEST_P(OrtTargetTest, ControlFlowInEachMode) {
   EXPECT_EQ(in_mode("none", "{y: cpu, t: cpu}"), "");
 }
 
+TEST_P(OrtTargetTest, ASavedLoopKeepsTheConstantThatItsBodyReturns) {
+  const std::string graph = R"((float[1] x, bool go) => (float[1] y) <int64 n = {2}> { t = Relu(x)
+      y = Loop(n, go, x) <body = step (int64 i, bool more, float[1] s) => (bool again, float[1] u) <bool again = {1}> {
+        u = Add(s, t) }> })";
+  EXPECT_EQ(judge(graph,
+                  "devices: [{name: npu, ops: '*', control_flow: whole}]\noptions: {reload: embedded}\n"
+                  "runs: [{inputs: {x: {shape: [1], values: [1]}, go: {shape: [], values: [1]}}}]"),
+            "");
+}
+
 TEST_P(OrtTargetTest, ABodyKnowsOnlyTheBoundsOfWhatItReads) {
   const std::string graph = R"((bool c, float[N] x, float[N] other) => (float[?] y) { y = If(c) <
       then_branch = yes () => (float[?] a) { a = Neg(x) }, else_branch = no () => (float[?] b) { b = Abs(x) }> })";
