@@ -311,6 +311,14 @@
   signs:
     - {property: expected-status, message: ["int4)", Memcpy]}
 
+- id: nibble-buffer-reused
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: computed_nibbles
+  signs:
+    - {property: no-crash, message: Aborted}
+    - {property: no-crash, message: Segmentation fault}
+
 - id: shared-constant-permuted
   since: "1.24"
   trigger: shared_resize_target_and_layout

@@ -1,6 +1,8 @@
 #include "fuzz/targets/ort/trigger_edits.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <numeric>
 #include <set>
 #include <string>
@@ -49,7 +51,7 @@ NodeId insert_before(Scenario& scenario, NodeId reader, const std::string& op, s
   return NodeId(model.nodes.size() - 1);
 }
 
-std::vector<Scenario> with_shields(const Scenario& scenario, NodeTest needs_one) {
+std::vector<Scenario> with_shields(const Scenario& scenario, const std::function<bool(const Node&)>& needs_one) {
   std::vector<Scenario> edited{scenario};
   Model& model = edited[0].model;
   // As the default of an input it is no constant, so the optimiser cannot remove the Expand.
@@ -226,6 +228,28 @@ std::vector<Scenario> in_straight_lines(const Scenario& scenario, const Operator
   return edited;
 }
 
+// The computed 4-bit values, with their types, that in some run have as many elements as a computed value of bytes.
+std::map<ValueId, DType> nibbles_beside_bytes(const Scenario& scenario, const Operators& operators) {
+  const IdVector<ValueId, NodeId> producer = producers(scenario.model);
+  std::map<ValueId, DType> nibbles;
+  for (const Run& run : scenario.runs) {
+    const Reference reference = run_reference(scenario.model, run.inputs, scenario.options, operators);
+    if (reference.misfit) continue;
+    const auto& tensors = reference.values;
+    const auto is_computed = [&](ValueId value, int bits) {
+      return producer[value] && tensors[value].size() > 1 && bits_of(tensors[value].dtype()) == bits;
+    };
+    std::set<std::size_t> sizes;
+    for (const ValueId value : tensors.ids()) {
+      if (is_computed(value, 8)) sizes.insert(tensors[value].size());
+    }
+    for (const ValueId value : tensors.ids()) {
+      if (is_computed(value, 4) && sizes.contains(tensors[value].size())) nibbles[value] = tensors[value].dtype();
+    }
+  }
+  return nibbles;
+}
+
 }  // namespace
 
 std::vector<Scenario> with_one_device_memory(const Scenario& scenario, const Operators& /*operators*/) {
@@ -369,6 +393,27 @@ std::vector<Scenario> without_functions(const Scenario& scenario, const Operator
 std::vector<Scenario> without_device_memory(const Scenario& scenario, const Operators& /*operators*/) {
   std::vector<Scenario> edited{scenario};
   for (Profile& device : edited[0].devices) device.device_memory = false;
+  return edited;
+}
+
+std::vector<Scenario> with_kept_nibbles(const Scenario& scenario, const Operators& operators) {
+  const std::map<ValueId, DType> nibbles = nibbles_beside_bytes(scenario, operators);
+  if (nibbles.empty()) return {scenario};
+  const IdVector<ValueId, NodeId> producer = producers(scenario.model);
+  const auto is_in_body = [&](const auto& one) { return graph_of(scenario.model, producer[one.first]) != main_graph; };
+  std::vector<Scenario> edited;
+  if (std::ranges::any_of(nibbles, is_in_body)) {
+    for (const Scenario& straight : without_control_flow(scenario, operators))
+      edited.append_range(with_kept_nibbles(straight, operators));
+    return edited;
+  }
+  edited = with_shields(
+      scenario, [&](const Node& node) { return node.is("QuantizeLinear") && nibbles.contains(node.outputs[0]); });
+  Model& model = edited[0].model;
+  for (const auto& [value, dtype] : nibbles) {
+    model.values[value].dtype = dtype;
+    if (!std::ranges::contains(model.main().outputs, value)) model.main().outputs.push_back(value);
+  }
   return edited;
 }
 

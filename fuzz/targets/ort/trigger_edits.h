@@ -54,6 +54,11 @@ std::vector<Scenario> without_functions(const Scenario& scenario, const Operator
 
 std::vector<Scenario> without_device_memory(const Scenario& scenario, const Operators& operators);
 
+// Each computed 4-bit value with as many elements as a computed value of bytes becomes an output, so that its buffer is
+// never free. Its QuantizeLinear gets an Expand before it, or a Transpose that moves through would make another such
+// value.
+std::vector<Scenario> with_kept_nibbles(const Scenario& scenario, const Operators& operators);
+
 // Each Resize gets a copy of the scales or sizes that it shares, in its own graph. Of computed ones that is their Abs.
 std::vector<Scenario> with_own_resize_targets(const Scenario& scenario, const Operators& operators);
 

@@ -334,10 +334,24 @@ bool may_be_inlined_in_half(const Node& node) {
 
 bool has_function(const Model& model) { return std::ranges::any_of(model.nodes, inlining_test(model)); }
 
+bool holds_nibbles(const Value& value) {
+  return bits_of(value.initializer ? value.initializer.dtype() : value.dtype) == 4;
+}
+
 bool has_nibbles_and_device_memory(const Scenario& scenario) {
-  return device_memories(scenario) > 0 && std::ranges::any_of(scenario.model.values, [](const Value& value) {
-           return bits_of(value.initializer ? value.initializer.dtype() : value.dtype) == 4;
-         });
+  return device_memories(scenario) > 0 && std::ranges::any_of(scenario.model.values, holds_nibbles);
+}
+
+bool quantizes_to_nibbles(const Model& model) {
+  const IdVector<ValueId, NodeId> producer = producers(model);
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    if (!node.is("QuantizeLinear")) return false;
+    const ValueId zero_point = node.input(2);
+    if (!zero_point) return bits_of(dtype_numbered(node.attribute_or<std::int64_t>("output_dtype", 0))) == 4;
+    const Tensor* constant =
+        producer[zero_point] ? model.nodes[producer[zero_point]].attribute<Tensor>("value") : nullptr;
+    return constant != nullptr ? bits_of(constant->dtype()) == 4 : holds_nibbles(model.values[zero_point]);
+  });
 }
 
 bool has_shared_resize_target_and_layout(const Scenario& scenario) {
@@ -394,6 +408,7 @@ constexpr Trigger triggers[] = {
     {"float64", [](const Scenario& scenario) { return has_type(scenario.model, DType::float64); }},
     {"function", in_model<has_function>, without_functions},
     {"nibbles_and_device_memory", has_nibbles_and_device_memory, without_device_memory},
+    {"computed_nibbles", in_model<quantizes_to_nibbles>, with_kept_nibbles},
     {"shared_resize_target_and_layout", has_shared_resize_target_and_layout, with_own_resize_targets},
     {"dequantize_without_zero_point", in_model<has_dequantize_without_zero_point>},
 };

@@ -217,6 +217,33 @@ def test_a_resize_may_share_its_sizes_with_a_body(replay):
         assert (messages(result), result["known_faults"]) == ("", ["shared-constant-permuted"])
 
 
+def test_a_buffer_of_nibbles_is_also_reused_in_a_body_and_between_transposes(replay):
+    def scenario(nodes, devices=()):
+        graph = f"""(float[1,2,64,64] x) => (bool[1,2,64,64] y, int4[1,2,64,64] q)
+            <float scale = {{1}}, int4 zero = {{0}}, bool c = {{1}}> {{ {nodes} }}"""
+        return written(graph, devices, options={"heuristic": "greedy"})
+
+    quantize = "q = QuantizeLinear(t, scale, zero)"
+    branch = """{} () => (bool[1,2,64,64] e) {{ z = Constant<value = int4 {{0}}>() n = QuantizeLinear(x, scale, z)
+        d = DequantizeLinear(n, scale, z) b = Equal(d, d) e = Not(b) }}"""
+    branches = f"then_branch = {branch.format('yes')}, else_branch = {branch.format('no')}"
+    pool = 't = MaxPool<kernel_shape = [3, 5], auto_pad = "SAME_UPPER">(x)'
+    devices = [{"name": "npu", "nodes": ["t", "r", "y", "q"], "layout": "nhwc"}, {"name": "npu2", "ops": "*"}]
+    scenarios = {
+        "body": scenario(f"t = Neg(x) {quantize} y = If(c) <{branches}>"),
+        "transposes": scenario(f"{pool} r = Round(x) y = Less(t, r) {quantize}", devices),
+    }
+    for result in replay(scenarios).values():
+        assert (messages(result), result["known_faults"]) == ("", ["nibble-buffer-reused"])
+
+
+def test_a_provider_that_crashes_beside_nibbles_is_a_finding(replay):
+    scenario = with_sign_beside(scenario_of("nibble-buffer-reused"))
+    scenario["model"] = scenario["model"].replace("Sign", "Neg")
+    result = replay({"crash": scenario}, *FAULTY, "--ep-option", "fault=crash")["crash"]
+    assert "no-crash" in messages(result), result
+
+
 def test_a_query_after_a_broken_promise_is_not_taken_for_the_second(replay):
     """The dead RoiAlign cannot be saved, and inlining the HardSwish brings a third query."""
     graph = """(float[2,2,2,2] x, float[2,4,1,2] image) => (float[2,4,2,2] y) <float[1,4] box = {1, 2, 3, 4},
@@ -288,6 +315,13 @@ def script(tmp_path):
     return export
 
 
+def unshrunk_script(scenario, finding, folder):
+    (folder / "case.yaml").write_text(yaml.safe_dump(scenario))
+    exporter = Path(os.environ["FAKENPU_BUILD"]) / "tests/export_script"
+    subprocess.run([exporter, folder / "case.yaml", *finding, folder / "case"], check=True)
+    return folder / "case.py"
+
+
 def run_script(path, *replacement):
     """What the script complains of, or nothing. `replacement` mends the fault."""
     if replacement:
@@ -300,9 +334,13 @@ def run_script(path, *replacement):
 
 
 @pytest.mark.parametrize("fault", LISTED, ids=lambda fault: fault["id"])
-def test_the_script_of_a_known_fault_shows_it_while_it_is_there(script, fault):
+def test_the_script_of_a_known_fault_shows_it_while_it_is_there(script, fault, tmp_path):
     is_there = fault["id"] in listed_for(f"ort {ort.__version__}")
-    path = script(scenario_of(fault["id"]), "--known-faults", *(PYTHONS_LIBRARY if is_there else []))
+    if fault["id"] == "nibble-buffer-reused":  # whether a smaller overflow crashes depends on the process's heap
+        runs = [{"inputs": {"x": {"shape": [8192], "seed": 1}}}]
+        path = unshrunk_script(scenario_of(fault["id"]) | {"runs": runs}, ["no-crash", "", "Aborted"], tmp_path)
+    else:
+        path = script(scenario_of(fault["id"]), "--known-faults", *(PYTHONS_LIBRARY if is_there else []))
     assert bool(run_script(path)) == is_there
     if is_there and "switch_off" in fault:
         assert run_script(path, "if OPTIMIZE else", "if False else") == ""
@@ -381,10 +419,7 @@ def test_scripts_of_findings_that_no_runtime_at_hand_gives(tmp_path, finding, sh
     def exported(changes):
         runs = [{"inputs": {"x": {"shape": [3], "seed": 1}}}]
         scenario = written(CHAIN.replace("[2]", "[N]"), [NPU], runs=runs, expect={"placement": {"b": "npu"}})
-        (tmp_path / "case.yaml").write_text(yaml.safe_dump(scenario | changes))
-        exporter = Path(os.environ["FAKENPU_BUILD"]) / "tests/export_script"
-        subprocess.run([exporter, tmp_path / "case.yaml", *finding, tmp_path / "case"], check=True)
-        return tmp_path / "case.py"
+        return unshrunk_script(scenario | changes, finding, tmp_path)
 
     assert "AssertionError" in run_script(exported(shown), *plant)
     assert run_script(exported(gone)) == ""
