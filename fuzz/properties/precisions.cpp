@@ -64,6 +64,12 @@ std::optional<Precisions> measured_precisions(const Evidence& evidence, std::siz
   Scenario probe = evidence.scenario;
   probe.runs = {evidence.scenario.runs[run]};
   Model& model = probe.model;
+  // A compiled model has its defaults as constants, which a kernel may pack, and then rounds otherwise.
+  std::erase_if(model.main().inputs, [&](ValueId input) {
+    const Value& value = model.values[input];
+    return probe.reload != Reload::never && value.initializer &&
+           !std::ranges::contains(probe.runs[0].inputs, value.name, &Input::name);
+  });
   std::vector<ValueId>& outputs = model.main().outputs;
   outputs.clear();
   for (const NodeId node : model.main().nodes) {
