@@ -232,6 +232,12 @@
   switch_off: [GemmTransposeFusion]
   signs: *wrong_tensor
 
+- id: vector-product-fused
+  since: "1.24"
+  trigger: transposed_matrix_by_vector
+  switch_off: [MatmulTransposeFusion]
+  signs: *wrong_tensor
+
 - id: signed-dequantize-propagated
   since: "1.24"
   fixed_in: "1.31"

@@ -84,6 +84,8 @@ class Folding {
     return !facts_[value].dims || std::ranges::contains(*facts_[value].dims, 0, &Dim::min);
   }
 
+  bool may_be_vector(ValueId value) const { return !facts_[value].dims || facts_[value].dims->size() == 1; }
+
  private:
   static ValueFacts folded_facts(const Model& model) {
     Symbols symbols;
@@ -240,10 +242,21 @@ bool has_omitted_output(const Model& model) {
                              [](const Node& node) { return std::ranges::contains(node.outputs, ValueId()); });
 }
 
+// An inlined branch may end in a Transpose.
+ValueFlags behind_transposes(const Model& model) { return behind(model, {"Transpose", "If"}); }
+
 template <NodeTest is_it>
 bool has_transposed(const Model& model) {
-  const ValueFlags transposed = behind(model, {"Transpose", "If"});  // an inlined branch may end in a Transpose
+  const ValueFlags transposed = behind_transposes(model);
   return std::ranges::any_of(model.nodes, [&](const Node& node) { return is_it(node) && transposed[node.inputs[0]]; });
+}
+
+bool has_transposed_matrix_by_vector(const Model& model) {
+  const Folding folding(model);
+  const ValueFlags transposed = behind_transposes(model);
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return node.is("MatMul") && transposed[node.inputs[0]] && folding.may_be_vector(node.inputs[1]);
+  });
 }
 
 bool has_behind(const Model& model, std::string_view op, std::string_view earlier_op) {
@@ -393,6 +406,7 @@ constexpr Trigger triggers[] = {
     {"omitted_output", in_model<has_omitted_output>, without_omitted_outputs},
     {"transposed_pad_with_axes", in_model<has_transposed<is_pad_with_axes>>},
     {"transposed_blocks", in_model<has_transposed<has_blocked_scales>>},
+    {"transposed_matrix_by_vector", in_model<has_transposed_matrix_by_vector>},
     {"outer_weights", in_model<has_outer_weights>},
     {"computed_reshape", in_model<has_computed_reshape>},
     {"empty_reshapes", in_model<has_empty_reshapes>},

@@ -303,7 +303,8 @@ TEST(OrtKnownFaults, OfTheOptimiserNeedTheirOwnTrigger) {
   const std::string_view plain_pad =
       "(float[1] x) => (float[3] y) <int64[2] p = {1, 1}> { t = Transpose(x) y = Pad(t, p) }";
   const std::string_view add = "(float[N] x) => (float[N] y) <float[1] c = {1}> { y = Add(x, c) }";
-  for (const std::string_view graph : {std::string_view(small_branches), plain_pad, add}) {
+  const std::string_view matrices = "(float[2,2] x) => (float[2,2] y) { t = Transpose(x) y = MatMul(t, x) }";
+  for (const std::string_view graph : {std::string_view(small_branches), plain_pad, add, matrices}) {
     EXPECT_FALSE(has_suspect(wrong, scenario_of(graph, "devices: []\noptions: {optimize: true}"), list)) << graph;
   }
 }
