@@ -193,6 +193,21 @@
   needs_device: true
   signs: *wrong_tensor
 
+- id: resize-axes-transposed
+  since: "1.24"
+  trigger: transposed_resize_with_axes
+  switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
+  signs: &misread_axes
+    - {property: expected-status, message: [Resize, ShapeInferenceError]}
+    - {property: same-results, message: output}
+
+- id: resize-axes-made-channels-last
+  since: "1.24"
+  trigger: resize_with_axes_and_layout
+  switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
+  needs_device: true
+  signs: *misread_axes
+
 - id: blocked-scales-transposed
   since: "1.24"
   trigger: transposed_blocks

@@ -183,6 +183,10 @@ bool has_node_and_layout(const Scenario& scenario) {
   return wants_channels_last(scenario) && std::ranges::any_of(scenario.model.nodes, is_it);
 }
 
+bool is_resize_with_axes(const Node& node) {
+  return node.is("Resize") && node.attribute<std::vector<std::int64_t>>("axes") != nullptr;
+}
+
 bool has_empty_constant_operand(const Model& model) {
   const Folding folding(model);
   const auto may_be_empty_constant = [&](ValueId value) {
@@ -405,6 +409,8 @@ constexpr Trigger triggers[] = {
     {"shape_of_cast", [](const Scenario& scenario) { return has_behind(scenario.model, "Shape", "Cast"); }},
     {"omitted_output", in_model<has_omitted_output>, without_omitted_outputs},
     {"transposed_pad_with_axes", in_model<has_transposed<is_pad_with_axes>>},
+    {"transposed_resize_with_axes", in_model<has_transposed<is_resize_with_axes>>},
+    {"resize_with_axes_and_layout", has_node_and_layout<is_resize_with_axes>},
     {"transposed_blocks", in_model<has_transposed<has_blocked_scales>>},
     {"transposed_matrix_by_vector", in_model<has_transposed_matrix_by_vector>},
     {"outer_weights", in_model<has_outer_weights>},
