@@ -37,7 +37,7 @@ std::unordered_map<std::string_view, Arithmetic> arithmetic_by_operator() {
       "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Celu", "Cos", "Elu", "Erf", "GRU", "HardSigmoid",
       "Log", "LogSoftmax", "LSTM", "ReduceLogSum", "ReduceLogSumExp", "RNN", "Selu", "Sigmoid", "Sin", "Sinh",
       "Softplus", "Tan", "Tanh"});
-  add(Arithmetic::gated, {"Gelu", "HardSwish", "Mish", "Swish"});
+  add(Arithmetic::gated, {"FastGelu", "Gelu", "HardSwish", "Mish", "Swish"});
   // clang-format on
   return table;
 }

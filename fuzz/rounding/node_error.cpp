@@ -145,10 +145,12 @@ Result<bool> disturb_by_conditioning(const ComputeCall& call, Arithmetic arithme
     }
     const double floor = error_floor(call, arithmetic, format, output);
     const bool is_gated = arithmetic == Arithmetic::gated && call.inputs[0]->size() == output.size();
+    const Tensor* bias = call.inputs.size() > 1 ? call.inputs[1] : nullptr;  // of a FastGelu
     output = changed(output, [&](std::size_t i, double y) {
       const double moved = std::abs(number_at(shaken[k], i) - y);
+      const double shift = is_gated && bias != nullptr && bias->size() > 0 ? number_at(*bias, i % bias->size()) : 0;
       // Gates are fully open or shut well before 8.
-      const double gate = is_gated ? std::min(8.0, std::abs(number_at(*call.inputs[0], i))) : 0;
+      const double gate = is_gated ? std::min(8.0, std::abs(number_at(*call.inputs[0], i) + shift)) : 0;
       const double underflow = y != 0 || call.node.is("Exp") || call.node.is("Softmax") ? 0x1p-120 : 0;
       return noise.disturb(y, unit * (2 * std::abs(y) + floor + gate) + (std::isfinite(moved) ? moved : 0) + underflow);
     });
