@@ -1,7 +1,7 @@
 // 20-node cases per CPU-second, against ONNX Runtime alone creating and running 20-node sessions.
 
 #include <benchmark/benchmark.h>
-#include <fmt/base.h>
+#include <fmt/format.h>
 
 #include <map>
 

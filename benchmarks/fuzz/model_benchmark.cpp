@@ -2,7 +2,7 @@
 //
 // Usage: model_benchmark MODEL.onnx [CASES]
 
-#include <fmt/base.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 // Turns an input of fuzz_cases into the scenario file that it stands for, without running it.
 
-#include <fmt/base.h>
+#include <fmt/format.h>
 
 #include "fuzz/generate/generator.h"
 #include "scenarios/format/file.h"

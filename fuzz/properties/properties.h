@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/base.h>
+#include <fmt/format.h>
 
 #include "fuzz/properties/check.h"
 #include "fuzz/properties/evidence.h"
