@@ -11,6 +11,7 @@
 #include "fuzz/targets/native.h"
 #include "scenarios/format/file.h"
 #include "scenarios/outputs/outputs.h"
+#include "sim/onnx/read/dry_run.h"
 
 namespace fakenpu::compare {
 namespace {
@@ -148,7 +149,8 @@ void Comparator::shrink_loss(Loss& loss, double deadline) {
   for (Run& run : loss.scenario.runs) run.expect = {};
   loss.scenario.finding.reset();
   const auto still_loses = [&](const Scenario& candidate) { return scores(candidate, deadline).has_value(); };
-  Shrunk shrunk = shrink(loss.scenario, still_loses, operators_, {.should_stop = [&] { return is_over(deadline); }});
+  const DryRunKernels guarded(operators_);  // a kernel may crash on a malformed candidate
+  Shrunk shrunk = shrink(loss.scenario, still_loses, guarded, {.should_stop = [&] { return is_over(deadline); }});
   if (const auto last = scores(shrunk.scenario, never)) {
     loss.scenario = std::move(shrunk.scenario);
     std::tie(loss.loser_value, loss.winner_value) = *last;

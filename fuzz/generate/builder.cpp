@@ -310,7 +310,7 @@ void Builder::set(std::string_view attribute, Attribute::Data data) {
 // Sizes are declared only where they are the same in every run.
 void Builder::declare(ValueId value, bool with_sizes) {
   Value& declared = model_.values[value];
-  if (declared.dims) return;
+  if (declared.dims || is_container(declared.dtype)) return;
   const Operand& operand = entries_[value].operand;
   declared.dtype = operand.dtype;
   declared.dims.emplace(operand.rank());
@@ -318,6 +318,16 @@ void Builder::declare(ValueId value, bool with_sizes) {
     const Extent& dim = operand.dims[axis];
     if (dim.is_fixed() && (with_sizes || declared.initializer)) (*declared.dims)[axis].size = dim.min;
   }
+}
+
+Operand Builder::contain_last(DType container) {
+  const ValueId id = visible_.back();
+  withdraw_last_output();
+  declare(id, /*with_sizes=*/true);
+  Value& declared = model_.values[id];
+  declared.parts = {{.dtype = declared.dtype, .dims = std::exchange(declared.dims, {})}};
+  declared.dtype = container;
+  return entries_[id].operand;
 }
 
 void Builder::open_body() {

@@ -83,6 +83,8 @@ class Builder {
   void set(std::string_view attribute, Attribute::Data data);
   // Only the caller will read the last output, and it does not become an output of a graph.
   void withdraw_last_output() { visible_.pop_back(); }
+  // The last output or body input is a sequence or an optional of what its operand describes. It is withdrawn too.
+  Operand contain_last(DType container);
   // Lets the value stay unread without becoming an output.
   void excuse(ValueId value) { entries_[value].read = true; }
   // Lets other nodes find the output of a Constant node.

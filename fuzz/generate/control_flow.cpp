@@ -1,4 +1,4 @@
-// If and Loop. Their bodies grow like any graph, and so capture whatever they pick from outside.
+// If, Loop and Scan. Their bodies grow like any graph, and so capture whatever they pick from outside.
 
 #include "fuzz/generate/grower.h"
 #include "fuzz/generate/recipes.h"
@@ -313,13 +313,42 @@ void add_loop(const Site& site) {
   builder.set("body", body);
 }
 
+// No planner looks into its body, so all that the body captures is an operand of one node.
+void add_scan(const Site& site) {
+  Builder& builder = site.builder;
+  const Operand& x = site.x;
+  if (!site.can_add(2) || builder.depth() > 0) return;
+  const Operand slice = x.with({x.dims.begin() + 1, x.dims.end()});
+  const auto can_be_added = [&](const Operand& other) {
+    const std::optional<Extents> dims = broadcast(slice.dims, other.dims);
+    return other.dtype == x.dtype && dims && same_dims(*dims, slice.dims) &&
+           x.magnitude + other.magnitude <= magnitude_max(x.dtype);
+  };
+  std::optional<Operand> captured = builder.newest(can_be_added);
+  if (!builder.allows("Add")) captured.reset();
+
+  builder.open_body();
+  Operand result = builder.body_input(slice);
+  result = captured ? builder.emit("Add", {result.id, captured->id},
+                                   {x.dtype, slice.dims, x.magnitude + captured->magnitude})
+                    : pass_on(site, result);
+  const GraphId body = builder.close_body({&result, 1});
+  builder.emit("Scan", {x.id}, result.with(x.dims));
+  builder.set("body", body);
+  builder.set("num_scan_inputs", std::int64_t{1});
+  site.state("scan_input_directions", Integers{site.choices.between(0, 1)}, 0);
+  site.state("scan_output_directions", Integers{site.choices.between(0, 1)}, 0);
+}
+
 }  // namespace
 
 std::span<const Recipe> control_flow_recipes() {
+  constexpr Want slices{.types = only(DType::float32) | integers, .rank_from = 1, .nonempty = true};
   static constexpr Recipe recipes[] = {
       {"If", Family::control_flow, 5, add_if, {}},
       {"If", Family::control_flow, 1, add_ragged_if, {}},
       {"Loop", Family::control_flow, 4, add_loop, {}},
+      {"Scan", Family::long_tail, 3, add_scan, slices, 11, 24, 2},
   };
   return recipes;
 }

@@ -57,7 +57,7 @@ std::string flaw_of(const Scenario& scenario) {
         const Tensor& tensor = output ? reference.values[output] : Tensor();
         if (tensor && scenario.model.values[output].dims && !is_as_declared(tensor, scenario.model.values[output]))
           return fmt::format("{} gives an undeclared shape {}", node.op, to_string(tensor.shape()));
-        for (std::size_t i = 0; tensor && i < tensor.size(); ++i) {
+        for (std::size_t i = 0; !is_host_only(tensor.dtype()) && i < tensor.size(); ++i) {
           if (!(std::abs(tensor.number(i)) <= 1 << 24)) return fmt::format("{} gives {}", node.op, tensor.number(i));
         }
       }
@@ -219,7 +219,7 @@ TEST(Generator, DrawsAnOperatorThatIsAskedForAndNoOther) {
       ASSERT_EQ(flaw_of(scenario), "") << shown(scenario);
       for (const Node& node : scenario.model.nodes) seen.insert(qualified_op(node));
     }
-    if (op == "If" || op == "Loop") seen.erase("Identity");  // bodies cannot be empty
+    if (op == "If" || op == "Loop" || op == "Scan") seen.erase("Identity");  // bodies cannot be empty
     EXPECT_THAT(seen, ElementsAre(op));
   }
 }

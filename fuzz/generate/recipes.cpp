@@ -22,7 +22,7 @@ const std::vector<Recipe>& all_recipes() {
     for (const auto table : {elementwise_recipes, activation_recipes, layout_recipes, resize_recipes, reduction_recipes,
                              matrix_recipes, dynamic_shape_recipes, control_flow_recipes, window_recipes,
                              normalisation_recipes, indexing_recipes, sequence_recipes, detection_recipes,
-                             random_recipes, quantised_recipes, integer_layer_recipes, block_recipes, ssd_recipes})
+                             random_recipes, quantised_recipes, integer_layer_recipes, block_recipes, ssd_recipes, host_only_recipes})
       joined.append_range(table());
     return joined;
   }();
@@ -32,7 +32,7 @@ const std::vector<Recipe>& all_recipes() {
 bool is_offered(const Recipe& recipe, const Features& features, bool optimize) {
   const Traits& traits = features.traits;
   if (!is_listed(recipe.op, features) || types_for(recipe, traits) == 0) return false;
-  if (recipe.family == Family::control_flow) return traits.control_flow;
+  if (recipe.op == "If" || recipe.op == "Loop" || recipe.op == "Scan") return traits.control_flow;
   if (recipe.family == Family::quantised && !offers_quantisation(features, optimize)) return false;
   if (!features.ops.empty()) return recipe.family != Family::ssd || traits.ssd_operators != Support::no;
   if (recipe.family == Family::ssd) return traits.ssd_operators == Support::yes;

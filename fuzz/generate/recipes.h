@@ -26,6 +26,7 @@ std::span<const Recipe> reduction_recipes();
 std::span<const Recipe> matrix_recipes();
 std::span<const Recipe> dynamic_shape_recipes();
 std::span<const Recipe> control_flow_recipes();
+std::span<const Recipe> host_only_recipes();
 std::span<const Recipe> window_recipes();
 std::span<const Recipe> normalisation_recipes();
 std::span<const Recipe> indexing_recipes();

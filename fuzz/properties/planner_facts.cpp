@@ -14,6 +14,14 @@
 namespace fakenpu::planner {
 namespace {
 
+bool admits_items(const Facts& facts, const Tensor& tensor) {
+  if (facts.dtype == DType::map || facts.parts.empty()) return true;
+  return std::ranges::all_of(tensor.items(), [&](const Tensor& item) {
+    const Facts& part = facts.parts[0];
+    return item.dtype() == part.dtype && part.admits(item.shape()) && admits_items(part, item);
+  });
+}
+
 Judgement facts_cover(const Program& program, ValueId value, const Tensor& tensor, std::size_t run) {
   const Facts& facts = program.facts[value];
   const std::string& name = program.model.values[value].name;
@@ -25,6 +33,8 @@ Judgement facts_cover(const Program& program, ValueId value, const Tensor& tenso
                   name_of(tensor.dtype()), to_string(tensor.shape()), to_string(facts));
   }
   const bool has_storage = tensor.bytes().data() != nullptr;
+  if (has_storage && !admits_items(facts, tensor))
+    return broken("inferred items", "run {}: \"{}\" holds an item that was not inferred of it", run + 1, name);
   if (facts.value && has_storage && facts.value != tensor)
     return broken("inferred constant", "run {}: \"{}\" is not the constant that the plan takes it for", run + 1, name);
   const bool has_elements = facts.elements && has_storage;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <ranges>
 
 #include "fuzz/properties/properties.h"
 #include "fuzz/shape_rules/tightness.h"
@@ -58,20 +59,58 @@ Judgement variants_agree(const Evidence& evidence, Count count_for) {
   return std::nullopt;
 }
 
-// The result of an If spans those of its branches, and no more.
+// Whether `result` is no wider than the span of the two, and the same of the items of containers.
+bool is_spanned(const Facts& result, const Facts& first, const Facts& second) {
+  if (first.dtype != second.dtype) return true;
+  if (result.dtype != first.dtype) return false;
+  for (std::size_t i = 0; i < std::min(first.parts.size(), second.parts.size()); ++i) {
+    if (i >= result.parts.size() || !is_spanned(result.parts[i], first.parts[i], second.parts[i])) return false;
+  }
+  if (!first.dims || !second.dims || first.dims->size() != second.dims->size()) return true;
+  for (std::size_t axis = 0; result.dims && axis < first.dims->size(); ++axis) {
+    const Dim &a = (*first.dims)[axis], &b = (*second.dims)[axis], &both = (*result.dims)[axis];
+    if (both.min < std::min(a.min, b.min) || both.max > std::max(a.max, b.max)) return false;
+  }
+  return result.dims.has_value();
+}
+
 Judgement branches_are_spanned(const Program& program, NodeId id) {
   const Node& node = program.model.nodes[id];
   const SmallVector<GraphId, 2> branches = bodies(node);
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-    const auto& first = program.facts[program.model.graphs[branches.front()].outputs[i]].dims;
-    const auto& second = program.facts[program.model.graphs[branches.back()].outputs[i]].dims;
-    if (!node.outputs[i] || !first || !second || first->size() != second->size()) continue;
-    const auto& dims = program.facts[node.outputs[i]].dims;
-    for (std::size_t axis = 0; axis < first->size(); ++axis) {
-      const Dim &a = (*first)[axis], &b = (*second)[axis];
-      if (!dims || (*dims)[axis].min < std::min(a.min, b.min) || (*dims)[axis].max > std::max(a.max, b.max))
-        return broken("loose branches", "{} is inferred wider than its branches", describe(program.model, id));
-    }
+    const auto result_of = [&](GraphId body) -> auto& { return program.facts[program.model.graphs[body].outputs[i]]; };
+    if (node.outputs[i] &&
+        !is_spanned(program.facts[node.outputs[i]], result_of(branches.front()), result_of(branches.back())))
+      return broken("loose branches", "{} is inferred wider than its branches", describe(program.model, id));
+  }
+  return std::nullopt;
+}
+
+// The value whose shape this one has, going back through the operators of a body that keep a shape.
+ValueId source_of_shape(const Model& model, const Graph& body, ValueId value) {
+  for (const NodeId id : body.nodes | std::views::reverse) {
+    const Node& node = model.nodes[id];
+    const bool keeps_shape = node.is("Identity") || node.is("Neg") || node.is("Abs") || node.is("Relu") ||
+                             node.is("Optional") || node.is("OptionalGetElement");
+    if (keeps_shape && node.input(0) && node.outputs[0] == value) value = node.inputs[0];
+  }
+  return value;
+}
+
+// A state whose shape the body keeps is known as well after the Loop as before it.
+Judgement steady_states_stay_known(const Program& program, NodeId id) {
+  const Node& node = program.model.nodes[id];
+  const Graph& body = program.model.graphs[bodies(node).front()];
+  const auto item_of = [](const Facts& facts) -> const Facts& {
+    return facts.dtype == DType::optional && !facts.parts.empty() ? facts.parts[0] : facts;
+  };
+  for (std::size_t i = 2; i < node.inputs.size(); ++i) {
+    const ValueId source = source_of_shape(program.model, body, body.outputs[i - 1]);
+    if (!node.outputs[i - 2] || (source != body.inputs[i] && source != node.inputs[i])) continue;
+    const Facts& before = item_of(program.facts[node.inputs[i]]);
+    const Facts& after = program.facts[node.outputs[i - 2]];
+    if (!is_spanned(item_of(after), before, before) || after.dtype != program.facts[body.outputs[i - 1]].dtype)
+      return broken("loose state", "{} is inferred to change state {}", describe(program.model, id), i - 2);
   }
   return std::nullopt;
 }
@@ -102,6 +141,7 @@ Judgement ranges_are_tight(const Evidence& evidence) {
     Judgement finding = node.is("If")     ? branches_are_spanned(program, id)
                         : node.is("Loop") ? trips_bound_stacks(program, id)
                                           : rule_is_tight(program, id);
+    if (!finding && node.is("Loop")) finding = steady_states_stay_known(program, id);
     if (finding) return finding;
   }
   return std::nullopt;

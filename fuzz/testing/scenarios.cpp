@@ -7,6 +7,7 @@
 #include "fuzz/targets/registry/registry.h"
 #include "scenarios/format/file.h"
 #include "sim/onnx/read/all_operators.h"
+#include "sim/onnx/read/dry_run.h"
 
 namespace fakenpu {
 namespace {
@@ -16,8 +17,9 @@ const Operators& operators() {
   return *all;
 }
 
+// No worker shields the test's process, and a kernel may crash on a malformed candidate.
 rc::Seq<Scenario> simpler(const Scenario& scenario) {
-  return rc::seq::fromContainer(shrink_candidates(scenario, operators()));
+  return rc::seq::fromContainer(shrink_candidates(scenario, DryRunKernels(operators())));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "sim/graph/walk.h"
@@ -46,6 +47,15 @@ TEST(Scenarios, ShrinkToTheSmallestCounterexample) {
   EXPECT_EQ(nested_nodes(last.model).size(), 2);
   EXPECT_THAT(objected, testing::HasSubstr("node given twice"));
   EXPECT_THAT(rc::toString(last), testing::HasSubstr("heuristic: twice"));
+}
+
+// ONNX Runtime aborts on a MaxUnpool whose places lie outside a result that has become smaller.
+TEST(Scenarios, OutliveAKernelThatCrashesOnACandidate) {
+  const auto unpools = [] {
+    const Scenario scenario = *scenarios({.nodes = CountRange{2, 2}, .ops = {"MaxUnpool"}});
+    return !std::ranges::contains(scenario.model.nodes, "MaxUnpool", &Node::op);
+  };
+  EXPECT_FALSE(rc::check("a property that fails, on purpose", unpools));
 }
 
 }  // namespace
