@@ -63,6 +63,7 @@ std::string checked_summary(const Tally& tally) {
   if (!tally.unjudged.empty()) text += "Properties that no case could judge:\n" + wrapped_list(tally.unjudged);
   if (!tally.unchecked.empty()) text += "Not checked on this target:\n" + wrapped_list(tally.unchecked);
   if (!tally.unfired_faults.empty()) text += "Faults that never fired:\n" + wrapped_list(tally.unfired_faults);
+  if (!tally.untested.empty()) text += "Tested in no case:\n" + wrapped_list(tally.untested);
   return text;
 }
 
@@ -159,6 +160,7 @@ Json CampaignReport::json() const {
                        {"unjudged", tally.unjudged},
                        {"unchecked", tally.unchecked},
                        {"unfired_faults", tally.unfired_faults},
+                       {"untested", tally.untested},
                        {"seconds", tally.seconds},
                        {"cpu_seconds", tally.cpu_seconds},
                        {"interrupted", interrupted()},
@@ -185,6 +187,7 @@ std::string CampaignReport::junit() const {
   cases[0].seconds = tally.seconds;
   cases[0].notes = checked_summary(tally);
   for (const std::string& property : tally.unjudged) cases.push_back({property, skipped, "no case could judge it"});
+  for (const std::string& part : tally.untested) cases.push_back({part, skipped, "no case tested it"});
   return to_junit("fakenpu fuzz, " + campaign_name(options, tally), cases);
 }
 

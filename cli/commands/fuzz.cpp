@@ -64,7 +64,11 @@ class FuzzCommand final : public Command {
     if (!tally.discoveries.empty()) return Exit::finding;
     std::optional<std::string> why = why_nothing_was_tested(options_, tally);
     if (!why) return Exit::held;
-    if (!failed_runs_.empty()) *why += "; " + failed_runs_.front();
+    if (!model_.empty() && tally.shows_offload && tally.offloaded == 0 && tally.compared > 0) {
+      *why += "; `explain`, with the same model and devices, says why each node is refused";
+    } else if (!obstacles_.empty()) {
+      *why += "; " + obstacles_.front();
+    }
     return fail(Status::invalid_input, "{}", *why);
   }
 
@@ -98,8 +102,8 @@ class FuzzCommand final : public Command {
     const std::size_t cache_bytes = kind == TargetKind::native ? result_cache_bytes(workers_) : 0;
     auto tried = try_model(around, context.operators, workers_, cache_bytes);
     if (!tried) return fail(tried.error().status, "{}: {}", model_, tried.error().message);
-    failed_runs_ = std::move(tried->failures);
-    for (const std::string& run : failed_runs_) print_warning("some results may never be compared: " + run);
+    obstacles_ = std::move(tried->obstacles);
+    for (const std::string& warning : tried->warnings) print_warning(warning);
     if (cache_bytes > 0) cache_ = make_result_cache(context.operators, around.model, cache_bytes);
     generator.input_rules = std::move(tried->rules);
     generator.around = std::move(around);
@@ -142,7 +146,7 @@ class FuzzCommand final : public Command {
   std::string out_ = "findings";
   std::string junit_;
   bool shows_marks_ = false;
-  std::vector<std::string> failed_runs_;  // of --model
+  std::vector<std::string> obstacles_;  // of --model
   std::unique_ptr<Operators> cache_;      // likewise
   std::vector<SavedFinding> saved_;
 };

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <ctime>
 #include <deque>
+#include <ranges>
 
 #include "fuzz/campaign/early_shrink.h"
 #include "fuzz/campaign/faults_gone.h"
@@ -20,6 +21,7 @@
 #include "fuzz/targets/unheeded.h"
 #include "sim/base/fail.h"
 #include "support/process/shared_memory.h"
+#include "support/text/words.h"
 
 namespace fakenpu {
 namespace {
@@ -333,21 +335,27 @@ class Campaign {
     return sum;
   }
 
+  // The names that each observed case has counted.
+  std::vector<std::string> in_every_case(SharedCounts SearchProgress::* counter) const {
+    std::map<std::string, std::uint64_t> counts;
+    for (const Slot& slot : slots_) ((*slot.progress).*counter).add_to(counts);
+    std::erase_if(counts, [&](const auto& row) { return row.second < total(&SearchProgress::observed); });
+    return {std::from_range, std::views::keys(counts)};
+  }
+
   void add_up_names() {
-    std::map<std::string, std::uint64_t> unjudged;
-    std::map<std::string, std::uint64_t> unfired;
-    for (const Slot& slot : slots_) {
-      slot.progress->operators.add_to(tally_.operators);
-      slot.progress->unjudged.add_to(unjudged);
-      slot.progress->unfired_faults.add_to(unfired);
-    }
-    for (const auto& [fault, cases] : unfired) {
-      if (cases >= total(&SearchProgress::observed)) tally_.unfired_faults.push_back(fault);
-    }
-    for (const std::string& property : property_names()) {
-      const auto breaks_it = [&](const BrokenRule& rule) { return rule.finding.property == property; };
-      if (unjudged[property] >= total(&SearchProgress::observed) && std::ranges::none_of(rules_, breaks_it))
-        tally_.unjudged.push_back(property);
+    for (const Slot& slot : slots_) slot.progress->operators.add_to(tally_.operators);
+    tally_.unfired_faults = in_every_case(&SearchProgress::unfired_faults);
+    tally_.unjudged = total(&SearchProgress::observed) > 0 ? in_every_case(&SearchProgress::unjudged) : property_names();
+    for (const BrokenRule& rule : rules_) std::erase(tally_.unjudged, rule.finding.property);
+    tally_.untested = in_every_case(&SearchProgress::untested);
+    const GeneratorOptions& generator = options_.generator;
+    for (const Profile& device : generator.fixed_devices) {
+      for (const OpRule& rule : device.ops) {
+        const bool is_wanted = !generator.around && (generator.ops.empty() || std::ranges::contains(generator.ops, rule.op));
+        if (is_wanted && !tally_.operators.contains(rule.op) && !std::ranges::contains(tally_.untested, rule.op))
+          tally_.untested.push_back(rule.op);
+      }
     }
   }
 
@@ -362,6 +370,7 @@ class Campaign {
       for (std::size_t mark = 0; mark < tally_.marks.size(); ++mark) tally_.marks[mark] += slot.progress->marks[mark];
     }
     tally_.tested = total(&SearchProgress::tested);
+    tally_.hid_corruption = total(&SearchProgress::hid_corruption);
     tally_.seconds = seconds_now() - began_;
     tally_.cpu_seconds = cpu_seconds();
   }
@@ -396,6 +405,10 @@ Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harnes
 std::optional<std::string> why_nothing_was_tested(const CampaignOptions& options, const Tally& tally) {
   if (!tally.discoveries.empty()) return std::nullopt;
   if (tally.tested > 0) {
+    if (tally.hid_corruption > 0) {
+      return fmt::format("a corrupt fault fired in {}, but no output showed its wrong value",
+                         counted(tally.hid_corruption, "case"));
+    }
     std::size_t faults = 0;
     for (const Profile& device : options.generator.fixed_devices) faults += device.faults.size();
     if (faults == 0 || tally.unfired_faults.size() < faults) return std::nullopt;

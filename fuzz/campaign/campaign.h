@@ -50,11 +50,13 @@ struct Tally {
   std::uint64_t offloaded = 0;  // cases in which a device under test executed
   std::uint64_t compared = 0;   // cases in which values were compared
   std::uint64_t tested = 0;     // cases that passed with both
+  std::uint64_t hid_corruption = 0;  // cases that passed though a given device corrupted a value
   bool shows_offload = false;
   std::map<std::string, std::uint64_t> operators;  // the nodes that those devices executed
   std::vector<std::string> unjudged;               // the properties that no case could judge
   std::vector<std::string> unchecked;              // keys of the given devices that the target does not act on
   std::vector<std::string> unfired_faults;         // those of the given devices that fired in no case
+  std::vector<std::string> untested;  // parts of the given model, or operators of the given devices
   std::vector<std::uint64_t> marks;                // cases for each of `mark_names`
   std::map<std::string, std::uint64_t> skip_reasons;
   std::map<std::string, std::uint64_t> known_faults;
@@ -75,7 +77,7 @@ Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harnes
                            const CampaignListener& listener = {});
 
 // Why a campaign without findings is still no pass: it had no case, met only known faults, offloaded nothing,
-// compared nothing, or fired none of the faults that it was given.
+// compared nothing, fired none of the faults that it was given, or could not see a corruption among them.
 std::optional<std::string> why_nothing_was_tested(const CampaignOptions& options, const Tally& tally);
 
 }  // namespace fakenpu

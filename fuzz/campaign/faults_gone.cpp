@@ -40,11 +40,13 @@ std::vector<std::string> faults_gone(TargetKind kind, const Tally& tally, const 
   IsolatedChecker checker(harness);
   for (const KnownFault& fault : known_faults(tally.target)) {
     if (tally.known_faults.contains(fault.id)) continue;
-    const auto checked =
-        parse_scenario(fault.scenario).and_then([&](const Scenario& one) { return checker.check(one); });
-    if (checked && !std::ranges::contains(checked->verdict.findings, fault.id, &Finding::known_fault)) {
-      gone.push_back(fault.id);
-    }
+    const auto stays_away = [&](int /*attempt*/) {
+      const auto checked =
+          parse_scenario(fault.scenario).and_then([&](const Scenario& one) { return checker.check(one); });
+      return checked && !std::ranges::contains(checked->verdict.findings, fault.id, &Finding::known_fault);
+    };
+    // A write past a buffer need not show each time.
+    if (std::ranges::all_of(std::views::iota(0, 4), stays_away)) gone.push_back(fault.id);
   }
   return gone;
 }

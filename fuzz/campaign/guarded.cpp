@@ -1,10 +1,30 @@
 #include "fuzz/campaign/guarded.h"
 
+#include <algorithm>
+
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/messages.h"
 #include "fuzz/known_faults/blame.h"
+#include "fuzz/properties/names.h"
+#include "fuzz/reference/reference.h"
 
 namespace fakenpu {
+namespace {
+
+// A kernel may crash on operands for which its operator is undefined, such as a divisor of zero, and then the input
+// that we drew is at fault. This gives a skip once the target has outlived the other runs. Nothing if all are valid.
+std::optional<Verdict> skip_for_invalid_runs(Scenario scenario, Target& target, const Operators& operators) {
+  const auto is_invalid = [&](const Run& run) {
+    return std::ranges::any_of(run_reference(scenario.model, run.inputs, scenario.options, operators).failures,
+                               [](const auto& failure) { return failure.error.status == Status::invalid_input; });
+  };
+  if (std::erase_if(scenario.runs, is_invalid) == 0) return std::nullopt;
+  if (!scenario.runs.empty()) scenario.runs[0].concurrent = false;
+  observe(target, scenario);
+  return Verdict{.skipped = target.name() + " crashes only on an input for which the model is undefined"};
+}
+
+}  // namespace
 
 Finding exception_finding() {
   try {
@@ -56,11 +76,15 @@ Verdict blame_worker_failure(Finding failure, const Scenario& scenario, Target& 
                              const Harness& harness, process::Link& link) {
   failure.known_fault = target.known_fault(scenario, failure);
   Verdict verdict{.findings = {failure}};
-  if (!has_suspect(failure, scenario, fault_list_of(target))) return verdict;
+  const bool is_suspected = has_suspect(failure, scenario, fault_list_of(target));
+  const bool may_be_our_input = !options.from_file && failure.property == crash_property && target.traits().has_cpu_gaps;
+  if (!is_suspected && !may_be_our_input) return verdict;
   const auto judge_again = [&](const Scenario& variant, const Experiment& experiment) {
     return judge(variant, target, harness.operators, options, experiment);
   };
   const auto experiments = [&]() -> Result<std::string> {
+    if (const auto skip = may_be_our_input ? skip_for_invalid_runs(scenario, target, harness.operators) : std::nullopt)
+      return encode(WorkerReply(*skip));
     return encode(WorkerReply(blame(verdict, scenario, fault_list_of(target), harness.operators, judge_again)));
   };
   // If their worker fails too, the failure has outlasted the trigger.

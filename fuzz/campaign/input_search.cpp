@@ -8,11 +8,10 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
-#include "fuzz/reference/reference.h"
+#include "fuzz/campaign/input_obstacles.h"
 #include "sim/base/enum_names.h"
-#include "sim/graph/walk.h"
-#include "support/yaml/write.h"
 
 namespace fakenpu {
 namespace {
@@ -28,10 +27,14 @@ using SizeGroup = std::vector<std::size_t>;
 struct InputTrial {
   std::vector<Input> inputs;
   bool runs = false;
-  std::optional<Reference::Failure> failure;  // the first
-  std::size_t values_computed = 0;
+  std::optional<Obstacle> obstacle;
+  std::size_t sound_values = 0;
   std::size_t bytes = 0;
   bool is_static = false;  // no value decides a shape, a branch or a number of iterations
+
+  bool is_better_than(const InputTrial& other) const {
+    return std::pair(runs, sound_values) > std::pair(other.runs, other.sound_values);
+  }
 };
 
 bool is_static(const Program& program) {
@@ -70,54 +73,22 @@ SizeList moved(SizeList sizes, const SizeList& step, std::int64_t times) {
   return sizes;
 }
 
+// Powers of two, and then what else divides a size that works, as a patch of 14 divides an image of 224.
+std::vector<std::int64_t> units_for(const SizeList& base) {
+  constexpr std::int64_t unit_max = 512;
+  std::vector<std::int64_t> units{1, 2, 4, 8, 16, 32};
+  for (std::int64_t unit = 3; unit <= unit_max; ++unit) {
+    const auto is_multiple = [&](std::int64_t size) { return size > 0 && size % unit == 0; };
+    if (!std::ranges::contains(units, unit) && std::ranges::any_of(base, is_multiple)) units.push_back(unit);
+  }
+  return units;
+}
+
 // By bisection in 1..`most`. It is taken to hold for 1.
 template <class Predicate>
 std::int64_t last_that_holds(std::int64_t most, Predicate holds) {
   const auto numbers = std::views::iota(std::int64_t{2}, most + 1);
   return 1 + (std::ranges::partition_point(numbers, holds) - numbers.begin());
-}
-
-// The inputs that the node depends on. Integers come first, since they are the ones that can be out of range.
-std::vector<const Input*> inputs_behind(const Model& model, NodeId node, const Run& run) {
-  IdVector<ValueId, bool> is_behind(model.values.size());
-  const auto mark_reads = [&](const Node& reader) { for_each_read(reader, [&](ValueId id) { is_behind[id] = true; }); };
-  const auto holds_node = [&](GraphId body) { return std::ranges::contains(nested_nodes(model, body), node); };
-  for (const NodeId id : model.main().nodes | std::views::reverse) {
-    const Node& other = model.nodes[id];
-    const bool feeds = std::ranges::any_of(other.outputs, [&](ValueId out) -> bool { return out && is_behind[out]; });
-    if (id == node || feeds || std::ranges::any_of(bodies(other), holds_node)) mark_reads(other);
-  }
-  std::vector<const Input*> inputs;
-  for (const ValueId id : model.main().inputs) {
-    const auto input = std::ranges::find(run.inputs, model.values[id].name, &Input::name);
-    if (is_behind[id] && input != run.inputs.end()) inputs.push_back(&*input);
-  }
-  std::ranges::stable_partition(inputs, [](const Input* input) { return is_integer(input->tensor.dtype()); });
-  return inputs;
-}
-
-std::string describe_obstacle(const Model& model, const Run& run, const Reference::Failure& failure) {
-  std::string text = fmt::format("{}: {}", describe(model, failure.node), failure.error.message);
-  const std::vector<const Input*> behind = inputs_behind(model, failure.node, run);
-  if (behind.empty()) return text;
-  std::vector<std::string> names;
-  for (const Input* input : behind | std::views::take(4)) names.push_back(fmt::format("\"{}\"", input->name));
-  std::string entries;
-  for (const Input& input : run.inputs) {
-    if (is_container(input.tensor.dtype())) {
-      entries += fmt::format("\n        {}: {{items: [...]}}", yaml::quote(input.name));
-      continue;
-    }
-    const bool is_suspect = std::ranges::contains(behind, &input) &&
-                            (is_integer(input.tensor.dtype()) || !is_integer(behind[0]->tensor.dtype()));
-    entries += fmt::format("\n        {}: {{shape: {}, {}}}", yaml::quote(input.name), to_string(input.tensor.shape()),
-                           is_suspect || !input.seed ? "values: [...]" : "seed: 1");
-  }
-  return fmt::format(
-      "{}\n  That node depends on the input{} {}{}. Give --model a scenario with shapes and values that work:\n"
-      "    runs:\n    - inputs:{}",
-      text, behind.size() > 1 ? "s" : "", fmt::join(names, ", "), behind.size() > names.size() ? " and others" : "",
-      entries);
 }
 
 class InputSearcher {
@@ -143,30 +114,47 @@ class InputSearcher {
     const std::vector<SizeGroup> groups = size_groups(open_, open_.free_in(run));
     runs_left_ += 2;
     const InputTrial first = run_model(run, lattice.base, open_.lower_for(run, lattice.base, operators_));
-    // Any other failure is a limit or a missing kernel, and one that the run expects is what the user wants to test.
-    const bool needs_search = first.failure && first.failure->error.status == Status::invalid_input &&
-                              run.expect.status.value_or(Status::ok) == Status::ok;
-    const InputTrial best = needs_search ? find_base(run, groups, lattice.base, first) : first;
+    // No other input brings a missing kernel, and a failure that the run expects is what the user wants to test.
+    const Status status = first.obstacle ? first.obstacle->error.status : Status::ok;
+    const bool may_search = run.expect.status.value_or(Status::ok) == Status::ok;
+    const bool needs_base = !first.runs && (status == Status::invalid_input || status == Status::limit_exceeded);
+    InputTrial best = may_search && needs_base ? find_base(run, groups, lattice.base, first) : first;
+    if (may_search && best.runs) best = with_sound_values(run, lattice.base, std::move(best));
     if (best.runs && has_budget()) lattice.steps = find_steps(run, groups, lattice.base);
+    note_sizes_that_stay(run, lattice);
     found_.examples.push_back(best.runs ? best.inputs : run.inputs);
-    found_.obstacles.push_back(!best.runs && best.failure ? describe_obstacle(given_.model, run, *best.failure) : "");
+    const std::string obstacle = best.obstacle ? describe_obstacle(given_.model, run, *best.obstacle) : "";
+    found_.obstacles.push_back(best.runs ? "" : obstacle);
+    found_.doubts.push_back(best.runs ? obstacle : "");
     found_.rules.runs_differ |= !best.is_static;
     run_bytes_ = std::max(run_bytes_, best.bytes);
   }
 
   bool has_budget() const { return runs_left_ > 0 && inferences_left_ > 0; }
 
+  void note_sizes_that_stay(const Run& run, const SizeLattice& lattice) {
+    for (const std::size_t size : open_.free_in(run)) {
+      const auto& [bounds, input, axis] = open_[size];
+      const auto moves_it = [&](const SizeStep& step) { return step.growth[size] != 0; };
+      if (bounds.is_fixed() || std::ranges::any_of(lattice.steps, moves_it)) continue;
+      found_.sizes_that_stay.push_back(fmt::format("axis {} of \"{}\" is {}", axis, input->name, lattice.base[size]));
+    }
+  }
+
   InputTrial run_model(const Run& run, const SizeList& sizes, const Result<Program>& program) {
     --runs_left_;
+    return run_on_draw(0, run, sizes, program);
+  }
+
+  InputTrial run_on_draw(std::uint64_t draw, const Run& run, const SizeList& sizes, const Result<Program>& program) {
     const Model& model = given_.model;
-    generation::Choices choices(0);
+    generation::Choices choices(draw);
     const ValueFacts* facts = program ? &program->facts : nullptr;
-    InputTrial trial{draw_input_values(choices, model, run, open_, sizes, facts, found_.rules.constants).inputs};
+    InputTrial trial{draw_input_values(choices, model, run, open_, sizes, facts, found_.rules.values).inputs};
     const Reference reference = run_reference(model, trial.inputs, given_.options, operators_);
-    trial.runs = !reference.misfit &&
-                 std::ranges::all_of(model.main().outputs, [&](ValueId id) { return bool(reference.values[id]); });
-    if (!trial.runs && !reference.failures.empty()) trial.failure = reference.failures.front();
-    trial.values_computed = std::ranges::count_if(reference.values, [](const Tensor& value) { return bool(value); });
+    trial.runs = gives_all_outputs(model, reference);
+    trial.obstacle = first_obstacle(model, reference);
+    trial.sound_values = sound_values(reference);
     if (program) trial.bytes = generation::bytes_computed(*program);
     trial.is_static = program && is_static(*program);
     return trial;
@@ -178,7 +166,7 @@ class InputSearcher {
     return open_.lower_for(run, sizes, operators_);
   }
 
-  // Sets `base` and the constants if the model then runs. Else gives the trial that came furthest.
+  // Sets `base` and the rules for values if the model then runs. Else gives the trial that came furthest.
   InputTrial find_base(const Run& run, const std::vector<SizeGroup>& groups, SizeList& base, InputTrial best) {
     SizeList best_sizes = base;
     for (const SizeList& sizes : base_candidates(run, groups, base)) {
@@ -186,34 +174,53 @@ class InputSearcher {
       const Result<Program> program = infer(run, sizes);
       if (!program) continue;
       InputTrial trial = run_model(run, sizes, program);
-      if (!trial.runs && trial.values_computed <= best.values_computed) continue;
+      if (!trial.is_better_than(best)) continue;
       best = std::move(trial);
       best_sizes = sizes;
     }
-    const generation::ConstantInputs constants_before = found_.rules.constants;
-    for (bool advances = true; advances && best.failure;) advances = try_constants(run, best_sizes, best);
+    const generation::ValueRules rules_before = found_.rules.values;
+    const Result<Program> program = infer(run, best_sizes);
+    const auto run_again = [&] { return run_model(run, best_sizes, program); };
+    for (bool advances = true; advances && !best.runs;) advances = try_rules(run, run_again, best);
     if (best.runs) base = best_sizes;
-    if (!best.runs) found_.rules.constants = constants_before;
+    if (!best.runs) found_.rules.values = rules_before;
     return best;
   }
 
-  // Sizes, counts and steps that the graph does not explain are mostly valid as 1 or as 0.
-  bool try_constants(const Run& run, const SizeList& sizes, InputTrial& best) {
-    generation::ConstantInputs& constants = found_.rules.constants;
+  // Sets rules that avoid NaN and empty outputs, as far as any do. A few small values can miss a NaN by chance, so a
+  // cheap model is judged by the worst of several draws.
+  InputTrial with_sound_values(const Run& run, const SizeList& sizes, InputTrial best) {
+    constexpr std::size_t cheap_bytes_max = std::size_t{1} << 16;
+    const std::uint64_t draws = best.bytes <= cheap_bytes_max ? 8 : 1;
+    if (draws == 1 && !best.obstacle) return best;
     const Result<Program> program = infer(run, sizes);
-    for (const Input* input : inputs_behind(given_.model, best.failure->node, run)) {
-      const bool is_plain_data = is_host_only(input->tensor.dtype()) ||
-                                 (!is_integer(input->tensor.dtype()) && input->tensor.size() > limits::rank);
-      if (!input->seed || is_plain_data || constants.contains(input->name)) continue;
-      for (const std::int64_t constant : {1, 0}) {
-        if (!has_budget()) break;
-        constants[input->name] = constant;
-        InputTrial trial = run_model(run, sizes, program);
-        if (!trial.runs && trial.values_computed <= best.values_computed) continue;
+    const auto worst_draw = [&] {
+      InputTrial worst = run_model(run, sizes, program);
+      for (std::uint64_t draw = 1; draw < draws; ++draw) {
+        InputTrial other = run_on_draw(draw, run, sizes, program);
+        if (other.runs && other.obstacle && worst.is_better_than(other)) worst = std::move(other);
+      }
+      return worst;
+    };
+    if (draws > 1) best = worst_draw();
+    for (bool advances = true; advances;) advances = runs_left_ > input_search_runs_max / 2 && try_rules(run, worst_draw, best);
+    return best;
+  }
+
+  // Keeps the first rules with which the model comes further.
+  template <class RunAgain>
+  bool try_rules(const Run& run, RunAgain run_again, InputTrial& best) {
+    if (!best.obstacle) return false;
+    generation::ValueRules& rules = found_.rules.values;
+    const generation::ValueRules before = rules;
+    for (const generation::ValueRules& added : rules_to_try(given_.model, run, *best.obstacle)) {
+      if (!has_budget()) break;
+      for (const auto& [input, rule] : added) rules[input] = rule;
+      if (InputTrial trial = run_again(); trial.is_better_than(best)) {
         best = std::move(trial);
         return true;
       }
-      constants.erase(input->name);
+      rules = before;
     }
     return false;
   }
@@ -274,7 +281,7 @@ class InputSearcher {
     std::ranges::stable_sort(sets, {}, [](unsigned set) { return std::popcount(set); });
     std::map<unsigned, SizeList> steps;
     unsigned covered = 0;
-    for (const std::int64_t unit : {1, 2, 4, 8, 16, 32}) {
+    for (const std::int64_t unit : units_for(base)) {
       for (const unsigned set : sets) {
         if ((set & ~covered) == 0 || !has_budget()) continue;
         SizeList step(open_.count());

@@ -10,10 +10,10 @@ namespace fakenpu {
 
 struct InputSearch {
   generation::InputRules rules;
-  // By run: inputs on which the model runs. If there are none, those of the run, and in `obstacles` the node that
-  // fails, the inputs that it depends on and what to write in a scenario.
-  std::vector<std::vector<Input>> examples;
-  std::vector<std::string> obstacles;
+  std::vector<std::vector<Input>> examples;  // by run: inputs on which the model runs, or else those of the run
+  std::vector<std::string> obstacles;        // by run: what fails and what to do about it, or else empty
+  std::vector<std::string> doubts;  // likewise, for a run that works, but gives NaN or no elements
+  std::vector<std::string> sizes_that_stay;  // open ones, for which no second size works
 };
 
 // The most times that `search_inputs` runs the model, beyond twice for each run of the scenario.

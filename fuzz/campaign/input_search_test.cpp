@@ -1,5 +1,6 @@
 #include "fuzz/campaign/input_search.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -22,6 +23,7 @@ using testing::Contains;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 
 // The names of the inputs say nothing. `a` are tokens, `b` their mask, `c` their positions, and `d` and `e` a cache.
 constexpr std::string_view decoder_body = R"( => (float[] y)
@@ -145,6 +147,71 @@ TEST_F(InputsOfAModel, AnImageGetsSizesThatCanBeHalved) {
   std::set<std::int64_t> heights;
   for (const std::vector<Tensor>& run : drawn(15)) heights.insert(run[0].shape()[2]);
   EXPECT_THAT(heights, AllOf(Contains(8), Contains(16), Contains(24)));
+}
+
+TEST_F(InputsOfAModel, AnImageGrowsByPatchesOfAnySize) {
+  for (const int patch : {3, 14, 64}) {
+    search("(float[1,1,H,W] x)", fmt::format(" => (float[] y) {{ y = SpaceToDepth<blocksize = {}>(x) }}", patch),
+           fmt::format("H={0}..{1},W={0}", patch, 4 * patch));
+    std::set<std::int64_t> heights;
+    for (const std::vector<Tensor>& run : drawn(15)) heights.insert(run[0].shape()[2]);
+    EXPECT_THAT(heights, AllOf(Contains(patch), Contains(4 * patch)));
+    EXPECT_THAT(found_.sizes_that_stay, IsEmpty());
+  }
+}
+
+TEST_F(InputsOfAModel, ASizeThatCannotVaryIsNamed) {
+  search("(float[N] x)", " => (float[] y) <int64[2] shape = {1, 2}> { y = Reshape(x, shape) }");
+  EXPECT_THAT(found_.sizes_that_stay, ElementsAre("axis 0 of \"x\" is 2"));
+}
+
+TEST_F(InputsOfAModel, ACacheIsEmptyOnlyIfItsBoundSaysSo) {
+  for (const std::string bounds : {"", "P=0..8"}) {
+    search("(float[P] past, float[1] x)", " => (float[] y) { y = Concat<axis = 0>(past, x) }", bounds);
+    EXPECT_EQ(std::ranges::any_of(drawn(), [](const auto& run) { return run[0].size() == 0; }), !bounds.empty());
+  }
+}
+
+TEST_F(InputsOfAModel, FloatsStayInsideTheDomainOfAFunction) {
+  for (const std::string function : {"Log", "Sqrt", "Asin"}) {
+    search("(float[N] x, float[N] z)", " => (float[] y) { a = " + function + "(x)  y = Add(a, z) }");
+    std::set<float> xs, zs;
+    for (const std::vector<Tensor>& run : drawn(15)) {
+      xs.insert_range(run[0].as<float>());
+      zs.insert_range(run[1].as<float>());
+    }
+    EXPECT_GT(xs.size(), 8);
+    EXPECT_GT(*xs.begin(), 0);
+    EXPECT_EQ(*xs.rbegin() < 1, function == "Asin");
+    EXPECT_LT(*zs.begin(), 0);
+  }
+}
+
+TEST_F(InputsOfAModel, NoDivisorIsZero) {
+  for (const std::string type : {"uint8", "int64"}) {
+    search(fmt::format("({0}[1,N] a, {0}[1,N] b, {0}[1,N] mask)", type), " => (y) { q = Div(a, b)  y = Mod(q, mask) }");
+    EXPECT_FALSE(drawn(15).empty());
+  }
+}
+
+TEST_F(InputsOfAModel, BoxesHaveTheirCornersInOrder) {
+  search("(float[1,1,4,4] x, float[N,4] boxes, int64[N] image)", " => (float[] y) { y = RoiAlign(x, boxes, image) }");
+  std::set<float> corners;
+  for (const std::vector<Tensor>& run : drawn(15)) corners.insert_range(run[1].as<float>());
+  EXPECT_GT(corners.size(), 8);
+}
+
+TEST_F(InputsOfAModel, FedSizesLeaveNoOutputEmpty) {
+  search("(float[4] x, int64[1] from, int64[1] to)", " => (float[] y) { y = Slice(x, from, to) }");
+  for (const std::vector<Tensor>& run : drawn(5)) EXPECT_LT(run[1].integer(0), run[2].integer(0));
+  EXPECT_THAT(found_.doubts, Each(""));
+}
+
+TEST_F(InputsOfAModel, ANumberIsAtTimesWhatItIsComparedWith) {
+  search("(int64 rate)", " => (bool y) <int64 usual = {16000}> { y = Equal(rate, usual) }");
+  std::set<std::int64_t> rates;
+  for (const std::vector<Tensor>& run : drawn(15)) rates.insert(run[0].integer(0));
+  EXPECT_THAT(rates, ElementsAre(testing::_, 16000));
 }
 
 TEST_F(InputsOfAModel, ACountThatTheGraphDoesNotExplainIsFoundByTrial) {

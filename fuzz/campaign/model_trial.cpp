@@ -1,6 +1,7 @@
 #include "fuzz/campaign/model_trial.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -82,11 +83,21 @@ Result<ModelTrial> try_model(const Scenario& given, const Operators& operators, 
     const std::optional<Status> expected = runs[i].expect.status;
     plain.runs = {{.inputs = found ? found->examples[i] : runs[i].inputs, .expect = {.status = expected}}};
     FAKENPU_LET(status, try_run(plain, i + 1, checker));
-    if (status == Status::ok || status == expected) continue;
-    trial.failures.push_back(fmt::format("on the host CPU alone, run {} ends with {}", i + 1, name_of(status)));
-    if (found && !found->obstacles[i].empty()) trial.failures.back() += ": " + found->obstacles[i];
+    const std::string obstacle = found && !found->obstacles[i].empty() ? ": " + found->obstacles[i] : "";
+    if (status != Status::ok && status != expected) {
+      trial.obstacles.push_back(
+          fmt::format("on the host CPU alone, run {} ends with {}{}", i + 1, name_of(status), obstacle));
+      trial.warnings.push_back("some results may never be compared: " + trial.obstacles.back());
+    } else if (found && !found->doubts[i].empty()) {
+      trial.obstacles.push_back(fmt::format("in run {}, {}", i + 1, found->doubts[i]));
+    }
   }
-  if (found) trial.rules = std::make_shared<generation::InputRules>(std::move(found->rules));
+  if (!found) return trial;
+  if (!found->sizes_that_stay.empty()) {
+    trial.warnings.push_back(fmt::format("no other size was found on which the model runs, so in every case {}",
+                                         fmt::join(found->sizes_that_stay, ", and ")));
+  }
+  trial.rules = std::make_shared<generation::InputRules>(std::move(found->rules));
   return trial;
 }
 

@@ -12,8 +12,9 @@ namespace fakenpu {
 
 struct ModelTrial {
   std::shared_ptr<const generation::InputRules> rules;
-  // For each run that fails unexpectedly, since the campaign may never compare its results: why, and what to do.
-  std::vector<std::string> failures;
+  // For each run that fails unexpectedly, or gives NaN or nothing: why, and what to do if no case compares values.
+  std::vector<std::string> obstacles;
+  std::vector<std::string> warnings;  // of runs that fail, and of sizes that cannot vary
 };
 
 // The memory that each worker may give to a cache of results, without coming near the limit for a case.

@@ -57,6 +57,7 @@ class Searcher {
         progress_.startup.has_started() ? progress_.slowest_seconds : progress_.start_seconds;
     CheckOptions checks = options_of_case(index);
     checks.generated_model = !generator_.around;
+    checks.users_model = generator_.around.has_value();
     checks.given_devices = !generator_.fixed_devices.empty();
     Verdict verdict = progress_.startup.check(scenario, target_, checks, task_.harness, link_);
     longest.store(std::max(longest.load(relaxed), seconds_now() - began_), relaxed);
@@ -96,9 +97,11 @@ class Searcher {
     if (work.offloaded) count(progress_.offloaded);
     if (work.compared) count(progress_.compared);
     if (verdict.passed() && work.compared && work.offloaded) count(progress_.tested);
+    if (verdict.passed() && work.corrupted) count(progress_.hid_corruption);
     if (work.shows_offload) progress_.shows_offload.store(true, relaxed);
     for (const auto& [op, nodes] : work.operators) progress_.operators.add(op, nodes);
     for (const std::string& property : work.unjudged) progress_.unjudged.add(property, 1);
+    for (const std::string& part : work.untested) progress_.untested.add(part, 1);
     for (const std::string& fault : verdict.unfired_faults) progress_.unfired_faults.add(fault, 1);
   }
 

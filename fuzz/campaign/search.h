@@ -30,12 +30,14 @@ struct SearchProgress {
   std::atomic<std::uint64_t> offloaded;
   std::atomic<std::uint64_t> compared;
   std::atomic<std::uint64_t> tested;
+  std::atomic<std::uint64_t> hid_corruption;
   std::atomic<bool> shows_offload;
   SharedCounts operators;
   // The cases whose observation the properties have read, and those among them that could not show each property.
   std::atomic<std::uint64_t> observed;
   SharedCounts unjudged;
   SharedCounts unfired_faults;  // likewise, for each fault of the given devices
+  SharedCounts untested;        // and for each part of a user's model
   Startup startup;
 };
 

@@ -13,7 +13,7 @@ class RunDrawer {
  public:
   RunDrawer(const Scenario& given, const InputRules* rules, const Operators& operators)
       : model_(given.model), operators_(operators), open_(given), runs_(runs_to_vary(given)) {
-    if (rules != nullptr) rules_ = {rules->lattices, rules->constants};
+    if (rules != nullptr) rules_ = {rules->lattices, rules->values};
     for (std::size_t i = rules_.lattices.size(); i < runs_.size(); ++i)
       rules_.lattices.push_back(independent_sizes(open_, runs_[i]));
   }
@@ -24,7 +24,7 @@ class RunDrawer {
     const SizeLattice& lattice = rules_.lattices[which];
     const auto with_values = [&](const SizeList& sizes, const Result<Program>& program) {
       return draw_input_values(choices, model_, run, open_, sizes, program ? &program->facts : nullptr,
-                               rules_.constants);
+                               rules_.values);
     };
     // Networks that halve an image several times need it large, and often a multiple of a power of two.
     for (const Attempt attempt : {Attempt{choices.one_of({3, 8, 8, step_reach}), 1}, {3, 1}, {3, 1}, {3, 4}, {3, 32}}) {
@@ -35,7 +35,7 @@ class RunDrawer {
         return with_values(sizes, program);
     }
     if (has_inputs_with_roles(model_)) return with_values(lattice.base, open_.lower_for(run, lattice.base, operators_));
-    return draw_input_values(choices, model_, run, open_, lattice.base, nullptr, rules_.constants);
+    return draw_input_values(choices, model_, run, open_, lattice.base, nullptr, rules_.values);
   }
 
  private:
@@ -80,7 +80,8 @@ class RunDrawer {
     for (std::size_t size = 0; size < sizes.size(); ++size) {
       if (step[size] == 0) continue;
       const Dim& bounds = open_[size].bounds;
-      const std::int64_t smallest = std::min(std::max<std::int64_t>(bounds.min, 1), bounds.max);
+      // Few models take an empty input, unless their user says so.
+      const std::int64_t smallest = bounds.is_bounded() ? bounds.min : std::max<std::int64_t>(bounds.min, 1);
       least = std::max(least, -rounded_down(sizes[size] - smallest, step[size]));
       least_not_empty = std::max(least_not_empty, -rounded_down(sizes[size] - 1, step[size]));
       if (bounds.max < INT32_MAX) most = std::min(most, rounded_down(bounds.max - sizes[size], step[size]));

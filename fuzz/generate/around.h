@@ -28,7 +28,7 @@ struct SizeLattice {
 // How to vary the inputs of a user's model so that it still runs. `search_inputs` learns this by trial.
 struct InputRules {
   std::vector<SizeLattice> lattices;  // by run
-  ConstantInputs constants;
+  ValueRules values;
   // If there are any, most runs are one of these, whose nodes a cache of results has already computed.
   std::vector<Run> common_runs;
   bool runs_differ = true;  // false if every run takes the same steps on the same shapes, whatever its values

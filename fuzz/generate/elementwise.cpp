@@ -108,6 +108,13 @@ void add_product(const Site& site) {
   emit_binary(site, other, {site.x.dtype, other.dims, site.x.magnitude * other.operand.magnitude});
 }
 
+// On operands of its own, since a device may saturate where a CPU wraps.
+void add_short_arithmetic(const Site& site) {
+  const DType dtype = site.x.dtype;
+  const ValueId first = site.builder.input_within(dtype, site.x.dims, 100, 180).id;
+  site.emit({first, site.ranged(dtype, site.x.dims, 0, 100)}, {dtype, site.x.dims, 18'000, true});
+}
+
 // Constants are at least 1/8 from zero.
 void add_quotient(const Site& site) {
   Builder& builder = site.builder;
@@ -250,6 +257,7 @@ std::span<const Recipe> elementwise_recipes() {
   constexpr Want exact_float{.types = floats, .exact = true};
   constexpr Want exact_number{.types = numbers, .exact = true};
   constexpr Want whole_number{.types = integers | bytes | shorts};
+  constexpr Want short_integer{.types = shorts, .feedable = true};
   static constexpr Recipe recipes[] = {
       {"Identity", arithmetic, 1, add_copy, {}, 7},
       {"Neg", arithmetic, 3, add_negation, any_number, 7},
@@ -261,6 +269,9 @@ std::span<const Recipe> elementwise_recipes() {
       {"Min", arithmetic, 1, add_variadic, any_number},
       {"Max", arithmetic, 1, add_variadic, any_number},
       {"Sum", arithmetic, 1, add_variadic, any_float},
+      {"Add", logic, 1, add_short_arithmetic, short_integer, 14},
+      {"Sub", logic, 1, add_short_arithmetic, short_integer, 14},
+      {"Mul", logic, 1, add_short_arithmetic, short_integer, 14},
       {"Sign", logic, 1, add_sign, exact_number},
       {"Floor", logic, 1, add_rounding, exact_float},
       {"Ceil", logic, 1, add_rounding, exact_float},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -105,6 +106,7 @@ class RoleFinder {
     } else {
       note_lookups(node, operand, copy.added);
       used_as_mask_ |= reads_as_mask(node, operand, other);
+      if (is_integer(input_.dtype)) note_telling_values(node, operand, other, copy.added);
     }
 
     const bool is_shift = node.is("Add") || (node.is("Sub") && operand == 0);
@@ -126,6 +128,13 @@ class RoleFinder {
     if (node.is("Equal")) return other == 0.0 || other == 1.0;
     const std::string op = qualified_op(node);
     return std::ranges::contains(mask_operands, std::pair<std::string_view, std::size_t>(op, operand));
+  }
+
+  void note_telling_values(const Node& node, std::size_t operand, std::optional<double> other, std::int64_t added) {
+    if ((node.is("Div") || node.is("Mod")) && operand == 1) role_.zero_divisor = -added;
+    const bool is_single = input_.dims && std::ranges::all_of(*input_.dims, [](auto& dim) { return dim.size == 1; });
+    if (node.is("Equal") && is_single && other && std::abs(*other) < 0x1p31)
+      role_.awaited = static_cast<std::int64_t>(*other) - added;
   }
 
   void note_lookups(const Node& node, std::size_t operand, std::int64_t added) {

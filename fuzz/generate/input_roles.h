@@ -14,6 +14,8 @@ struct InputRole {
   bool is_mask = false;          // ones for tokens and zeros for padding, along its last axis
   bool is_positions = false;     // consecutive numbers along its last axis
   bool may_pad = true;           // false where kernels work out the length of a cache from the mask
+  std::optional<std::int64_t> zero_divisor;  // the value that would make it a divisor of zero, among integers
+  std::optional<std::int64_t> awaited;       // a single number is compared with this, as a sample rate is
 };
 
 // False for floats that are plainly data, such as an image or a cache.

@@ -1,7 +1,10 @@
 #include "fuzz/generate/input_values.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 #include <utility>
+#include <vector>
 
 #include "fuzz/generate/input_roles.h"
 #include "scenarios/format/seeded.h"
@@ -63,6 +66,30 @@ Tensor repeated_to_shape(const Tensor& pattern, const Shape& shape) {
   return tensor;
 }
 
+Tensor filled_with(std::int64_t number, DType dtype, const Shape& shape) {
+  return repeated_to_shape(Tensor::of_integers(dtype, {}, {number}), shape);
+}
+
+Tensor draw_by_rule(Choices& choices, DType dtype, const Shape& shape, ValueRule rule) {
+  if (rule == ValueRule::zeros || rule == ValueRule::ones) return filled_with(rule == ValueRule::ones ? 1 : 0, dtype, shape);
+  const Tensor seeded = seeded_tensor(dtype, shape, choices.seed());
+  const double scale = rule == ValueRule::fractions ? 7.0 / 32 : 1;  // seeded values reach 4
+  std::vector<double> numbers(seeded.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = std::abs(seeded.number(i)) * scale;
+  if (rule == ValueRule::boxes && !numbers.empty()) {
+    for (const auto box : numbers | std::views::chunk(row_length(shape))) std::ranges::sort(box);
+  }
+  return Tensor::of_numbers(dtype, shape, numbers);
+}
+
+void keep_out(std::int64_t number, Input& input) {
+  input.seed.reset();
+  input.tensor = input.tensor.clone();
+  for (std::size_t i = 0; i < input.tensor.size(); ++i) {
+    if (input.tensor.integer(i) == number) input.tensor.set_integer(i, number + 1);
+  }
+}
+
 // As far as the type holds them exactly.
 Range narrowed_to_type(Range range, DType dtype) {
   const int digits = is_integer(dtype) ? bits_of(dtype) - (is_signed_integer(dtype) ? 1 : 0) : bits_of(dtype) / 2;
@@ -86,7 +113,7 @@ bool has_inputs_with_roles(const Model& model) {
 }
 
 Run draw_input_values(Choices& choices, const Model& model, const Run& run, const OpenSizes& open,
-                      const SizeList& sizes, const ValueFacts* facts, const ConstantInputs& constants) {
+                      const SizeList& sizes, const ValueFacts* facts, const ValueRules& rules) {
   std::vector<InputRole> roles;
   std::int64_t mask_length = 0;
   for (const Input& input : run.inputs) {
@@ -104,8 +131,10 @@ Run draw_input_values(Choices& choices, const Model& model, const Run& run, cons
     const Range without_table{0, std::max<std::int64_t>(mask_length, row_length(shape)) + 63};
     const Range range = narrowed_to_type(role.indices.value_or(without_table), dtype);
     const std::uint64_t given_seed = *std::exchange(input.seed, std::nullopt);
-    if (const auto constant = constants.find(input.name); constant != constants.end()) {
-      input.tensor = repeated_to_shape(Tensor::of_integers(dtype, {}, {constant->second}), shape);
+    if (const auto rule = rules.find(input.name); rule != rules.end()) {
+      input.tensor = draw_by_rule(choices, dtype, shape, rule->second);
+    } else if (role.awaited && choices.one_in(2)) {
+      input.tensor = filled_with(*role.awaited, dtype, shape);
     } else if (role.is_mask) {
       input.tensor = draw_padding_mask(choices, dtype, shape, role.may_pad);
     } else if (role.is_positions) {
@@ -121,6 +150,7 @@ Run draw_input_values(Choices& choices, const Model& model, const Run& run, cons
     } else {
       input.seed = given_seed;
     }
+    if (role.zero_divisor) keep_out(*role.zero_divisor, input);
   }
   return drawn;
 }

@@ -27,6 +27,8 @@ struct Slide {
 // or would be negative.
 Slide draw_slide(Choices& choices, int size, std::string_view auto_pad, bool may_dilate) {
   Slide slide{choices.one_of({1, 2, 3, 3, 3, 5}), choices.one_of({1, 1, 1, 2, 2, 3})};
+  // The first layer of a network: a ResNet's stem, or patches.
+  if (choices.one_in(8)) slide = choices.one_of<Slide>({{7, 2}, {7, 4}, {4, 4}});
   if (auto_pad.starts_with("SAME")) {
     slide.stride = std::min(slide.stride, slide.kernel);
     return slide;

@@ -27,6 +27,8 @@ struct CheckOptions {
   bool given_devices = false;
   // The model is as the generator made it, so what it declares of its outputs is true.
   bool generated_model = false;
+  // The model is the same in each case of a campaign, so its parts are worth naming.
+  bool users_model = false;
 };
 
 // What a generated case breaks if it is not a valid scenario.
@@ -39,6 +41,8 @@ struct CheckedWork {
   bool shows_offload = false;                      // the target tells where nodes run, so `offloaded` can be known
   std::map<std::string, std::uint64_t> operators;  // the nodes that such devices executed
   std::vector<std::string> unjudged;               // properties that the observation could not show
+  std::vector<std::string> untested;               // with `users_model`: outputs not compared, and bodies not run
+  bool corrupted = false;                          // with `given_devices`: one gave a wrong value that should show
 };
 
 struct Verdict {

@@ -45,7 +45,8 @@ struct Evidence {
   const Planning* planning;                     // for our own runtime only
   // Why no runtime could have prepared the scenario, if this one did not: a bad model, bad bounds or a limit.
   std::optional<Error> bad_scenario;
-  mutable bool compared_values = false;  // `same_results` sets it once it has held an output to a bound
+  // `same_results` sets one once it has held that output to a bound.
+  mutable std::vector<bool> compared_outputs = std::vector<bool>(scenario.model.main().outputs.size());
 
  private:
   mutable std::optional<Observation> controls_[2];

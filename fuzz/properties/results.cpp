@@ -6,6 +6,7 @@
 #include "fuzz/properties/half_nodes.h"
 #include "fuzz/properties/precisions.h"
 #include "fuzz/properties/properties.h"
+#include "fuzz/properties/undefined.h"
 #include "fuzz/rounding/bounds.h"
 #include "sim/base/enum_names.h"
 
@@ -44,7 +45,9 @@ class RunOutputs {
                     model_.main().outputs.size());
     }
     for (std::size_t output = 0; output < result_.outputs.size(); ++output) {
-      if (auto finding = judge_output(output)) return with_control(output, *std::move(finding));
+      Judgement finding = judge_output(output);
+      if (finding && !is_left_open(output)) return with_control(output, *std::move(finding));
+      if (finding) evidence_.compared_outputs[output] = false;
     }
     if (maybe_rounded_.empty() || !has_call([](const LogEntry& call) { return call.kind == EntryKind::execute; }))
       return std::nullopt;
@@ -53,6 +56,18 @@ class RunOutputs {
   }
 
  private:
+  bool is_left_open(std::size_t output) const {
+    return evidence_.traits.rounding != Rounding::exact && result_.outputs[output].dtype() == expected(output).dtype() &&
+           rests_on_undefined(model_.main().outputs[output], model_, reference_);
+  }
+
+  // A NaN stays one whatever went wrong before it.
+  void note_compared(std::size_t output) const {
+    const Tensor& due = expected(output);
+    for (std::size_t i = 0; i < due.size() && !evidence_.compared_outputs[output]; ++i)
+      evidence_.compared_outputs[output] = !is_float(due.dtype()) || !std::isnan(due.number(i));
+  }
+
   Judgement judge_output(std::size_t output) {
     const Tensor& actual = result_.outputs[output];
     const Tensor& due = expected(output);
@@ -69,7 +84,7 @@ class RunOutputs {
     if (!rounds || actual == due || (tolerance && same_shape && is_float(due.dtype()))) {
       const bool accepts_all =
           tolerance && is_float(due.dtype()) && std::isinf(tolerance->absolute + tolerance->relative);
-      evidence_.compared_values |= actual.size() > 0 && !accepts_all;
+      if (!accepts_all) note_compared(output);
       const auto difference = first_difference(actual, due, tolerance);
       return difference ? broken("values", "{}: {}", place(output), *difference) : Judgement();
     }
@@ -77,7 +92,7 @@ class RunOutputs {
     if (!bounds_)
       bounds_.emplace(evidence_.scenario, run_, reference_, evidence_.operators, stated_precisions(evidence_));
     const Comparison comparison = bounds_->compare(output, actual);
-    evidence_.compared_values |= comparison.outcome != Comparison::Outcome::unbounded && actual.size() > 0;
+    if (comparison.outcome != Comparison::Outcome::unbounded) note_compared(output);
     if (is_wrong(comparison)) return wrong_output(output, comparison);
     if (!tolerance) maybe_rounded_.push_back(output);
     return std::nullopt;
@@ -134,7 +149,7 @@ class RunOutputs {
       const Tensor& actual = result_.outputs[output];
       const Tensor* due = output_of(again, output);
       if (due == nullptr || *due == actual) continue;
-      evidence_.compared_values = true;
+      evidence_.compared_outputs[output] = true;
       return shown_by(Finding::ShownBy::no_corruption,
                       due->shape() != actual.shape()
                           ? broken("shape", "{} has shape {}, expected {}", place(output), to_string(actual.shape()),

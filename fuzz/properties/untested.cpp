@@ -67,11 +67,15 @@ bool is_expected_not_to_fire(const InjectedFault& injected, const Evidence& evid
   });
 }
 
+bool should_show(const InjectedFault& injected, const Evidence& evidence) {
+  return injected.has_fired && injected.fault.kind == FaultKind::corrupt && !evidence.observation.tolerance;
+}
+
 std::optional<std::string> untested_fault(const Evidence& evidence, const CheckOptions& options) {
   for (const InjectedFault& injected : injected_faults(evidence)) {
     const Fault& fault = injected.fault;
     if (injected.has_fired) {
-      if (options.given_devices && fault.kind == FaultKind::corrupt && !evidence.observation.tolerance)
+      if (options.given_devices && should_show(injected, evidence))
         return fmt::format("the fault {} fired, but no output shows its wrong value", injected.name());
       continue;
     }
@@ -117,6 +121,32 @@ std::vector<std::string> unfired_faults(const Evidence& evidence) {
     if (evidence.log && !injected.has_fired) names.push_back(injected.name());
   }
   return names;
+}
+
+bool has_corruption_to_show(const Evidence& evidence) {
+  return std::ranges::any_of(injected_faults(evidence), [&](const auto& one) { return should_show(one, evidence); });
+}
+
+std::vector<std::string> untested_parts(const Evidence& evidence) {
+  const Model& model = evidence.scenario.model;
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < evidence.compared_outputs.size(); ++i) {
+    std::string name = fmt::format("output \"{}\"", model.values[model.main().outputs[i]].name);
+    if (!evidence.compared_outputs[i] && !std::ranges::contains(parts, name)) parts.push_back(std::move(name));
+  }
+  const auto has_run = [&](NodeId node) {
+    return std::ranges::any_of(evidence.truths, [&](const Truth& truth) {
+      return std::ranges::any_of(model.nodes[node].outputs, [&](ValueId out) { return out && truth.reference.values[out]; });
+    });
+  };
+  for (const NodeId id : model.nodes.ids()) {
+    for (const Attribute& attribute : model.nodes[id].attributes) {
+      const auto* body = model.nodes[id].is_control_flow() ? std::get_if<GraphId>(&attribute.data) : nullptr;
+      if (body != nullptr && !model.graphs[*body].nodes.empty() && std::ranges::none_of(model.graphs[*body].nodes, has_run))
+        parts.push_back(fmt::format("{} of \"{}\"", attribute.name, label(model, id)));
+    }
+  }
+  return parts;
 }
 
 std::optional<std::string> why_untested(const Evidence& evidence, const CheckOptions& options) {

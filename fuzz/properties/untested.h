@@ -16,4 +16,10 @@ std::vector<std::string> unfired_faults(const Evidence& evidence);
 // Why a file that breaks nothing is still no pass, if it is none. docs/scenarios.md has the rules.
 std::optional<std::string> why_untested(const Evidence& evidence, const CheckOptions& options);
 
+// Whether a device gave a wrong value on purpose, and no tolerance of the user's may cover it.
+bool has_corruption_to_show(const Evidence& evidence);
+
+// The outputs that no run compared, and the bodies that none entered.
+std::vector<std::string> untested_parts(const Evidence& evidence);
+
 }  // namespace fakenpu

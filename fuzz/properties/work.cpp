@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fuzz/properties/labels.h"
 #include "fuzz/properties/properties.h"
 #include "sim/base/id_table.h"
@@ -43,7 +45,7 @@ void count_reported(const Evidence& evidence, CheckedWork& work) {
 }  // namespace
 
 CheckedWork work_checked(const Evidence& evidence) {
-  CheckedWork work{.compared = evidence.compared_values,
+  CheckedWork work{.compared = std::ranges::contains(evidence.compared_outputs, true),
                    .shows_offload = evidence.log || !evidence.observation.steps.empty() ||
                                     evidence.traits.fake_devices != Support::unstated};
   evidence.log ? count_logged(*evidence.log, work) : count_reported(evidence, work);

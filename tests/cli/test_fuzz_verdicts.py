@@ -79,6 +79,46 @@ def test_a_campaign_names_the_faults_that_never_fired_and_needs_one_to_fire(fake
     assert fakenpu.json(*flags, status=0)["unfired_faults"] == ['corrupt at execute of Det on "npu"']
 
 
+def around(graph):
+    Path("model.onnxtxt").write_text(HEADER + graph)
+    return [*FUZZ, "--cases", 30, "--model", "model.onnxtxt"]
+
+
+def test_a_corruption_that_no_output_can_show_is_no_pass(fakenpu):
+    graph = "g (float[N] x) => (float[N] y, float[N] z) { a = Neg(x) r = RandomNormalLike(x) y = Add(a, r) z = Abs(x) }"
+    result = fakenpu.run(*around(graph), *corrupting("Neg"), status=2)
+    assert "but no output showed its wrong value" in result.stderr
+
+
+def test_outputs_that_are_always_nan_are_not_compared(fakenpu):
+    result = fakenpu.run(*around("g (float[N] x) => (float[N] y) { a = Exp(x) b = Neg(a) y = Sqrt(b) }"), status=2)
+    assert "no values were compared" in result.stderr
+    assert 'node "y" (Sqrt): it gives NaN' in result.stderr
+
+
+def test_a_campaign_names_what_no_case_tested(fakenpu):
+    graph = """g (float[2] x) => (float[2] y, float[2] r) <float large = {100}> {
+      r = RandomNormalLike(x)  most = ReduceMax<keepdims = 0>(x)  c = Greater(most, large)
+      y = If(c) <then_branch = t () => (float[2] a) { a = Abs(x) }, else_branch = e () => (float[2] b) { b = Neg(x) }>
+    }"""
+    assert fakenpu.json(*around(graph), status=0)["untested"] == ['output "r"', 'then_branch of "y"']
+    Path("npu.yaml").write_text("{name: npu, ops: [Relu, DFT]}")
+    assert fakenpu.json(*FUZZ, "--cases", 30, "--device", "npu.yaml", status=0)["untested"] == ["DFT"]
+
+
+@pytest.mark.parametrize("last", ["y = Cast<to = 6>(l)", "y = ReduceMax(l)", "y = MaxPool<kernel_shape = [2]>(l)"])
+def test_what_onnx_leaves_undefined_is_no_finding(fakenpu, last):
+    output = "int32" if "Cast" in last else "float"
+    graph = f"g (float[1,1,8] x) => ({output}[1,1,?] y, float[1,1,8] s) {{ s = Sin(x) n = Neg(s) l = Log(n) {last} }}"
+    fakenpu.run(*around(graph), "--target", "ort", status=0)
+
+
+def test_a_crash_on_an_input_that_is_invalid_for_the_model_is_no_finding(fakenpu):
+    graph = "g (uint8[1] a, uint8[1] b) => (uint8[1] y) <uint8 half = {2}> { d = Div(b, half) y = Mod(a, d) }"
+    reasons = fakenpu.json(*around(graph), "--target", "ort", status=0)["skip_reasons"]
+    assert all("the model is undefined" in reason for reason in reasons)
+
+
 def test_compare_ignores_no_flag_in_silence(fakenpu, scenario):
     assert fakenpu.run("compare", scenario(), "--jobs", 1, status=0).stderr == ""
     for flag in "--jobs", "--seed", "--cases", "--time":

@@ -140,6 +140,11 @@ TEST(ForeignOperators, TakeDeclaredSizesWhereInferenceLeavesThemOpen) {
             "float32[1..8,5]");
 }
 
+TEST(ForeignOperators, RefuseARemainderOfZero) {
+  EXPECT_THAT(compute(*make_all_operators(), "<int64 a = {1}, int64 b = {0}> { y = Mod(a, b) }"),
+              HasSubstr("invalid_input"));
+}
+
 // The division by zero stops the process on x86 only.
 #ifdef __x86_64__
 TEST(ForeignOperators, RefuseANodeThatCrashesInference) {
@@ -152,7 +157,7 @@ TEST(DryRunKernels, ComputeAsUsualAndOutliveACrash) {
   const auto operators = make_all_operators();
   const DryRunKernels guarded(*operators);
   EXPECT_EQ(compute(guarded, cumulative_sum), "[3] 1 3 6");
-  EXPECT_THAT(compute(guarded, "<int64 a = {1}, int64 b = {0}> { y = Mod(a, b) }"), HasSubstr("invalid_input"));
+  EXPECT_THAT(compute(guarded, "<int32 a = {-2147483648}, int32 b = {-1}> { y = Mod(a, b) }"), HasSubstr("crashes"));
 }
 #endif
 

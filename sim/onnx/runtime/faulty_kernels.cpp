@@ -46,6 +46,16 @@ Result<> compute_between_casts(const ComputeCall& call, const Operators& kernels
   return {};
 }
 
+// The processor would stop the process.
+bool divides_by_zero(const ComputeCall& call) {
+  if ((!call.node.is("Div") && !call.node.is("Mod")) || call.inputs.size() != 2 || call.inputs[1] == nullptr) return false;
+  const Tensor& divisor = *call.inputs[1];
+  for (std::size_t i = 0; is_integer(divisor.dtype()) && call.inputs[0]->size() > 0 && i < divisor.size(); ++i) {
+    if (divisor.integer(i) == 0) return true;
+  }
+  return false;
+}
+
 bool pads_to_same_size(const Node& pool) { return pool.attribute_or<std::string>("auto_pad", "").starts_with("SAME"); }
 
 bool may_miscount_padding(const Node& node) {
@@ -104,6 +114,7 @@ Result<> pool_and_count_padding(const ComputeCall& call, const Operators& kernel
 
 std::optional<Result<>> compute_round_faulty_kernel(const ComputeCall& call, const Operators& kernels) {
   if (call.inputs.empty() || call.inputs[0] == nullptr) return std::nullopt;
+  if (divides_by_zero(call)) return fail(Status::invalid_input, "integer division by zero");
   const bool miscounts = may_miscount_padding(call.node);
   // A pool too, so that it is rounded to float16 only once.
   if (call.inputs[0]->dtype() == DType::float16 && (call.node.is("Attention") || miscounts))
