@@ -1,7 +1,9 @@
 """The `fake_npu` fixture, with each way in which an application may ask ONNX Runtime for its NPU."""
 
+import contextlib
 import gc
 import json
+import multiprocessing
 from pathlib import Path
 
 import numpy as np
@@ -201,12 +203,55 @@ def test_only_the_step_that_failed_can_make_up_for_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "rule"),
-    [({"providers": [CPU, QNN]}, "taken"), ({"providers": [QNN, CPU], "provider_options": [{}]}, "fallback")],
+    [
+        ({"providers": [CPU, QNN]}, "taken"),
+        ({"providers": [QNN, CPU], "provider_options": [{}]}, "fallback"),
+        ({"providers": [[QNN, VENDOR], CPU]}, "fallback"),  # as read from JSON
+    ],
 )
 def test_a_session_that_asks_wrongly_shows_beside_one_that_worked(fake_npu, arguments, rule):
     npu = fake_npu(ALL, provider=QNN)
     assert run(by_name()) == run(InferenceSession(CHAIN, **arguments)) == Y
     assert (npu.executions, [refusal.rule for refusal in npu.refusals]) == (1, [rule])
+
+
+def test_a_session_that_fails_after_compiling_is_not_on_the_fake(fake_npu, tmp_path):
+    npu = fake_npu(ALL, provider=QNN)
+    run(by_name())
+    options = ort.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "optimized.onnx")
+    with pytest.raises(Exception, match="compiled nodes"):
+        by_name(options=options)
+    assert set(npu.placement.values()) == {"cpu"}
+    assert all(refusal.rule == "failure" and "compiled nodes" in refusal.reason for refusal in npu.refusals)
+
+
+def test_the_report_says_why_no_session_started(fake_npu, tmp_path):
+    npu = fake_npu(ALL, provider=QNN)
+    with pytest.raises(Exception, match="NO_SUCHFILE"):
+        by_name(tmp_path / "missing.onnx")
+    assert "missing.onnx" in npu.summary() and not npu.refusals
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_sessions_of_a_forked_worker_count(fake_npu):
+    npu = fake_npu({"ops": ["Neg", "Abs", "Add"]}, provider=QNN)
+    model = parse("(float[N] x) => (float[N] z) { n = Neg(x)  z = Sin(n) }")
+    worker = multiprocessing.get_context("fork").Process(target=lambda: run(by_name(model)))
+    worker.start()
+    worker.join()
+    run(by_name())
+    assert [session.executions for session in npu.sessions] == [1, 1]
+    assert [refusal.op for refusal in npu.refusals] == ["Sin"]
+
+
+def all_or_nothing():
+    options = ort.SessionOptions()
+    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    try:
+        return InferenceSession(CHAIN, options, providers=[QNN])
+    except Exception:
+        return InferenceSession(CHAIN)
 
 
 def if_available():
@@ -219,6 +264,7 @@ def if_available():
     [
         ({"profile": {"ops": ["Det"]}, "provider": QNN}, by_name, "no node was placed"),
         ({"profile": ALL, "provider": "QnnExecutionProvider"}, by_name, "no node was placed"),
+        ({"profile": {"ops": ["Det"]}, "provider": QNN}, all_or_nothing, "no node was placed"),
         ({"profile": ALL}, if_available, "no node was placed"),
         ({"profile": {**ALL, "faults": [{"at": "execute", "kind": "dead", "call": 2}]}}, by_policy, "execute call 2"),
     ],
@@ -383,12 +429,26 @@ def test_a_bad_fault_is_refused_at_once(fake_npu):
         fake_npu(ALL).inject("corrupt", at="compile")
 
 
-@pytest.mark.parametrize("application", [by_name, by_policy])
-@pytest.mark.parametrize("settings", [{"profile": ALL, "bounds": "x[1.."}, {"profile": {"ops": ["ADD"]}}])
+def by_compiling():
+    options = ort.SessionOptions()
+    options.add_provider(QNN, VENDOR)
+    ort.ModelCompiler(options, CHAIN, embed_compiled_data_into_model=True).compile_to_bytes()
+
+
+@pytest.mark.parametrize("application", [by_name, by_policy, by_compiling])
+@pytest.mark.parametrize(
+    "settings",
+    [{"profile": ALL, "bounds": "x[1.."}, {"profile": ALL, "bounds": "z[1]"}, {"profile": {"ops": ["ADD"]}}],
+)
 def test_bad_settings_do_not_become_a_fallback(fake_npu, settings, application):
-    fake_npu(**settings, provider=QNN)
-    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD.*TFLite's name"):
+    npu = fake_npu(**settings, provider=QNN)
+    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD.*TFLite's name"), contextlib.suppress(Exception):
         application()
+    # A bare `except`, or a thread, keeps even that failure from pytest.
+    assert npu.executions == 0
+    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD.*TFLite's name"):
+        check_pass(installed)
+    npu.settings_error = None
 
 
 class TestASessionThatOutlivesTheTest:

@@ -65,9 +65,11 @@ def test_a_failed_compile_shows(fake_npu, model):
 
 
 def test_a_profile_that_the_delegate_refuses_does_not_become_a_fallback(fake_npu, model):
-    fake_npu({"ops": "*", "device_memory": True})
+    npu = fake_npu({"ops": "*", "device_memory": True})
     with pytest.raises(pytest.fail.Exception, match="device_memory"):
         Application(model)
+    assert "device_memory" in npu.settings_error
+    npu.settings_error = None
 
 
 # TFLite's own finaliser stumbles over a delegate that did not load.

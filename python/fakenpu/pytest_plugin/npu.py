@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import pytest
 
 from fakenpu.pytest_plugin.profiles import Profile, to_yaml
 from fakenpu.pytest_plugin.trace import Refusal, Session
@@ -30,12 +33,14 @@ class FakeNpu:
         self._faults = list(profile.faults)  # and then the injected ones, at the positions that the trace gives
         self.was_read = False  # whether anything has looked at what it did
         self.asked_instead: dict[str, bool] = {}  # the other providers and delegates, and whether each is missing
+        self.was_passed_over = False  # whether an InferenceSession was made without it
+        self.settings_error: str | None = None  # why a plugin refused the test's profile or bounds
 
     @property
     def sessions(self) -> list[Session]:
         self.was_read = True
         # A policy may pass the fake over, and then no trace appears.
-        return [session for session in self._sessions if session.fallback or session.has_started]
+        return [session for session in self._all_sessions() if session.fallback or session.has_started]
 
     @property
     def executions(self) -> int:
@@ -86,6 +91,8 @@ class FakeNpu:
     def summary(self) -> str:
         """What the report of a failed test shows."""
         if not self.sessions:
+            if errors := [session.error for session in self._sessions if session.error]:
+                return f"{self.profile.name}: the session that asked for it could not be made: {errors[-1]}"
             roles = [f"the provider {self.provider}"] if self.provider else []
             roles.append(f"the TFLite delegate {self.delegate}" if self.delegate else "any TFLite delegate")
             text = f"{self.profile.name}: nothing in this process asked for it; it stands in for {' and '.join(roles)}"
@@ -102,7 +109,7 @@ class FakeNpu:
 
     def open_session(self, options: Mapping[Any, Any], *, offers_repeat: bool) -> tuple[Session, dict[str, str]]:
         """Notes a session that the application asks for with `options`. The plugin gets those returned instead."""
-        trace = self._folder / f"{next(self._numbers)}.jsonl"
+        trace = self._folder / f"{os.getpid()}-{next(self._numbers)}.{'ort' if offers_repeat else 'tflite'}"
         session = Session({str(key): str(value) for key, value in options.items()}, trace, offers_repeat)
         self._sessions.append(session)
         return session, {
@@ -112,9 +119,21 @@ class FakeNpu:
             "fault_scope": str(self._folder),
         }
 
+    def reject_settings(self, error: Exception) -> None:
+        """Fails the test. The application would take an ordinary exception for a missing device, and carry on."""
+        self.settings_error = f"fake_npu: {error}"
+        pytest.fail(self.settings_error, pytrace=False)
+
     def keep_traces(self) -> None:
-        for session in self._sessions:
+        for session in self._all_sessions():
             session.keep_trace()
+
+    def _all_sessions(self) -> list[Session]:
+        """A forked process inherits the fake, and only their traces tell of the sessions that it makes."""
+        traces = {*self._folder.glob("*.ort"), *self._folder.glob("*.tflite")}
+        for trace in sorted(traces - {session.trace for session in self._sessions}):
+            self._sessions.append(Session({}, trace, offers_repeat=trace.suffix == ".ort"))
+        return self._sessions
 
     def _fired(self) -> set[int]:
         return {event["fault_index"] for session in self.sessions for event in session.events if "fault" in event}

@@ -6,8 +6,6 @@ import weakref
 from dataclasses import dataclass, field
 from typing import Any
 
-import pytest
-
 from fakenpu.pytest_plugin.imports import wraps
 from fakenpu.pytest_plugin.npu import FakeNpu, installed
 from fakenpu.pytest_plugin.ort_options import (
@@ -76,9 +74,7 @@ def wrap_sessions(ort: Any) -> None:
                     self._provider_options[npu.provider] = dict(session.options)
         except Exception as failure:
             self._sess_options, state.error = options, str(failure)
-            for session in state.fakes.values():
-                session.error = state.error
-            _check_fakes_started(state.fakes, failure)
+            _note_failure(state.fakes, failure)
             raise
         finally:
             state.native_attributes |= set(vars(self)) - attributes
@@ -103,8 +99,19 @@ def wrap_sessions(ort: Any) -> None:
     def _(original: Any, self: Any, sess_options: Any, *arguments: Any, **keywords: Any) -> None:
         fakes, settings = _open_sessions(sess_options, None)
         if fakes:
-            sess_options = self._fakenpu = _options_with_fakes(ort, sess_options, None, None, fakes, settings)
+            sess_options = _options_with_fakes(ort, sess_options, None, None, fakes, settings)
+        self._fakenpu = _State(fakes=fakes, options=sess_options)
         original(self, sess_options, *arguments, **keywords)
+
+    for method in [name for name in vars(ort.ModelCompiler) if name.startswith("compile_to_")]:
+
+        @wraps(ort.ModelCompiler, method)
+        def _(original: Any, self: Any, *arguments: Any, **keywords: Any) -> Any:
+            try:
+                return original(self, *arguments, **keywords)
+            except Exception as failure:
+                _note_failure(self._fakenpu.fakes, failure)
+                raise
 
 
 def _make_again(session: Any, state: _State) -> None:
@@ -126,7 +133,7 @@ def _make_again(session: Any, state: _State) -> None:
 def _names_asked_for(options: Any, providers: Any) -> list[Any]:
     """In ONNX Runtime the argument overrides the options' providers, and those override a policy."""
     if providers:
-        return [provider[0] if isinstance(provider, tuple) else provider for provider in providers]
+        return [one[0] if one and isinstance(one, tuple | list) else one for one in providers]
     return [choice.name for choice in set_up_of(options).providers]
 
 
@@ -141,6 +148,7 @@ def _fakes_asked_for(options: Any, providers: Any, fakes: list[FakeNpu]) -> list
 def _note_other_providers(ort: Any, options: Any, providers: Any) -> None:
     for npu in installed:
         if npu.provider and not _fakes_asked_for(options, providers, [npu]):
+            npu.was_passed_over = True
             available = ort.get_available_providers()
             npu.asked_instead |= {str(name): name not in available for name in _names_asked_for(options, providers)}
 
@@ -190,7 +198,10 @@ def _devices_of(ort: Any, provider: str) -> list[Any]:
     return [device for device in ort.get_ep_devices() if device.ep_name == provider]
 
 
-def _check_fakes_started(fakes: dict[FakeNpu, Session], failure: Exception) -> None:
-    """A plugin that refuses the test's settings opens no trace. Python would hide that by falling back to the CPU."""
-    if "invalid_input:" in str(failure) and any(not session.has_started for session in fakes.values()):
-        pytest.fail(f"fake_npu: {failure}", pytrace=False)
+def _note_failure(fakes: dict[FakeNpu, Session], failure: Exception) -> None:
+    for session in fakes.values():
+        session.error = str(failure)
+    for npu, session in fakes.items():
+        # A plugin that refuses the test's settings opens no trace. Only with the model can it check the bounds' names.
+        if ("invalid_input: bounds of" if session.has_started else "invalid_input:") in str(failure):
+            npu.reject_settings(failure)

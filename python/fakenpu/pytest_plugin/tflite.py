@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
-import pytest
-
 from fakenpu import tflite_delegate_path
 from fakenpu.pytest_plugin.imports import after_import, wraps
 from fakenpu.pytest_plugin.npu import FakeNpu, installed
@@ -42,5 +40,4 @@ def _wrap(interpreter: ModuleType) -> None:
         try:
             original(self, tflite_delegate_path(), settings)
         except ValueError as error:
-            # The application would take a ValueError for a missing device, and carry on without it.
-            pytest.fail(f"fake_npu: {error}", pytrace=False)
+            npu.reject_settings(error)

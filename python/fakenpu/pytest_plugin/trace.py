@@ -115,7 +115,7 @@ class Session:
             elif event["event"] == "execute" and _succeeded(event):
                 causes.pop(step, None)
                 causes.pop(None, None)  # a failure of no particular step
-        cause = next(iter(causes.values()), None)
+        cause = next(iter(causes.values()), self.error)
         if self.fallback:
             return "fallback", cause or self.fallback
         return ("failure", cause) if cause else None

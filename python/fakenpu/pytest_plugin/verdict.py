@@ -16,6 +16,8 @@ def check_pass(fakes: list[FakeNpu]) -> None:
     """A test that has looked at its fake knows what that did. Any other could pass on the CPU, and never notice."""
     unread = [npu for npu in fakes if not npu.was_read]
     for npu in fakes:
+        if npu.settings_error:
+            pytest.fail(npu.settings_error, pytrace=False)
         if unfired := npu.unfired_faults:
             pytest.fail(f"an injected fault never fired: {', '.join(unfired)}", pytrace=False)
         if unfired := npu.unfired_profile_faults:
@@ -30,7 +32,8 @@ def check_pass(fakes: list[FakeNpu]) -> None:
 def _took_part(npu: FakeNpu) -> bool:
     if npu.executions or npu.failures or npu.fired_faults:
         return True
-    return "npu" in npu.placement.values() or any(session.error for session in npu.sessions)
+    stopped_the_application = any(session.error for session in npu.sessions) and not npu.was_passed_over
+    return stopped_the_application or "npu" in npu.placement.values()
 
 
 def _was_wanted(npu: FakeNpu) -> bool:
