@@ -4,6 +4,8 @@ import contextlib
 import gc
 import json
 import multiprocessing
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -468,12 +470,95 @@ class TestASessionThatOutlivesTheTest:
         npu.inject("dead")
         assert run(session) == Y
 
+    @pytest.mark.parametrize("attempt", [1, 2])
+    def test_the_applications_move_to_the_cpu_ends_with_the_test(self, session, fake_npu, attempt):
+        npu = fake_npu(ALL, provider=QNN)
+        run(session)
+        session.set_providers([CPU])
+        assert (run(session), npu.executions) == (Y, 1)
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def bindings():
+        return []
+
+    @pytest.mark.filterwarnings("ignore:Specified provider")
+    @pytest.mark.parametrize("device_memory", [True, False, True, None])
+    def test_its_binding_follows_it(self, session, bindings, fake_npu, device_memory):
+        npu = None if device_memory is None else fake_npu({**ALL, "device_memory": device_memory}, provider=QNN)
+        if not bindings:
+            bindings.append(session.io_binding())
+            bindings[0].bind_output("y")
+            bindings[0].clear_binding_outputs()
+            bindings[0].bind_output(name="y")
+        bindings[0].bind_cpu_input("x", X["x"])
+        session.run_with_iobinding(bindings[0])
+        assert [output.tolist() for output in bindings[0].copy_outputs_to_cpu()] == [Y]
+        assert npu is None or npu.executions == 1
+
     @pytest.mark.filterwarnings("ignore:Specified provider")
     def test_nothing_is_left_without_the_fixture(self, session):
         assert run(session) == Y
         assert session.get_providers() == [CPU]
         assert QNN not in get_available_providers() + [device.ep_name for device in ort.get_ep_devices()]
         assert by_policy().get_providers() == [CPU]
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+class TestASessionIsMadeAgainAsItWas:
+    @pytest.mark.parametrize("change", [lambda: Path("model.onnx").unlink(), lambda: None])
+    def test_its_file_may_be_gone_or_the_folder_changed(self, fake_npu, tmp_path, monkeypatch, change):
+        monkeypatch.chdir(tmp_path)
+        Path("model.onnx").write_bytes(CHAIN)
+        session = by_name("model.onnx")
+        change()
+        monkeypatch.chdir("/")
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions) == (Y, 1)
+
+    def test_its_arguments_may_have_changed(self, fake_npu):
+        vendor, options = dict(VENDOR), ort.SessionOptions()
+        providers = [(QNN, vendor), CPU]
+        session = InferenceSession(CHAIN, options, providers)
+        providers.pop(0)
+        vendor.clear()
+        options.add_free_dimension_override_by_name("N", 8)
+        options.logid = "later"
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions, npu.sessions[0].options) == (Y, 1, VENDOR)
+        assert session.get_session_options().logid == ""
+
+    def test_a_later_choice_in_its_options_is_not_its_own(self, fake_npu):
+        options = ort.SessionOptions()
+        session = InferenceSession(CHAIN, options)
+        options.set_provider_selection_policy(ort.OrtExecutionProviderDevicePolicy.PREFER_NPU)
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions) == (Y, 0)
+
+    def test_threads_wait_for_it(self, fake_npu):
+        class Slow(InferenceSession):
+            def _register_ep_custom_ops(self, *arguments):
+                time.sleep(0.05)
+
+        session = Slow(CHAIN, providers=[QNN])
+        npu = fake_npu(ALL, provider=QNN)
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(run, [session] * 4)) == [Y] * 4
+        assert (npu.executions, len(npu.sessions)) == (4, 1)
+
+    def test_a_subclass_keeps_its_own_lookup(self, fake_npu):
+        class WithSettings(InferenceSession):
+            def __getattr__(self, name):
+                return None
+
+        class Faulty(InferenceSession):
+            size = property(lambda self: self.misspelt)
+
+        session = WithSettings(CHAIN, providers=[QNN])
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions) == (Y, 1)
+        with pytest.raises(AttributeError, match="misspelt"):
+            _ = Faulty(CHAIN).size
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from typing import Any
 from fakenpu import ort_plugin_path
 from fakenpu.pytest_plugin.imports import after_import, wraps
 from fakenpu.pytest_plugin.npu import FakeNpu, installed
+from fakenpu.pytest_plugin.ort_bindings import wrap_bindings
 from fakenpu.pytest_plugin.ort_options import fake_devices, is_fake, record_calls
 from fakenpu.pytest_plugin.ort_sessions import release_sessions_for, wrap_sessions
 
@@ -42,11 +43,11 @@ def standing_in(npu: FakeNpu) -> Iterator[None]:
         raise ValueError(f"this test already has a fake for {npu.provider}: give the second another `provider`")
     if _ort is not None:
         _register(npu)
-    release_sessions_for(npu)
+    release_sessions_for(_ort, npu)
     try:
         yield
     finally:
-        release_sessions_for(npu)
+        release_sessions_for(_ort, npu)
         if npu in _registered:
             _registered.remove(npu)
             _ort.capi._pybind_state.unregister_execution_provider_library(npu.provider)
@@ -80,6 +81,7 @@ def _wrap(ort: Any) -> None:
         _wrap_functions(ort)
         record_calls(ort.SessionOptions)
         wrap_sessions(ort)
+        wrap_bindings(ort)
     for npu in installed:
         _register(npu)
 

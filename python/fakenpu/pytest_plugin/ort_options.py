@@ -6,7 +6,6 @@ are, since they may outlive the fake.
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 import weakref
 from collections.abc import Collection, Mapping
@@ -29,6 +28,7 @@ class SetUp:
     providers: list[ProviderChoice] = field(default_factory=list)
     config: dict[str, str] = field(default_factory=dict)
     calls: list[tuple[str, tuple[Any, ...], dict[str, Any]]] = field(default_factory=list)  # to all other methods
+    attributes: dict[str, Any] = field(default_factory=dict)  # only in a snapshot
 
     @property
     def has_policy(self) -> bool:
@@ -61,22 +61,37 @@ def set_up_of(options: Any) -> SetUp:
     return SetUp() if options is None else set_ups.setdefault(options, SetUp())
 
 
-def copy_without_providers(ort: Any, options: Any, fakes: Collection[str]) -> Any:
-    """It also lacks the configuration of the providers named in `fakes`, which is their vendors'."""
-    copy = ort.SessionOptions()
+def snapshot(ort: Any, options: Any) -> SetUp:
+    """The set-up as it is now: the application may go on to change the options for its next session."""
     if options is None:
-        return copy
-    for name, _ in inspect.getmembers(ort.SessionOptions, inspect.isdatadescriptor):
-        if not name.startswith("_"):
-            with contextlib.suppress(AttributeError):  # it is read-only
-                setattr(copy, name, getattr(options, name))
+        return SetUp()
+    properties = inspect.getmembers(ort.SessionOptions, lambda member: isinstance(member, property))
     set_up = set_up_of(options)
+    attributes = {name: getattr(options, name) for name, member in properties if member.fset}
+    return SetUp(list(set_up.providers), dict(set_up.config), list(set_up.calls), attributes)
+
+
+def copy_without_providers(ort: Any, set_up: SetUp, fakes: Collection[str]) -> Any:
+    """Options from a snapshot. They also lack the configuration of the `fakes`, which is their vendors'."""
+    copy = ort.SessionOptions()
+    for name, value in set_up.attributes.items():
+        setattr(copy, name, value)
     for key, value in set_up.config.items():
         if not key.startswith(tuple(map(config_prefix, fakes))):
             copy.add_session_config_entry(key, value)
     for name, arguments, keywords in set_up.calls:
         getattr(copy, name)(*arguments, **keywords)
     return copy
+
+
+def add_choice(ort: Any, options: Any, choice: ProviderChoice) -> None:
+    """A provider that is missing is only noted."""
+    if choice.devices:
+        options.add_provider_for_devices(choice.devices, choice.options)
+    elif choice.name in ort.get_available_providers():
+        options.add_provider(choice.name, choice.options)
+    else:
+        set_up_of(options).providers.append(choice)
 
 
 def record_calls(options_class: Any) -> None:
