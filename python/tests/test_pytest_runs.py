@@ -13,7 +13,9 @@ SCENARIOS = Path(__file__).parents[2] / "tests/install/consumer/scenarios"
 
 def run_pytest(folder, *arguments):
     command = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", *arguments]
-    result = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    result = subprocess.run(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=120
+    )
     outcomes = re.findall(r"^(.+?)::(\w+) (PASSED|FAILED|SKIPPED|ERROR)", result.stdout, re.MULTILINE)
     return sorted(f"{file if test == 'replay' else test} {outcome}" for file, test, outcome in outcomes), result.stdout
 
@@ -94,3 +96,36 @@ def test_scenarios_that_all_skip_are_no_pass(project):
 
     assert status("offload/skips.yaml") == 5
     assert status("offload/skips.yaml", "offload/passes.yaml") == 0
+
+
+def test_a_link_to_no_scenario_is_an_error(project):
+    (project / "offload/moved.yaml").symlink_to("nowhere.yaml")
+    outcomes, output = run_pytest(project, "--fakenpu-scenarios=offload")
+    assert outcomes == [] and "moved.yaml is a link to nothing" in output
+
+
+def test_a_run_that_outlasts_the_test_does_not_block_its_end(tmp_path):
+    (tmp_path / "test_it.py").write_text("""
+import threading, numpy, onnxruntime as ort, onnxruntime.datasets
+
+options = ort.SessionOptions()
+options.intra_op_num_threads = 2
+session = ort.InferenceSession(ort.datasets.get_example("sigmoid.onnx"), options, providers=["Mine"])
+inputs, started, may_end, ended = {"x": numpy.ones((3, 4, 5), "f")}, *(threading.Event() for _ in range(3))
+
+def callback(*_):
+    started.set()
+    may_end.wait()
+    ended.set()
+
+def test_starts(fake_npu):
+    fake_npu({"ops": "*"}, provider="Mine")
+    session.run_async(None, inputs, callback, None)
+    started.wait()
+
+def test_ends():
+    may_end.set()
+    ended.wait()
+    threading.Event().wait(0.2)  # for ONNX Runtime's thread to leave Python
+""")
+    assert run_pytest(tmp_path)[0] == ["test_ends PASSED", "test_starts PASSED"]

@@ -39,6 +39,7 @@ class _State:
     native_attributes: set[str] = field(default_factory=lambda: {"_sess", "_sess_options"})
     is_released: bool = False
     releases: int = 0
+    ran_async: set[Any] = field(default_factory=set)  # native sessions
 
 
 _sessions: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
@@ -114,6 +115,13 @@ def wrap_sessions(ort: Any) -> None:
             state.native_attributes |= set(vars(self)) - attributes
             for npu in earlier.keys() - state.fakes.keys():
                 earlier[npu].fallback = error or "the session was given other providers"
+
+    @wraps(ort.InferenceSession, "run_async")
+    def _(original: Any, self: Any, *arguments: Any, **keywords: Any) -> Any:
+        # To free a native session waits for its callbacks, which wait for the GIL. So it outlives its release.
+        if "_fakenpu" in vars(self):
+            self._fakenpu.ran_async.add(self._sess)
+        return original(self, *arguments, **keywords)
 
     @wraps(ort.ModelCompiler, "__init__")
     def _(original: Any, self: Any, sess_options: Any, *arguments: Any, **keywords: Any) -> None:

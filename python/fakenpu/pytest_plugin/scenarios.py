@@ -42,7 +42,12 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     # Paths on the command line choose among the configured scenarios, as they do among other tests.
     runs_all = config.args_source != pytest.Config.ArgsSource.ARGS and start == config.rootpath
     for place in given + configured:
-        if not any(_is_scenario_in(file, place) for file in [place, *place.rglob("*")]):
+        files = [place, *place.rglob("*")]
+        for file in files:
+            # pytest would pass over it without a word.
+            if _is_named_as_scenario(file, place) and file.is_symlink() and not file.exists():
+                raise pytest.UsageError(f"{file} is a link to nothing: expected a scenario")
+        if not any(_is_scenario_in(file, place) for file in files):
             raise pytest.UsageError(f"{place} holds no scenario: expected a .yaml or .yml file, or a folder of them")
         if place in given or runs_all:
             _add_to_collection(place, config)
@@ -77,7 +82,11 @@ def _add_to_collection(place: Path, config: pytest.Config) -> None:
 
 
 def _is_scenario_in(file: Path, place: Path) -> bool:
-    if file.suffix.lower() not in (".yaml", ".yml") or not file.is_relative_to(place) or not file.is_file():
+    return _is_named_as_scenario(file, place) and file.is_file()
+
+
+def _is_named_as_scenario(file: Path, place: Path) -> bool:
+    if file.suffix.lower() not in (".yaml", ".yml") or not file.is_relative_to(place):
         return False
     return not any(part.startswith(".") for part in file.relative_to(place).parts)
 
