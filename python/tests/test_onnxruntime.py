@@ -1,7 +1,11 @@
 """The `fake_npu` fixture, with each way in which an application may ask ONNX Runtime for its NPU."""
 
+import contextlib
 import gc
 import json
+import multiprocessing
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -201,12 +205,55 @@ def test_only_the_step_that_failed_can_make_up_for_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "rule"),
-    [({"providers": [CPU, QNN]}, "taken"), ({"providers": [QNN, CPU], "provider_options": [{}]}, "fallback")],
+    [
+        ({"providers": [CPU, QNN]}, "taken"),
+        ({"providers": [QNN, CPU], "provider_options": [{}]}, "fallback"),
+        ({"providers": [[QNN, VENDOR], CPU]}, "fallback"),  # as read from JSON
+    ],
 )
 def test_a_session_that_asks_wrongly_shows_beside_one_that_worked(fake_npu, arguments, rule):
     npu = fake_npu(ALL, provider=QNN)
     assert run(by_name()) == run(InferenceSession(CHAIN, **arguments)) == Y
     assert (npu.executions, [refusal.rule for refusal in npu.refusals]) == (1, [rule])
+
+
+def test_a_session_that_fails_after_compiling_is_not_on_the_fake(fake_npu, tmp_path):
+    npu = fake_npu(ALL, provider=QNN)
+    run(by_name())
+    options = ort.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "optimized.onnx")
+    with pytest.raises(Exception, match="compiled nodes"):
+        by_name(options=options)
+    assert set(npu.placement.values()) == {"cpu"}
+    assert all(refusal.rule == "failure" and "compiled nodes" in refusal.reason for refusal in npu.refusals)
+
+
+def test_the_report_says_why_no_session_started(fake_npu, tmp_path):
+    npu = fake_npu(ALL, provider=QNN)
+    with pytest.raises(Exception, match="NO_SUCHFILE"):
+        by_name(tmp_path / "missing.onnx")
+    assert "missing.onnx" in npu.summary() and not npu.refusals
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_sessions_of_a_forked_worker_count(fake_npu):
+    npu = fake_npu({"ops": ["Neg", "Abs", "Add"]}, provider=QNN)
+    model = parse("(float[N] x) => (float[N] z) { n = Neg(x)  z = Sin(n) }")
+    worker = multiprocessing.get_context("fork").Process(target=lambda: run(by_name(model)))
+    worker.start()
+    worker.join()
+    run(by_name())
+    assert [session.executions for session in npu.sessions] == [1, 1]
+    assert [refusal.op for refusal in npu.refusals] == ["Sin"]
+
+
+def all_or_nothing():
+    options = ort.SessionOptions()
+    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    try:
+        return InferenceSession(CHAIN, options, providers=[QNN])
+    except Exception:
+        return InferenceSession(CHAIN)
 
 
 def if_available():
@@ -219,6 +266,7 @@ def if_available():
     [
         ({"profile": {"ops": ["Det"]}, "provider": QNN}, by_name, "no node was placed"),
         ({"profile": ALL, "provider": "QnnExecutionProvider"}, by_name, "no node was placed"),
+        ({"profile": {"ops": ["Det"]}, "provider": QNN}, all_or_nothing, "no node was placed"),
         ({"profile": ALL}, if_available, "no node was placed"),
         ({"profile": {**ALL, "faults": [{"at": "execute", "kind": "dead", "call": 2}]}}, by_policy, "execute call 2"),
     ],
@@ -383,12 +431,26 @@ def test_a_bad_fault_is_refused_at_once(fake_npu):
         fake_npu(ALL).inject("corrupt", at="compile")
 
 
-@pytest.mark.parametrize("application", [by_name, by_policy])
-@pytest.mark.parametrize("settings", [{"profile": ALL, "bounds": "x[1.."}, {"profile": {"ops": ["ADD"]}}])
+def by_compiling():
+    options = ort.SessionOptions()
+    options.add_provider(QNN, VENDOR)
+    ort.ModelCompiler(options, CHAIN, embed_compiled_data_into_model=True).compile_to_bytes()
+
+
+@pytest.mark.parametrize("application", [by_name, by_policy, by_compiling])
+@pytest.mark.parametrize(
+    "settings",
+    [{"profile": ALL, "bounds": "x[1.."}, {"profile": ALL, "bounds": "z[1]"}, {"profile": {"ops": ["ADD"]}}],
+)
 def test_bad_settings_do_not_become_a_fallback(fake_npu, settings, application):
-    fake_npu(**settings, provider=QNN)
-    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD.*TFLite's name"):
+    npu = fake_npu(**settings, provider=QNN)
+    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD.*TFLite's name"), contextlib.suppress(Exception):
         application()
+    # A bare `except`, or a thread, keeps even that failure from pytest.
+    assert npu.executions == 0
+    with pytest.raises(pytest.fail.Exception, match="bounds of|ADD.*TFLite's name"):
+        check_pass(installed)
+    npu.settings_error = None
 
 
 class TestASessionThatOutlivesTheTest:
@@ -408,12 +470,95 @@ class TestASessionThatOutlivesTheTest:
         npu.inject("dead")
         assert run(session) == Y
 
+    @pytest.mark.parametrize("attempt", [1, 2])
+    def test_the_applications_move_to_the_cpu_ends_with_the_test(self, session, fake_npu, attempt):
+        npu = fake_npu(ALL, provider=QNN)
+        run(session)
+        session.set_providers([CPU])
+        assert (run(session), npu.executions) == (Y, 1)
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def bindings():
+        return []
+
+    @pytest.mark.filterwarnings("ignore:Specified provider")
+    @pytest.mark.parametrize("device_memory", [True, False, True, None])
+    def test_its_binding_follows_it(self, session, bindings, fake_npu, device_memory):
+        npu = None if device_memory is None else fake_npu({**ALL, "device_memory": device_memory}, provider=QNN)
+        if not bindings:
+            bindings.append(session.io_binding())
+            bindings[0].bind_output("y")
+            bindings[0].clear_binding_outputs()
+            bindings[0].bind_output(name="y")
+        bindings[0].bind_cpu_input("x", X["x"])
+        session.run_with_iobinding(bindings[0])
+        assert [output.tolist() for output in bindings[0].copy_outputs_to_cpu()] == [Y]
+        assert npu is None or npu.executions == 1
+
     @pytest.mark.filterwarnings("ignore:Specified provider")
     def test_nothing_is_left_without_the_fixture(self, session):
         assert run(session) == Y
         assert session.get_providers() == [CPU]
         assert QNN not in get_available_providers() + [device.ep_name for device in ort.get_ep_devices()]
         assert by_policy().get_providers() == [CPU]
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+class TestASessionIsMadeAgainAsItWas:
+    @pytest.mark.parametrize("change", [lambda: Path("model.onnx").unlink(), lambda: None])
+    def test_its_file_may_be_gone_or_the_folder_changed(self, fake_npu, tmp_path, monkeypatch, change):
+        monkeypatch.chdir(tmp_path)
+        Path("model.onnx").write_bytes(CHAIN)
+        session = by_name("model.onnx")
+        change()
+        monkeypatch.chdir("/")
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions) == (Y, 1)
+
+    def test_its_arguments_may_have_changed(self, fake_npu):
+        vendor, options = dict(VENDOR), ort.SessionOptions()
+        providers = [(QNN, vendor), CPU]
+        session = InferenceSession(CHAIN, options, providers)
+        providers.pop(0)
+        vendor.clear()
+        options.add_free_dimension_override_by_name("N", 8)
+        options.logid = "later"
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions, npu.sessions[0].options) == (Y, 1, VENDOR)
+        assert session.get_session_options().logid == ""
+
+    def test_a_later_choice_in_its_options_is_not_its_own(self, fake_npu):
+        options = ort.SessionOptions()
+        session = InferenceSession(CHAIN, options)
+        options.set_provider_selection_policy(ort.OrtExecutionProviderDevicePolicy.PREFER_NPU)
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions) == (Y, 0)
+
+    def test_threads_wait_for_it(self, fake_npu):
+        class Slow(InferenceSession):
+            def _register_ep_custom_ops(self, *arguments):
+                time.sleep(0.05)
+
+        session = Slow(CHAIN, providers=[QNN])
+        npu = fake_npu(ALL, provider=QNN)
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(run, [session] * 4)) == [Y] * 4
+        assert (npu.executions, len(npu.sessions)) == (4, 1)
+
+    def test_a_subclass_keeps_its_own_lookup(self, fake_npu):
+        class WithSettings(InferenceSession):
+            def __getattr__(self, name):
+                return None
+
+        class Faulty(InferenceSession):
+            size = property(lambda self: self.misspelt)
+
+        session = WithSettings(CHAIN, providers=[QNN])
+        npu = fake_npu(ALL, provider=QNN)
+        assert (run(session), npu.executions) == (Y, 1)
+        with pytest.raises(AttributeError, match="misspelt"):
+            _ = Faulty(CHAIN).size
 
 
 @pytest.fixture
