@@ -39,7 +39,8 @@ std::vector<std::string> kinds_of_node(const Operators& operators) {
     const Model model = generate(0, index, {.traits = ort_traits()}, operators).model;
     for (const Node& node : model.nodes) {
       if (node.is("Constant")) continue;  // ONNX Runtime shows no provider such a node
-      if ((node.op.contains("Sequence") && !node.is("ReverseSequence")) || node.op.starts_with("Optional")) continue;  // no fake takes containers
+      if ((node.op.contains("Sequence") && !node.is("ReverseSequence")) || node.op.starts_with("Optional"))
+        continue;  // no fake takes containers
       const std::string op = qualified_op(node);
       kinds.insert(op);
       for (const Attribute& attribute : node.attributes) {

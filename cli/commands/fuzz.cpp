@@ -147,7 +147,7 @@ class FuzzCommand final : public Command {
   std::string junit_;
   bool shows_marks_ = false;
   std::vector<std::string> obstacles_;  // of --model
-  std::unique_ptr<Operators> cache_;      // likewise
+  std::unique_ptr<Operators> cache_;    // likewise
   std::vector<SavedFinding> saved_;
 };
 

@@ -346,13 +346,15 @@ class Campaign {
   void add_up_names() {
     for (const Slot& slot : slots_) slot.progress->operators.add_to(tally_.operators);
     tally_.unfired_faults = in_every_case(&SearchProgress::unfired_faults);
-    tally_.unjudged = total(&SearchProgress::observed) > 0 ? in_every_case(&SearchProgress::unjudged) : property_names();
+    tally_.unjudged =
+        total(&SearchProgress::observed) > 0 ? in_every_case(&SearchProgress::unjudged) : property_names();
     for (const BrokenRule& rule : rules_) std::erase(tally_.unjudged, rule.finding.property);
     tally_.untested = in_every_case(&SearchProgress::untested);
     const GeneratorOptions& generator = options_.generator;
     for (const Profile& device : generator.fixed_devices) {
       for (const OpRule& rule : device.ops) {
-        const bool is_wanted = !generator.around && (generator.ops.empty() || std::ranges::contains(generator.ops, rule.op));
+        const bool is_wanted =
+            !generator.around && (generator.ops.empty() || std::ranges::contains(generator.ops, rule.op));
         if (is_wanted && !tally_.operators.contains(rule.op) && !std::ranges::contains(tally_.untested, rule.op))
           tally_.untested.push_back(rule.op);
       }

@@ -47,16 +47,16 @@ struct Tally {
   std::uint64_t cases = 0;  // all that ended, in whatever way
   std::uint64_t skipped = 0;
   std::uint64_t passed = 0;
-  std::uint64_t offloaded = 0;  // cases in which a device under test executed
-  std::uint64_t compared = 0;   // cases in which values were compared
-  std::uint64_t tested = 0;     // cases that passed with both
+  std::uint64_t offloaded = 0;       // cases in which a device under test executed
+  std::uint64_t compared = 0;        // cases in which values were compared
+  std::uint64_t tested = 0;          // cases that passed with both
   std::uint64_t hid_corruption = 0;  // cases that passed though a given device corrupted a value
   bool shows_offload = false;
   std::map<std::string, std::uint64_t> operators;  // the nodes that those devices executed
   std::vector<std::string> unjudged;               // the properties that no case could judge
   std::vector<std::string> unchecked;              // keys of the given devices that the target does not act on
   std::vector<std::string> unfired_faults;         // those of the given devices that fired in no case
-  std::vector<std::string> untested;  // parts of the given model, or operators of the given devices
+  std::vector<std::string> untested;               // parts of the given model, or operators of the given devices
   std::vector<std::uint64_t> marks;                // cases for each of `mark_names`
   std::map<std::string, std::uint64_t> skip_reasons;
   std::map<std::string, std::uint64_t> known_faults;

@@ -77,7 +77,8 @@ Verdict blame_worker_failure(Finding failure, const Scenario& scenario, Target& 
   failure.known_fault = target.known_fault(scenario, failure);
   Verdict verdict{.findings = {failure}};
   const bool is_suspected = has_suspect(failure, scenario, fault_list_of(target));
-  const bool may_be_our_input = !options.from_file && failure.property == crash_property && target.traits().has_cpu_gaps;
+  const bool may_be_our_input =
+      !options.from_file && failure.property == crash_property && target.traits().has_cpu_gaps;
   if (!is_suspected && !may_be_our_input) return verdict;
   const auto judge_again = [&](const Scenario& variant, const Experiment& experiment) {
     return judge(variant, target, harness.operators, options, experiment);

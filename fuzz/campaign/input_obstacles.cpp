@@ -42,7 +42,8 @@ std::vector<ValueRule> rules_for_input(const Tensor& given, Obstacle::Kind kind)
   using enum ValueRule;
   const bool has_fractions = is_float(given.dtype());
   if (is_host_only(given.dtype())) return {};
-  if (kind == Obstacle::Kind::not_a_number) return has_fractions ? std::vector{positive, fractions} : std::vector<ValueRule>();
+  if (kind == Obstacle::Kind::not_a_number)
+    return has_fractions ? std::vector{positive, fractions} : std::vector<ValueRule>();
   // One number for all of the data would test less than an output that is at times empty.
   if (kind == Obstacle::Kind::empty_output && (has_fractions || given.rank() > 1)) return {};
   std::vector<ValueRule> rules;

@@ -203,7 +203,8 @@ class InputSearcher {
       return worst;
     };
     if (draws > 1) best = worst_draw();
-    for (bool advances = true; advances;) advances = runs_left_ > input_search_runs_max / 2 && try_rules(run, worst_draw, best);
+    for (bool advances = true; advances;)
+      advances = runs_left_ > input_search_runs_max / 2 && try_rules(run, worst_draw, best);
     return best;
   }
 

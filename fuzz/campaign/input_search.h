@@ -12,7 +12,7 @@ struct InputSearch {
   generation::InputRules rules;
   std::vector<std::vector<Input>> examples;  // by run: inputs on which the model runs, or else those of the run
   std::vector<std::string> obstacles;        // by run: what fails and what to do about it, or else empty
-  std::vector<std::string> doubts;  // likewise, for a run that works, but gives NaN or no elements
+  std::vector<std::string> doubts;           // likewise, for a run that works, but gives NaN or no elements
   std::vector<std::string> sizes_that_stay;  // open ones, for which no second size works
 };
 

@@ -23,8 +23,7 @@ class RunDrawer {
     const Run& run = runs_[which];
     const SizeLattice& lattice = rules_.lattices[which];
     const auto with_values = [&](const SizeList& sizes, const Result<Program>& program) {
-      return draw_input_values(choices, model_, run, open_, sizes, program ? &program->facts : nullptr,
-                               rules_.values);
+      return draw_input_values(choices, model_, run, open_, sizes, program ? &program->facts : nullptr, rules_.values);
     };
     // Networks that halve an image several times need it large, and often a multiple of a power of two.
     for (const Attempt attempt : {Attempt{choices.one_of({3, 8, 8, step_reach}), 1}, {3, 1}, {3, 1}, {3, 4}, {3, 32}}) {

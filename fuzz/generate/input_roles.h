@@ -10,10 +10,10 @@ namespace fakenpu::generation {
 
 // What a model does with an input, as far as that limits its values.
 struct InputRole {
-  std::optional<Range> indices;  // it indexes tables, and these values are inside all of them
-  bool is_mask = false;          // ones for tokens and zeros for padding, along its last axis
-  bool is_positions = false;     // consecutive numbers along its last axis
-  bool may_pad = true;           // false where kernels work out the length of a cache from the mask
+  std::optional<Range> indices;              // it indexes tables, and these values are inside all of them
+  bool is_mask = false;                      // ones for tokens and zeros for padding, along its last axis
+  bool is_positions = false;                 // consecutive numbers along its last axis
+  bool may_pad = true;                       // false where kernels work out the length of a cache from the mask
   std::optional<std::int64_t> zero_divisor;  // the value that would make it a divisor of zero, among integers
   std::optional<std::int64_t> awaited;       // a single number is compared with this, as a sample rate is
 };

@@ -71,7 +71,8 @@ Tensor filled_with(std::int64_t number, DType dtype, const Shape& shape) {
 }
 
 Tensor draw_by_rule(Choices& choices, DType dtype, const Shape& shape, ValueRule rule) {
-  if (rule == ValueRule::zeros || rule == ValueRule::ones) return filled_with(rule == ValueRule::ones ? 1 : 0, dtype, shape);
+  if (rule == ValueRule::zeros || rule == ValueRule::ones)
+    return filled_with(rule == ValueRule::ones ? 1 : 0, dtype, shape);
   const Tensor seeded = seeded_tensor(dtype, shape, choices.seed());
   const double scale = rule == ValueRule::fractions ? 7.0 / 32 : 1;  // seeded values reach 4
   std::vector<double> numbers(seeded.size());

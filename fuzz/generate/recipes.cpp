@@ -19,10 +19,11 @@ bool offers_quantisation(const Features& features, bool optimize) {
 const std::vector<Recipe>& all_recipes() {
   static const std::vector<Recipe> recipes = [] {
     std::vector<Recipe> joined;
-    for (const auto table : {elementwise_recipes, activation_recipes, layout_recipes, resize_recipes, reduction_recipes,
-                             matrix_recipes, dynamic_shape_recipes, control_flow_recipes, window_recipes,
-                             normalisation_recipes, indexing_recipes, sequence_recipes, detection_recipes,
-                             random_recipes, quantised_recipes, integer_layer_recipes, block_recipes, ssd_recipes, host_only_recipes})
+    for (const auto table :
+         {elementwise_recipes, activation_recipes, layout_recipes, resize_recipes, reduction_recipes, matrix_recipes,
+          dynamic_shape_recipes, control_flow_recipes, window_recipes, normalisation_recipes, indexing_recipes,
+          sequence_recipes, detection_recipes, random_recipes, quantised_recipes, integer_layer_recipes, block_recipes,
+          ssd_recipes, host_only_recipes})
       joined.append_range(table());
     return joined;
   }();

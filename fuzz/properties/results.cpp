@@ -57,7 +57,8 @@ class RunOutputs {
 
  private:
   bool is_left_open(std::size_t output) const {
-    return evidence_.traits.rounding != Rounding::exact && result_.outputs[output].dtype() == expected(output).dtype() &&
+    return evidence_.traits.rounding != Rounding::exact &&
+           result_.outputs[output].dtype() == expected(output).dtype() &&
            rests_on_undefined(model_.main().outputs[output], model_, reference_);
   }
 

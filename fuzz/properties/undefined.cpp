@@ -18,7 +18,8 @@ bool any_float(const Tensor& tensor, Predicate holds) {
 }
 
 bool orders_or_quantises(const Node& node) {
-  constexpr std::string_view others[] = {"Clip", "HardSigmoid", "Hardmax", "Relu", "Shrink", "Sign", "ThresholdedRelu", "TopK"};
+  constexpr std::string_view others[] = {"Clip",   "HardSigmoid", "Hardmax",         "Relu",
+                                         "Shrink", "Sign",        "ThresholdedRelu", "TopK"};
   return node.op.contains("Max") || node.op.contains("Min") || node.op.ends_with("QuantizeLinear") ||
          std::ranges::contains(others, node.op);
 }

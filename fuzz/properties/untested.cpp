@@ -136,13 +136,15 @@ std::vector<std::string> untested_parts(const Evidence& evidence) {
   }
   const auto has_run = [&](NodeId node) {
     return std::ranges::any_of(evidence.truths, [&](const Truth& truth) {
-      return std::ranges::any_of(model.nodes[node].outputs, [&](ValueId out) { return out && truth.reference.values[out]; });
+      return std::ranges::any_of(model.nodes[node].outputs,
+                                 [&](ValueId out) { return out && truth.reference.values[out]; });
     });
   };
   for (const NodeId id : model.nodes.ids()) {
     for (const Attribute& attribute : model.nodes[id].attributes) {
       const auto* body = model.nodes[id].is_control_flow() ? std::get_if<GraphId>(&attribute.data) : nullptr;
-      if (body != nullptr && !model.graphs[*body].nodes.empty() && std::ranges::none_of(model.graphs[*body].nodes, has_run))
+      if (body != nullptr && !model.graphs[*body].nodes.empty() &&
+          std::ranges::none_of(model.graphs[*body].nodes, has_run))
         parts.push_back(fmt::format("{} of \"{}\"", attribute.name, label(model, id)));
     }
   }

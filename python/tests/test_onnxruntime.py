@@ -256,6 +256,10 @@ def all_or_nothing():
         return InferenceSession(CHAIN)
 
 
+def on_the_cpu():
+    return InferenceSession(CHAIN, providers=[CPU])
+
+
 def if_available():
     return InferenceSession(CHAIN, providers=[name for name in (QNN, CPU) if name in get_available_providers()])
 
@@ -268,6 +272,7 @@ def if_available():
         ({"profile": ALL, "provider": "QnnExecutionProvider"}, by_name, "no node was placed"),
         ({"profile": {"ops": ["Det"]}, "provider": QNN}, all_or_nothing, "no node was placed"),
         ({"profile": ALL}, if_available, "no node was placed"),
+        ({"profile": ALL, "provider": QNN}, on_the_cpu, "no node was placed"),
         ({"profile": {**ALL, "faults": [{"at": "execute", "kind": "dead", "call": 2}]}}, by_policy, "execute call 2"),
     ],
 )
@@ -279,9 +284,13 @@ def test_a_test_that_never_looks_cannot_pass_without_its_fake(fake_npu, settings
     assert npu.sessions or "the application asked for" in npu.summary()
 
 
-@pytest.mark.parametrize("application", [by_name, lambda: InferenceSession(CHAIN, providers=[CPU])])
-def test_a_test_need_not_look_if_the_application_got_what_it_asked_for(fake_npu, application):
+@pytest.fixture
+def fake_for_any_test(fake_npu):
     fake_npu(ALL, provider=QNN)
+
+
+@pytest.mark.parametrize("application", [by_name, on_the_cpu])
+def test_a_fixture_need_not_look_if_the_application_got_what_it_asked_for(fake_for_any_test, application):
     assert run(application()) == Y
 
 

@@ -49,9 +49,11 @@ expect: {placement: {y: npu}}
     fakenpu.run("replay", "case.yaml", status=0)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere a division by zero stops no process")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere a division that overflows stops no process")
 def test_a_model_that_crashes_with_no_device_is_bad_input(fakenpu):
-    Path("mod.onnxtxt").write_text(HEADER + "g (int64[4] x) => (int64[4] y) { zero = Sub(x, x)  y = Mod(x, zero) }")
+    constants = "<int32 least = {-2147483648}, int32 minus = {-1}>"
+    graph = f"g (int32[4] x) => (int32[4] y) {constants} {{ n = Min(x, least)  y = Mod(n, minus) }}"
+    Path("mod.onnxtxt").write_text(HEADER + graph)
     assert "crashes on the host CPU alone" in fakenpu.run(*FUZZ, "mod.onnxtxt", "--cases", 10, status=2).stderr
 
 

@@ -65,6 +65,13 @@ def fake_npu() -> Iterator[Callable[..., FakeNpu]]:
 
 
 @pytest.hookimpl(trylast=True)
+def pytest_runtest_setup() -> None:
+    """Runs after the test's fixtures."""
+    for npu in installed:
+        npu.is_from_setup = True
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_runtest_call() -> None:
     """Runs only after a test that passed."""
     check_pass(installed)

@@ -32,6 +32,7 @@ class FakeNpu:
         self._sessions: list[Session] = []
         self._faults = list(profile.faults)  # and then the injected ones, at the positions that the trace gives
         self.was_read = False  # whether anything has looked at what it did
+        self.is_from_setup = False  # whether a fixture made it, which may also serve tests that need none
         self.asked_instead: dict[str, bool] = {}  # the other providers and delegates, and whether each is missing
         self.was_passed_over = False  # whether an InferenceSession was made without it
         self.settings_error: str | None = None  # why a plugin refused the test's profile or bounds

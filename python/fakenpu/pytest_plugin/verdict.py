@@ -37,6 +37,6 @@ def _took_part(npu: FakeNpu) -> bool:
 
 
 def _was_wanted(npu: FakeNpu) -> bool:
-    """It refused all that it was offered, or it seems to stand in under the wrong name."""
+    """The test itself made it, or it refused all that it was offered, or it seems to stand in under the wrong name."""
     lacks_name = npu.provider == DEFAULT_PROVIDER and bool(npu.asked_instead)
-    return bool(npu.refusals) or lacks_name or any(npu.asked_instead.values())
+    return not npu.is_from_setup or bool(npu.refusals) or lacks_name or any(npu.asked_instead.values())

@@ -145,7 +145,7 @@ TEST(ForeignOperators, RefuseARemainderOfZero) {
               HasSubstr("invalid_input"));
 }
 
-// The division by zero stops the process on x86 only.
+// These divisions stop the process on x86 only.
 #ifdef __x86_64__
 TEST(ForeignOperators, RefuseANodeThatCrashesInference) {
   EXPECT_THAT(infer(*make_all_operators(),

@@ -48,7 +48,8 @@ Result<> compute_between_casts(const ComputeCall& call, const Operators& kernels
 
 // The processor would stop the process.
 bool divides_by_zero(const ComputeCall& call) {
-  if ((!call.node.is("Div") && !call.node.is("Mod")) || call.inputs.size() != 2 || call.inputs[1] == nullptr) return false;
+  if ((!call.node.is("Div") && !call.node.is("Mod")) || call.inputs.size() != 2 || call.inputs[1] == nullptr)
+    return false;
   const Tensor& divisor = *call.inputs[1];
   for (std::size_t i = 0; is_integer(divisor.dtype()) && call.inputs[0]->size() > 0 && i < divisor.size(); ++i) {
     if (divisor.integer(i) == 0) return true;
