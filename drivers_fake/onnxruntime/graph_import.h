@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "drivers_fake/onnxruntime/host.h"
+#include "drivers_fake/profile/support.h"
 #include "sim/graph/model.h"
 
 namespace fakenpu {
-
-// The domain of a node that we cannot look into or compute: only ONNX Runtime knows its types and shapes.
-inline constexpr std::string_view opaque_domain = "fakenpu.opaque";
 
 // The graph that ONNX Runtime asks about, as the main graph of a model. If it is the body of an If or Loop, what it
 // captures becomes inputs and constants. Each value is declared with the type and shape that ONNX Runtime inferred.

@@ -95,7 +95,8 @@ class Judge {
     for (const NodeId id : nested_nodes(model)) {
       const Node& node = model.nodes[id];
       NodeId& stop = stop_of_[id];
-      if (is_among(node, profile_.stops_at)) stop = id;
+      const bool is_opaque = node.domain == opaque_domain;
+      if (is_opaque ? std::ranges::contains(profile_.stops_at, node.op) : is_among(node, profile_.stops_at)) stop = id;
       for_each_read(node, [&](ValueId value) { stop = stop ? stop : stop_before[value]; });
       for (const ValueId output : node.outputs) {
         if (output) stop_before[output] = stop;

@@ -106,14 +106,15 @@ void add_collecting_loop(const Site& site) {
 void add_optional_loop(const Site& site) {
   Builder& builder = site.builder;
   if (!can_steer(site, 4, {"Optional", "OptionalGetElement", "Neg"})) return;
-  const bool stays_optional = site.can_add(6) && site.choices.one_in(2);
+  const bool stays_optional = site.can_add(6) && (builder.features.own_kernels || site.choices.one_in(2));
+  // ONNX's own test has a Loop that gives the item, but its shape inference makes the result an optional.
+  if (builder.features.own_kernels && !stays_optional) return;
   Operand y = site.x;
   y.nonnegative = false;
   builder.emit("Optional", {site.x.id}, site.x);
   const ValueId initial = builder.contain_last(DType::optional).id;
 
-  // Without a turn, ONNX does not say that the optional gives way to its item.
-  CountedLoop loop(site, builder.features.own_kernels && !stays_optional ? 1 : 0);
+  CountedLoop loop(site, 0);
   const Operand item = builder.emit("OptionalGetElement", {loop.carry(initial, DType::optional, y)}, y);
   const Operand next = builder.emit("Neg", {item.id}, y);
   if (!stays_optional) {
@@ -158,6 +159,8 @@ void add_text_loop(const Site& site) {
   Builder& builder = site.builder;
   Operand y = site.x;
   y.dims.insert(y.dims.begin(), Extent::fixed(turns_max));
+  // ONNX Runtime spoils its heap here (stacked-strings-shared), which would strike unrelated cases of the same worker.
+  if (builder.features.own_kernels) return;
   if (!can_steer(site, 3, {"Cast"}) || !builder.features.traits.dtypes.empty() || !builder.fits(y)) return;
 
   CountedLoop loop(site, 1);

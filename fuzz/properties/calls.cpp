@@ -3,6 +3,7 @@
 #include "fuzz/properties/properties.h"
 #include "sim/base/enum_names.h"
 #include "sim/base/id_table.h"
+#include "sim/passes/scopes.h"
 
 // The properties that read the sequence of driver calls.
 namespace fakenpu {
@@ -54,6 +55,12 @@ std::optional<std::size_t> times_due(const Evidence& evidence, const Reference& 
          std::ranges::count(reference.earlier_values, value, &std::pair<ValueId, Tensor>::first);
 }
 
+// The reference leaves the body of a Scan to a kernel, and so does not count its turns.
+bool is_inside_kernel(const Evidence& evidence, const LoggedStep& step) {
+  const std::vector<NodeId> steered = planned_nodes(evidence.scenario.model);
+  return std::ranges::none_of(step.nodes, [&](NodeId node) { return std::ranges::contains(steered, node); });
+}
+
 Judgement executes_as_due(const Evidence& evidence, std::size_t run) {
   const LogIndex& log = *evidence.log;
   const Reference& reference = evidence.truths[run].reference;
@@ -76,7 +83,7 @@ Judgement executes_as_due(const Evidence& evidence, std::size_t run) {
     return std::nullopt;
   for (const StepId step : successes.ids()) {
     const auto due = successes[step] > 0 ? times_due(evidence, reference, log.steps[step]) : std::nullopt;
-    if (!due || successes[step] <= *due) continue;
+    if (!due || successes[step] <= *due || is_inside_kernel(evidence, log.steps[step])) continue;
     return broken("executed again", "run {}: {} was executed {} times, but is due {}", run + 1, log.describe_step(step),
                   successes[step], *due);
   }

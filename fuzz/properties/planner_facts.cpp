@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 #include <set>
@@ -99,6 +100,17 @@ Judgement symbols_hold(const Program& program, const Reference& reference, std::
   return std::nullopt;
 }
 
+// A device in half precision does not give a large size back exactly, once the model has made a float of it.
+bool may_round_sizes(const Program& program, const Reference& reference) {
+  if (reference.half.empty()) return false;
+  for (const ValueId value : reference.values.ids()) {
+    const Tensor& sizes = reference.values[value];
+    if (sizes.dtype() != DType::float32 || !program.facts[value].elements) continue;
+    if (std::ranges::any_of(sizes.as<float>(), [](float size) { return std::abs(size) >= 2048; })) return true;
+  }
+  return false;
+}
+
 // As ONNX demands: each value has one source, which comes before its readers, and a name of its own. A body makes
 // its own results.
 bool is_well_formed(const Model& model, GraphId id, std::set<ValueId>& visible, std::set<std::string_view>& names) {
@@ -151,6 +163,7 @@ bool has_run(const Evidence& evidence, const Node& node) {
 Judgement facts_hold(const Evidence& evidence) {
   for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
     if (!evidence.truths[run].runs_as_planned()) continue;
+    if (may_round_sizes(evidence.planning->program, evidence.truths[run].reference)) continue;
     if (auto finding = inferred_bounds_hold(evidence.planning->program, evidence.truths[run].reference, run))
       return finding;
     if (auto finding = symbols_hold(evidence.planning->program, evidence.truths[run].reference, run)) return finding;

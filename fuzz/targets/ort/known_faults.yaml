@@ -332,6 +332,15 @@
   signs:
     - {property: expected-status, message: ["int4)", Memcpy]}
 
+- id: stacked-strings-shared
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: stacked_strings
+  signs:
+    - {property: no-crash, message: Aborted}
+    - {property: no-crash, message: Segmentation fault}
+    - {property: no-crash, message: Bus error}
+
 - id: nibble-buffer-reused
   since: "1.24"
   fixed_in: "1.31"

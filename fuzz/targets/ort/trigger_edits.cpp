@@ -96,7 +96,7 @@ class Path {
     initializers.append_range(model_.graphs[graph].initializers);
     for (const NodeId id : model_.graphs[graph].nodes) {
       const Node& node = model_.nodes[id];
-      if (!node.is_control_flow() && !is_cut_(node)) {
+      if (bodies(node).empty() && !is_cut_(node)) {
         visits.push_back({id, outermost ? outermost : id});
         continue;
       }
@@ -148,8 +148,15 @@ void make_names_unique(Model& model) {
   for (Node& node : model.nodes) make_unique(node.name);
 }
 
-void declare_as(const Tensor& tensor, Value& value) {
+void declare_type_as(const Tensor& tensor, Value& value) {
   value.dtype = tensor.dtype();
+  if (!value.parts.empty() || tensor.items().empty()) return;
+  declare_type_as(tensor.items()[0], value.parts.emplace_back());
+}
+
+void declare_as(const Tensor& tensor, Value& value) {
+  declare_type_as(tensor, value);
+  if (is_container(value.dtype)) return;
   std::vector<DeclaredDim>& dims = value.dims.emplace();
   for (const std::int64_t size : tensor.shape()) dims.push_back({size});
 }
@@ -167,7 +174,7 @@ Model model_along(const Path& path, Model model, const Reference& reference) {
     for (const ValueId output : model.nodes[visit.node].outputs) {
       if (!output || !std::ranges::contains(path.taken, output) || std::ranges::contains(graph.outputs, output))
         continue;
-      model.values[output].dtype = reference.values[output].dtype();
+      declare_type_as(reference.values[output], model.values[output]);
       graph.outputs.push_back(output);
     }
   }

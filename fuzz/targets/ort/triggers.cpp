@@ -375,6 +375,16 @@ bool has_shared_resize_target_and_layout(const Scenario& scenario) {
   return wants_channels_last(scenario) && !shared_resize_targets(scenario.model).empty();
 }
 
+bool stacks_strings(const Model& model) {
+  const auto is_text = [&](ValueId value) { return model.values[value].dtype == DType::string; };
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    if (!node.is("Loop") || bodies(node).empty()) return false;
+    const Graph& body = model.graphs[bodies(node).front()];
+    return !body.inputs.empty() &&
+           std::ranges::any_of(body.outputs | std::views::drop(body.inputs.size() - 1), is_text);
+  });
+}
+
 template <bool (*Has)(const Model&)>
 bool in_model(const Scenario& scenario) {
   return Has(scenario.model);
@@ -429,6 +439,7 @@ constexpr Trigger triggers[] = {
     {"function", in_model<has_function>, without_functions},
     {"nibbles_and_device_memory", has_nibbles_and_device_memory, without_device_memory},
     {"computed_nibbles", in_model<quantizes_to_nibbles>, with_kept_nibbles},
+    {"stacked_strings", in_model<stacks_strings>, without_control_flow},
     {"shared_resize_target_and_layout", has_shared_resize_target_and_layout, with_own_resize_targets},
     {"dequantize_without_zero_point", in_model<has_dequantize_without_zero_point>},
 };
