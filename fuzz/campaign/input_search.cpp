@@ -119,7 +119,7 @@ class InputSearcher {
     const bool may_search = run.expect.status.value_or(Status::ok) == Status::ok;
     const bool needs_base = !first.runs && (status == Status::invalid_input || status == Status::limit_exceeded);
     InputTrial best = may_search && needs_base ? find_base(run, groups, lattice.base, first) : first;
-    if (may_search && best.runs) best = with_sound_values(run, lattice.base, std::move(best));
+    if (may_search && best.runs) best = with_sound_values(run, lattice.base, best);
     if (best.runs && has_budget()) lattice.steps = find_steps(run, groups, lattice.base);
     note_sizes_that_stay(run, lattice);
     found_.examples.push_back(best.runs ? best.inputs : run.inputs);
@@ -187,25 +187,28 @@ class InputSearcher {
     return best;
   }
 
-  // Sets rules that avoid NaN and empty outputs, as far as any do. A few small values can miss a NaN by chance, so a
-  // cheap model is judged by the worst of several draws.
-  InputTrial with_sound_values(const Run& run, const SizeList& sizes, InputTrial best) {
+  // Sets rules that avoid NaN and empty outputs, as far as any do. A few small values can miss those, or a failure, by
+  // chance, so a cheap model is judged by the worst of several draws.
+  InputTrial with_sound_values(const Run& run, const SizeList& sizes, const InputTrial& working) {
     constexpr std::size_t cheap_bytes_max = std::size_t{1} << 16;
-    const std::uint64_t draws = best.bytes <= cheap_bytes_max ? 8 : 1;
-    if (draws == 1 && !best.obstacle) return best;
+    const std::uint64_t draws = working.bytes <= cheap_bytes_max ? 8 : 1;
+    if (draws == 1 && !working.obstacle) return working;
     const Result<Program> program = infer(run, sizes);
     const auto worst_draw = [&] {
       InputTrial worst = run_model(run, sizes, program);
       for (std::uint64_t draw = 1; draw < draws; ++draw) {
         InputTrial other = run_on_draw(draw, run, sizes, program);
-        if (other.runs && other.obstacle && worst.is_better_than(other)) worst = std::move(other);
+        if (other.obstacle && worst.is_better_than(other)) worst = std::move(other);
       }
       return worst;
     };
-    if (draws > 1) best = worst_draw();
-    for (bool advances = true; advances;)
-      advances = runs_left_ > input_search_runs_max / 2 && try_rules(run, worst_draw, best);
-    return best;
+    const generation::ValueRules rules_before = found_.rules.values;
+    InputTrial best = draws > 1 ? worst_draw() : working;
+    for (bool advances = true; advances && runs_left_ > input_search_runs_max / 2;)
+      advances = try_rules(run, worst_draw, best);
+    if (best.runs) return best;
+    found_.rules.values = rules_before;
+    return working;
   }
 
   // Keeps the first rules with which the model comes further.

@@ -116,8 +116,12 @@ void add_attention(const Site& site) {
     builder.add_output(scores);
     return;
   }
-  if (!is_cross) site.vary("is_causal", {0, 1});
-  if (!is_masked && choices.one_in(3)) builder.set("softcap", 4.0F);
+  // Runtimes differ on whether a cap comes before a mask.
+  if (!is_masked && choices.one_in(4)) {
+    builder.set("softcap", 4.0F);
+  } else if (!is_cross) {
+    site.vary("is_causal", {0, 1});
+  }
 }
 
 int draw_head_count(const Site& site) { return site.x.dims[2].min % 2 == 0 ? site.choices.between(1, 2) : 1; }

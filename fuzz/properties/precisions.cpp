@@ -1,6 +1,7 @@
 #include "fuzz/properties/precisions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "fuzz/properties/half_nodes.h"
 #include "fuzz/properties/labels.h"
@@ -13,10 +14,21 @@ using rounding::Precisions;
 
 namespace {
 
+// One kernel computes all of a Scan for the reference, though a device may have had the nodes of its body.
+Precisions spread_to_owners(Precisions precisions, const Model& model) {
+  const auto is_half = [&](NodeId node) { return precisions[node] == Precision::half; };
+  const auto has_half = [&](GraphId body) { return std::ranges::any_of(nested_nodes(model, body), is_half); };
+  for (const NodeId id : model.nodes.ids()) {
+    const Node& node = model.nodes[id];
+    if (!node.is_control_flow() && std::ranges::any_of(bodies(node), has_half)) precisions[id] = Precision::half;
+  }
+  return precisions;
+}
+
 Precisions half_on_half_devices(const Evidence& evidence) {
   Precisions precisions(evidence.scenario.model.nodes.size(), Precision::own_type);
   for (const NodeId node : nodes_on_half_devices(evidence)) precisions[node] = Precision::half;
-  return precisions;
+  return spread_to_owners(std::move(precisions), evidence.scenario.model);
 }
 
 // A runtime may write a refused operator out in simpler ones. A fake then computes those, which round otherwise.
@@ -54,7 +66,7 @@ Precisions stated_precisions(const Evidence& evidence) {
   for (const NodeId node : model.nodes.ids()) {
     if (model.nodes[node].op == "DequantizeLinear") precisions[node] = Precision::half;
   }
-  return precisions;
+  return spread_to_owners(std::move(precisions), model);
 }
 
 std::optional<Precisions> measured_precisions(const Evidence& evidence, std::size_t run) {

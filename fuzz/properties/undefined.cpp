@@ -1,8 +1,12 @@
 #include "fuzz/properties/undefined.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <numeric>
 #include <ranges>
+#include <string>
 #include <string_view>
 
 #include "sim/graph/walk.h"
@@ -24,7 +28,35 @@ bool orders_or_quantises(const Node& node) {
          std::ranges::contains(others, node.op);
 }
 
+bool caps_masked_scores(const Node& node) {
+  return node.is("Attention") && node.attribute_or("softcap", 0.0F) != 0 &&
+         (node.input(3) || node.attribute_or<std::int64_t>("is_causal", 0) != 0);
+}
+
+// Whether a place lies just where the nearest pixel changes, and kernels get there by a ratio that floats cannot hold.
+bool samples_on_an_edge(const Node& resize, std::int64_t from, std::int64_t to) {
+  const auto transformation = resize.attribute_or<std::string>("coordinate_transformation_mode", "half_pixel");
+  if (from == 0 || std::has_single_bit(static_cast<std::uint64_t>(from / std::gcd(from, to)))) return false;
+  if (transformation != "asymmetric" && !transformation.contains("half_pixel")) return false;
+  const bool changes_at_halves = resize.attribute_or<std::string>("nearest_mode", "round").starts_with("round");
+  return std::ranges::any_of(std::views::iota(std::int64_t{0}, to), [&](std::int64_t place) {
+    const std::int64_t halves_times_to =
+        transformation == "asymmetric" ? 2 * place * from : (2 * place + 1) * from - to;
+    return halves_times_to > 0 && halves_times_to % (2 * to) == (changes_at_halves ? to : 0);
+  });
+}
+
+bool resizes_on_an_edge(const Node& node, const Reference& reference) {
+  if (!node.is("Resize") || !node.input(3) || node.attribute_or<std::string>("mode", "nearest") != "nearest")
+    return false;
+  const auto axes =
+      std::views::zip(reference.values[node.inputs[0]].shape(), reference.values[node.outputs[0]].shape());
+  return std::ranges::any_of(axes,
+                             [&](const auto& sizes) { return samples_on_an_edge(node, get<0>(sizes), get<1>(sizes)); });
+}
+
 bool is_undefined(const Node& node, const Reference& reference) {
+  if (caps_masked_scores(node) || resizes_on_an_edge(node, reference)) return true;
   if (node.op.starts_with("Cast") && node.input(0) && node.outputs[0]) {
     const DType to = reference.values[node.outputs[0]].dtype();
     if (!is_integer(to)) return false;

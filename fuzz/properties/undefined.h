@@ -6,8 +6,8 @@ namespace fakenpu {
 
 bool has_nan(const Tensor& tensor);
 
-// Whether a value depends on a node for whose operands ONNX defines no result: it orders a NaN, or makes an integer of
-// a number that does not fit. Correct kernels differ there.
+// Whether a value depends on a node on which correct kernels differ, such as one that orders a NaN. docs/rounding.md
+// lists them.
 bool rests_on_undefined(ValueId value, const Model& model, const Reference& reference);
 
 }  // namespace fakenpu

@@ -419,10 +419,11 @@ def test_each_form_of_a_profile(fake_npu, tmp_path, monkeypatch):
 
 
 def test_a_bundled_profile_knows_its_provider(fake_npu):
-    assert [fake_npu(profile).provider for profile in ("nnapi", {"profile": "qnn-htp"}, ALL)] == [
-        "NnapiExecutionProvider",
-        QNN,
-        "FakeNPU",
+    fakes = [fake_npu(profile) for profile in ("nnapi", {"profile": "qnn-htp"}, ALL)]
+    assert [(npu.provider, npu.executions) for npu in fakes] == [
+        ("NnapiExecutionProvider", 0),
+        (QNN, 0),
+        ("FakeNPU", 0),
     ]
 
 
@@ -436,8 +437,10 @@ def test_a_bad_profile_is_refused_at_once(fake_npu, profile, message):
 
 
 def test_a_bad_fault_is_refused_at_once(fake_npu):
+    npu = fake_npu(ALL)
     with pytest.raises(ValueError, match="can only be at execute"):
-        fake_npu(ALL).inject("corrupt", at="compile")
+        npu.inject("corrupt", at="compile")
+    assert (npu.unfired_faults, npu.executions) == ([], 0)
 
 
 def by_compiling():

@@ -87,7 +87,8 @@ def around(graph):
 
 def test_a_corruption_that_no_output_can_show_is_no_pass(fakenpu):
     graph = "g (float[N] x) => (float[N] y, float[N] z) { a = Neg(x) r = RandomNormalLike(x) y = Add(a, r) z = Abs(x) }"
-    result = fakenpu.run(*around(graph), *corrupting("Neg"), status=2)
+    Path("npu.yaml").write_text(f"{{name: npu, ops: [Neg], faults: [{CORRUPT}]}}")
+    result = fakenpu.run(*around(graph), "--device", "npu.yaml", status=2)
     assert "but no output showed its wrong value" in result.stderr
 
 

@@ -368,7 +368,21 @@
   since: "1.24"
   fixed_in: "1.31"
   trigger: float64
-  switch_off: [MatmulTransposeFusion, MatMulScaleFusion, FuseReluClip, QuickGeluFusion]
+  switch_off: [MatmulTransposeFusion, MatMulScaleFusion, QuickGeluFusion]
   signs:
     - {property: expected-status, message: [optimiser, Failed to find kernel for com.microsoft]}
+
+- id: double-clip-fused
+  since: "1.24"
+  trigger: float64
+  switch_off: [FuseReluClip]
+  signs:
     - {property: expected-status, message: [optimiser, FuseReluClip]}
+
+- id: optional-folded
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: constant_optional
+  switch_off: [ConstantFolding]
+  signs:
+    - {property: expected-status, message: [optimiser, GetDeleteFunc is not implemented]}

@@ -241,6 +241,12 @@ bool has_nested_constant_if(const Model& model) {
   });
 }
 
+bool has_constant_optional(const Model& model) {
+  const Folding folding(model);
+  return std::ranges::any_of(
+      model.nodes, [&](const Node& node) { return node.is("Optional") && folding.may_be_constant(node.outputs[0]); });
+}
+
 bool has_omitted_output(const Model& model) {
   return std::ranges::any_of(model.nodes,
                              [](const Node& node) { return std::ranges::contains(node.outputs, ValueId()); });
@@ -418,6 +424,7 @@ constexpr Trigger triggers[] = {
     {"nested_constant_if", in_model<has_nested_constant_if>, without_control_flow},
     {"shape_of_cast", [](const Scenario& scenario) { return has_behind(scenario.model, "Shape", "Cast"); }},
     {"omitted_output", in_model<has_omitted_output>, without_omitted_outputs},
+    {"constant_optional", in_model<has_constant_optional>},
     {"transposed_pad_with_axes", in_model<has_transposed<is_pad_with_axes>>},
     {"transposed_resize_with_axes", in_model<has_transposed<is_resize_with_axes>>},
     {"resize_with_axes_and_layout", has_node_and_layout<is_resize_with_axes>},

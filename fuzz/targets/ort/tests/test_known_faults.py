@@ -336,8 +336,9 @@ def run_script(path, *replacement):
 @pytest.mark.parametrize("fault", LISTED, ids=lambda fault: fault["id"])
 def test_the_script_of_a_known_fault_shows_it_while_it_is_there(script, fault, tmp_path):
     is_there = fault["id"] in listed_for(f"ort {ort.__version__}")
-    if fault["id"] == "nibble-buffer-reused":  # whether a smaller overflow crashes depends on the process's heap
-        runs = [{"inputs": {"x": {"shape": [8192], "seed": 1}}}]
+    # Whether less damage to the heap ends in a crash depends on the process.
+    if shape := {"nibble-buffer-reused": [8192], "stacked-strings-shared": [4, 2]}.get(fault["id"]):
+        runs = [{"inputs": {"x": {"shape": shape, "seed": 1}}}]
         path = unshrunk_script(scenario_of(fault["id"]) | {"runs": runs}, ["no-crash", "", "Aborted"], tmp_path)
     else:
         path = script(scenario_of(fault["id"]), "--known-faults", *(PYTHONS_LIBRARY if is_there else []))
