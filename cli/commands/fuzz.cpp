@@ -104,6 +104,7 @@ class FuzzCommand final : public Command {
     if (!tried) return fail(tried.error().status, "{}: {}", model_, tried.error().message);
     obstacles_ = std::move(tried->obstacles);
     for (const std::string& warning : tried->warnings) print_warning(warning);
+    for (const std::string& note : tried->notes) print_note(note);
     if (cache_bytes > 0) cache_ = make_result_cache(context.operators, around.model, cache_bytes);
     generator.input_rules = std::move(tried->rules);
     generator.around = std::move(around);

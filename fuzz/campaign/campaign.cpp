@@ -18,6 +18,7 @@
 #include "fuzz/campaign/search.h"
 #include "fuzz/campaign/shrink_isolated.h"
 #include "fuzz/properties/names.h"
+#include "fuzz/properties/undefined.h"
 #include "fuzz/targets/unheeded.h"
 #include "sim/base/fail.h"
 #include "support/process/shared_memory.h"
@@ -407,6 +408,10 @@ Result<Tally> run_campaign(const CampaignOptions& options, const Harness& harnes
 std::optional<std::string> why_nothing_was_tested(const CampaignOptions& options, const Tally& tally) {
   if (!tally.discoveries.empty()) return std::nullopt;
   if (tally.tested > 0) {
+    // Such a difference could as well be a fault that strikes only at times.
+    for (const auto& [reason, cases] : tally.skip_reasons) {
+      if (reason.starts_with(undefined_reason)) return fmt::format("in {}, {}", counted(cases, "case"), reason);
+    }
     if (tally.hid_corruption > 0) {
       return fmt::format("a corrupt fault fired in {}, but no output showed its wrong value",
                          counted(tally.hid_corruption, "case"));

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/guarded.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "fuzz/campaign/isolated.h"
 #include "fuzz/campaign/messages.h"
@@ -11,17 +12,31 @@
 namespace fakenpu {
 namespace {
 
-// A kernel may crash on operands for which its operator is undefined, such as a divisor of zero, and then the input
-// that we drew is at fault. This gives a skip once the target has outlived the other runs. Nothing if all are valid.
-std::optional<Verdict> skip_for_invalid_runs(Scenario scenario, Target& target, const Operators& operators) {
+// A kernel may crash on operands for which its operator is undefined, such as a divisor of zero. Our input is at fault
+// if the runtime's CPU alone crashes too, and the case outlives its other runs.
+bool crashes_by_invalid_input(const Scenario& scenario, Target& target, const CheckOptions& options,
+                              const Harness& harness) {
+  const auto in_worker = [&](const std::function<bool()>& holds) {
+    const auto reply = call_in_worker([&]() -> Result<std::string> { return holds() ? "yes" : ""; },
+                                      limits_for(scenario, harness.workers));
+    return reply && !reply->empty();
+  };
   const auto is_invalid = [&](const Run& run) {
-    return std::ranges::any_of(run_reference(scenario.model, run.inputs, scenario.options, operators).failures,
+    return std::ranges::any_of(run_reference(scenario.model, run.inputs, scenario.options, harness.operators).failures,
                                [](const auto& failure) { return failure.error.status == Status::invalid_input; });
   };
-  if (std::erase_if(scenario.runs, is_invalid) == 0) return std::nullopt;
-  if (!scenario.runs.empty()) scenario.runs[0].concurrent = false;
-  observe(target, scenario);
-  return Verdict{.skipped = target.name() + " crashes only on an input for which the model is undefined"};
+  const auto holds_on_valid_runs = [&] {
+    Scenario valid = scenario;
+    if (std::erase_if(valid.runs, is_invalid) == 0) return false;
+    if (!valid.runs.empty()) valid.runs[0].concurrent = false;
+    return std::ranges::all_of(check(valid, target, harness.operators, options).findings,
+                               [](const Finding& finding) { return !finding.known_fault.empty(); });
+  };
+  const auto runs_alone = [&] {
+    observe(target, scenario, Experiment{.without_devices = true});
+    return true;
+  };
+  return in_worker(holds_on_valid_runs) && !in_worker(runs_alone);
 }
 
 }  // namespace
@@ -76,20 +91,19 @@ Verdict blame_worker_failure(Finding failure, const Scenario& scenario, Target& 
                              const Harness& harness, process::Link& link) {
   failure.known_fault = target.known_fault(scenario, failure);
   Verdict verdict{.findings = {failure}};
-  const bool is_suspected = has_suspect(failure, scenario, fault_list_of(target));
+  link.end_case();
   const bool may_be_our_input =
       !options.from_file && failure.property == crash_property && target.traits().has_cpu_gaps;
-  if (!is_suspected && !may_be_our_input) return verdict;
+  if (may_be_our_input && crashes_by_invalid_input(scenario, target, options, harness))
+    return {.skipped = target.name() + " crashes on an input for which the model is undefined, also with no device"};
+  if (!has_suspect(failure, scenario, fault_list_of(target))) return verdict;
   const auto judge_again = [&](const Scenario& variant, const Experiment& experiment) {
     return judge(variant, target, harness.operators, options, experiment);
   };
   const auto experiments = [&]() -> Result<std::string> {
-    if (const auto skip = may_be_our_input ? skip_for_invalid_runs(scenario, target, harness.operators) : std::nullopt)
-      return encode(WorkerReply(*skip));
     return encode(WorkerReply(blame(verdict, scenario, fault_list_of(target), harness.operators, judge_again)));
   };
   // If their worker fails too, the failure has outlasted the trigger.
-  link.end_case();
   const Result<std::string> reply = call_in_worker(experiments, limits_for(scenario, harness.workers));
   return reply ? std::get<Verdict>(decode<WorkerReply>(*reply)) : verdict;
 }

@@ -68,8 +68,12 @@ std::optional<Obstacle> first_obstacle(const Model& model, const Reference& refe
     return std::ranges::any_of(values, [&](ValueId value) { return value && holds(reference.values[value]); });
   };
   const bool has_empty_output = any_of(model.main().outputs, has_no_elements);
+  // A NaN that a Where leaves out does no harm.
+  const IdVector<ValueId, NodeId> undefined = undefined_causes(model, reference);
+  const bool nan_matters = any_of(model.main().outputs, has_nan) ||
+                           std::ranges::any_of(model.main().outputs, [&](ValueId id) { return bool(undefined[id]); });
   for (const NodeId id : nested_nodes(model)) {
-    if (any_of(model.nodes[id].outputs, has_nan))
+    if (nan_matters && any_of(model.nodes[id].outputs, has_nan))
       return Obstacle{Obstacle::Kind::not_a_number, id, {Status::invalid_input, "it gives NaN"}};
     if (has_empty_output && !model.nodes[id].is("Constant") && any_of(model.nodes[id].outputs, has_no_elements))
       return Obstacle{Obstacle::Kind::empty_output, id, {Status::invalid_input, "it gives no elements"}};
@@ -81,10 +85,12 @@ std::size_t sound_values(const Reference& reference) {
   return std::ranges::count_if(reference.values, [](const Tensor& one) { return one.size() > 0 && !has_nan(one); });
 }
 
-std::vector<ValueRules> rules_to_try(const Model& model, const Run& run, const Obstacle& obstacle) {
+std::vector<ValueRules> rules_to_try(const Model& model, const Run& run, const Obstacle& obstacle,
+                                     const ValueFacts* facts) {
   std::vector<ValueRules> alone;
   for (const Input* input : inputs_behind(model, obstacle.node, run)) {
-    if (!input->seed) continue;
+    const bool indexes = facts != nullptr && generation::role_by_name(model, *input, *facts).indices;
+    if (!input->seed || (indexes && obstacle.kind == Obstacle::Kind::empty_output)) continue;
     for (const ValueRule rule : rules_for_input(input->tensor, obstacle.kind)) alone.push_back({{input->name, rule}});
   }
   // Two inputs may have to change together, as the start and the end of a Slice do.

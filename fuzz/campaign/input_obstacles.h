@@ -28,7 +28,8 @@ std::optional<Obstacle> first_obstacle(const Model& model, const Reference& refe
 std::size_t sound_values(const Reference& reference);
 
 // Rules for the seeded inputs behind the obstacle, the likeliest first.
-std::vector<generation::ValueRules> rules_to_try(const Model& model, const Run& run, const Obstacle& obstacle);
+std::vector<generation::ValueRules> rules_to_try(const Model& model, const Run& run, const Obstacle& obstacle,
+                                                 const ValueFacts* facts);
 
 // The node, the inputs that it depends on, and what to write in a scenario.
 std::string describe_obstacle(const Model& model, const Run& run, const Obstacle& obstacle);

@@ -181,7 +181,7 @@ class InputSearcher {
     const generation::ValueRules rules_before = found_.rules.values;
     const Result<Program> program = infer(run, best_sizes);
     const auto run_again = [&] { return run_model(run, best_sizes, program); };
-    for (bool advances = true; advances && !best.runs;) advances = try_rules(run, run_again, best);
+    for (bool advances = true; advances && !best.runs;) advances = try_rules(run, program, run_again, best);
     if (best.runs) base = best_sizes;
     if (!best.runs) found_.rules.values = rules_before;
     return best;
@@ -205,7 +205,7 @@ class InputSearcher {
     const generation::ValueRules rules_before = found_.rules.values;
     InputTrial best = draws > 1 ? worst_draw() : working;
     for (bool advances = true; advances && runs_left_ > input_search_runs_max / 2;)
-      advances = try_rules(run, worst_draw, best);
+      advances = try_rules(run, program, worst_draw, best);
     if (best.runs) return best;
     found_.rules.values = rules_before;
     return working;
@@ -213,11 +213,12 @@ class InputSearcher {
 
   // Keeps the first rules with which the model comes further.
   template <class RunAgain>
-  bool try_rules(const Run& run, RunAgain run_again, InputTrial& best) {
+  bool try_rules(const Run& run, const Result<Program>& program, RunAgain run_again, InputTrial& best) {
     if (!best.obstacle) return false;
     generation::ValueRules& rules = found_.rules.values;
     const generation::ValueRules before = rules;
-    for (const generation::ValueRules& added : rules_to_try(given_.model, run, *best.obstacle)) {
+    for (const generation::ValueRules& added :
+         rules_to_try(given_.model, run, *best.obstacle, program ? &program->facts : nullptr)) {
       if (!has_budget()) break;
       for (const auto& [input, rule] : added) rules[input] = rule;
       if (InputTrial trial = run_again(); trial.is_better_than(best)) {

@@ -187,6 +187,20 @@ TEST_F(InputsOfAModel, FloatsStayInsideTheDomainOfAFunction) {
   }
 }
 
+TEST_F(InputsOfAModel, ValuesAreNarrowedOnlyWhereThatTestsMore) {
+  search("(float[N] x)", " => (float[] y) <float zero = {0}> { c = Greater(x, zero)  l = Log(x)  y = Where(c, l, x) }");
+  EXPECT_THAT(found_.rules.values, IsEmpty());
+  search("(int64[2] ids)", R"( => (y, at) <int64 one = {1}, float[9] table = {1, 2, 3, 4, 5, 6, 7, 8, 9}> {
+    y = Gather(table, ids)  is_one = Equal(ids, one)  at = NonZero(is_one) })");
+  EXPECT_THAT(found_.rules.values, IsEmpty());
+}
+
+TEST_F(InputsOfAModel, AScatterWritesNoPlaceTwice) {
+  search("(float[5] x, int64[4] i, float[4] updates)", " => (float[] y) { y = ScatterElements(x, i, updates) }");
+  for (const std::vector<Tensor>& run : drawn(5))
+    EXPECT_EQ(std::set(std::from_range, run[1].as<std::int64_t>()).size(), 4);
+}
+
 TEST_F(InputsOfAModel, NoDivisorIsZero) {
   for (const std::string type : {"uint8", "int64"}) {
     search(fmt::format("({0}[1,N] a, {0}[1,N] b, {0}[1,N] mask)", type), " => (y) { q = Div(a, b)  y = Mod(q, mask) }");

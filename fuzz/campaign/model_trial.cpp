@@ -97,6 +97,10 @@ Result<ModelTrial> try_model(const Scenario& given, const Operators& operators, 
     trial.warnings.push_back(fmt::format("no other size was found on which the model runs, so in every case {}",
                                          fmt::join(found->sizes_that_stay, ", and ")));
   }
+  for (const auto& [input, rule] : found->rules.values) {
+    trial.notes.push_back(fmt::format("\"{}\" gets only {}, since other values give a failure, NaN or an empty output",
+                                      input, name_of(rule)));
+  }
   trial.rules = std::make_shared<generation::InputRules>(std::move(found->rules));
   return trial;
 }

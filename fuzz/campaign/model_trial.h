@@ -15,6 +15,7 @@ struct ModelTrial {
   // For each run that fails unexpectedly, or gives NaN or nothing: why, and what to do if no case compares values.
   std::vector<std::string> obstacles;
   std::vector<std::string> warnings;  // of runs that fail, and of sizes that cannot vary
+  std::vector<std::string> notes;     // of inputs whose values are narrowed
 };
 
 // The memory that each worker may give to a cache of results, without coming near the limit for a case.

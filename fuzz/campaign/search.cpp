@@ -7,6 +7,7 @@
 #include "fuzz/campaign/messages.h"
 #include "fuzz/campaign/shrink_isolated.h"
 #include "fuzz/known_faults/steering.h"
+#include "fuzz/properties/untested.h"
 #include "sim/base/enum_names.h"
 
 namespace fakenpu {
@@ -101,7 +102,10 @@ class Searcher {
     if (work.shows_offload) progress_.shows_offload.store(true, relaxed);
     for (const auto& [op, nodes] : work.operators) progress_.operators.add(op, nodes);
     for (const std::string& property : work.unjudged) progress_.unjudged.add(property, 1);
-    for (const std::string& part : work.untested) progress_.untested.add(part, 1);
+    if (generator_.around) {
+      for (const std::string& part : untested_parts(generator_.around->model, work.reach))
+        progress_.untested.add(part, 1);
+    }
     for (const std::string& fault : verdict.unfired_faults) progress_.unfired_faults.add(fault, 1);
   }
 

@@ -110,7 +110,7 @@ TEST(Generator, GivesTheSameCasesEverywhere) {
     digest.add(nth(index));
     digest.add(nth(index, for_target(TargetKind::ort)));
   }
-  EXPECT_EQ(digest.value(), 180681809294283763U);
+  EXPECT_EQ(digest.value(), 14578035396584685091U);
 }
 
 TEST(Generator, DependsOnSeedAndIndexAlone) {

@@ -142,6 +142,7 @@ class RoleFinder {
     for (const TableLookup& lookup : table_lookups) {
       const ValueId table = lookup.op == op && lookup.indices == operand ? node.input(lookup.table) : ValueId();
       if (!table || !facts_[table].dims) continue;
+      role_.is_written_to |= op.starts_with("Scatter") && node.attribute_or<std::string>("reduction", "none") == "none";
       const Dims& dims = *facts_[table].dims;
       const std::optional<Dims>& index_dims = facts_[node.inputs[operand]].dims;
       // The last axis of these indices holds a coordinate for each of several axes.

@@ -11,6 +11,7 @@ namespace fakenpu::generation {
 // What a model does with an input, as far as that limits its values.
 struct InputRole {
   std::optional<Range> indices;              // it indexes tables, and these values are inside all of them
+  bool is_written_to = false;                // one of those tables is, by a scatter that combines nothing
   bool is_mask = false;                      // ones for tokens and zeros for padding, along its last axis
   bool is_positions = false;                 // consecutive numbers along its last axis
   bool may_pad = true;                       // false where kernels work out the length of a cache from the mask

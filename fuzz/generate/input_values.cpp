@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "fuzz/generate/input_roles.h"
 #include "scenarios/format/seeded.h"
 
 namespace fakenpu::generation {
@@ -59,6 +58,13 @@ Tensor draw_table_indices(Choices& choices, DType dtype, const Shape& shape, con
   return tensor_by_rows(dtype, shape, [&] { return index; });
 }
 
+// Two writes to one place have no order. They can be avoided only while the table has enough rows.
+Tensor draw_distinct_indices(Choices& choices, DType dtype, const Shape& shape, const Range& range) {
+  std::int64_t next = draw_in(choices, range);
+  const auto index = [&](std::int64_t /*column*/) { return next = next == range.min ? range.max : next - 1; };
+  return tensor_by_rows(dtype, shape, [&] { return index; });
+}
+
 Tensor repeated_to_shape(const Tensor& pattern, const Shape& shape) {
   Tensor tensor(pattern.dtype(), shape);
   for (std::size_t i = 0; i < tensor.size(); ++i)
@@ -98,6 +104,8 @@ Range narrowed_to_type(Range range, DType dtype) {
   return range;
 }
 
+}  // namespace
+
 InputRole role_by_name(const Model& model, const Input& input, const ValueFacts& facts) {
   for (const ValueId id : model.main().inputs) {
     const Value& value = model.values[id];
@@ -106,8 +114,6 @@ InputRole role_by_name(const Model& model, const Input& input, const ValueFacts&
   }
   return {};
 }
-
-}  // namespace
 
 bool has_inputs_with_roles(const Model& model) {
   return std::ranges::any_of(model.main().inputs, [&](ValueId id) { return may_have_role(model.values[id]); });
@@ -140,6 +146,8 @@ Run draw_input_values(Choices& choices, const Model& model, const Run& run, cons
       input.tensor = draw_padding_mask(choices, dtype, shape, role.may_pad);
     } else if (role.is_positions) {
       input.tensor = draw_token_positions(choices, dtype, shape, range, mask_length);
+    } else if (role.indices && role.is_written_to) {
+      input.tensor = draw_distinct_indices(choices, dtype, shape, range);
     } else if (role.indices) {
       input.tensor = draw_table_indices(choices, dtype, shape, range);
     } else if (!is_integer(dtype) || (bits_of(dtype) < 32 && facts != nullptr)) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "fuzz/generate/choices.h"
+#include "fuzz/generate/input_roles.h"
 #include "fuzz/generate/input_sizes.h"
 
 namespace fakenpu::generation {
@@ -18,7 +21,14 @@ enum class ValueRule : std::uint8_t {
   boxes,      // positive, and rising along the last axis
 };
 
+constexpr auto enum_names(ValueRule) {
+  return std::to_array<std::string_view>(
+      {"zeros", "ones", "positive values", "values between 0 and 1", "ordered boxes"});
+}
+
 using ValueRules = std::map<std::string, ValueRule>;  // by the name of the input
+
+InputRole role_by_name(const Model& model, const Input& input, const ValueFacts& facts);
 
 // True if `draw_input_values` has a use for facts.
 bool has_inputs_with_roles(const Model& model);

@@ -1,6 +1,8 @@
 // Operators that sample an image anew.
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <string>
 
 #include "fuzz/generate/recipes.h"
@@ -54,6 +56,16 @@ void state_transformation(const Site& site, std::string_view mode) {
   site.state("coordinate_transformation_mode", mode, "half_pixel");
 }
 
+// Whether a place may lie halfway between two pixels by a ratio that floats cannot hold. Kernels then take either.
+bool may_tie_by_rounding(const Extents& from, const Resizing& resizing) {
+  for (std::size_t axis = 0; axis < resizing.sizes.size(); ++axis) {
+    for (int size = std::max(from[axis].min, 1); size <= from[axis].max; ++size) {
+      if (!std::has_single_bit(static_cast<unsigned>(size / std::gcd(size, resizing.y.dims[axis].min)))) return true;
+    }
+  }
+  return false;
+}
+
 void add_nearest_resize(const Site& site) {
   Choices& choices = site.choices;
   const std::size_t rank = site.x.rank();
@@ -66,8 +78,11 @@ void add_nearest_resize(const Site& site) {
   state_transformation(site, is_usual ? "asymmetric"
                                       : choices.one_of({"half_pixel", "half_pixel", "pytorch_half_pixel",
                                                         "align_corners", "asymmetric"}));
+  const bool may_tie = site.builder.features.own_kernels && may_tie_by_rounding(site.x.dims, resizing);
   site.state("nearest_mode",
-             is_usual ? "floor" : choices.one_of({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+             is_usual  ? "floor"
+             : may_tie ? choices.one_of({"floor", "ceil"})
+                       : choices.one_of({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
              "round_prefer_floor");
 }
 

@@ -192,7 +192,7 @@ Verdict judge(const Scenario& scenario, Target& target, const Operators& operato
   }
   verdict.coverage = coverage_of(evidence);
   verdict.checked = work_checked(evidence);
-  if (options.users_model) verdict.checked.untested = untested_parts(evidence);
+  if (options.users_model) verdict.checked.reach = reach_of_values(evidence);
   verdict.checked.corrupted = options.given_devices && has_corruption_to_show(evidence);
   verdict.checked.unjudged = unjudged_properties(evidence, options, verdict.checked.compared, prepares_again);
   return verdict;

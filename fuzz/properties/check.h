@@ -34,6 +34,9 @@ struct CheckOptions {
 // What a generated case breaks if it is not a valid scenario.
 inline constexpr std::string_view generator_property = "valid-case";
 
+// How far a case got with a value.
+enum class Reach : std::uint8_t { none, computed, compared };
+
 // What stands behind a verdict.
 struct CheckedWork {
   bool offloaded = false;                          // a device under test executed a step
@@ -41,7 +44,7 @@ struct CheckedWork {
   bool shows_offload = false;                      // the target tells where nodes run, so `offloaded` can be known
   std::map<std::string, std::uint64_t> operators;  // the nodes that such devices executed
   std::vector<std::string> unjudged;               // properties that the observation could not show
-  std::vector<std::string> untested;               // with `users_model`: outputs not compared, and bodies not run
+  IdVector<ValueId, Reach> reach;                  // with `users_model`
   bool corrupted = false;                          // with `given_devices`: one gave a wrong value that should show
 };
 

@@ -237,6 +237,13 @@ void judge_expectations(const Evidence& evidence, const CheckOptions& options, V
       verdict.skipped = "the provider took no node, so it was not tested";
     }
   }
+  const auto has_outputs = [](const RunResult& result) { return !result.error; };
+  const auto names_outputs = [](const Run& run) { return !run.expect.outputs.empty(); };
+  if (has_own_devices && options.from_file && !verdict.skipped && !evidence.experiment &&
+      std::ranges::any_of(observation.runs, has_outputs) && !std::ranges::contains(evidence.compared_outputs, true) &&
+      std::ranges::none_of(evidence.scenario.runs, names_outputs)) {
+    verdict.skipped = "no output could be compared, so the provider's results were not tested";
+  }
   // Nor has it tested a runtime that was handed claims, if its placement is not checked and no device got a node.
   if (!observation.refused_by.empty() && options.from_file && options.outputs_only && expects_offload(expect) &&
       !observation.steps.empty() && std::ranges::none_of(observation.steps, is_on_device) && !verdict.skipped) {

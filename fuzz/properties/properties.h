@@ -67,7 +67,8 @@ Judgement spoilt_cases_are_refused(const Evidence& evidence);
 bool has_run(const Evidence& evidence, const Node& node);
 }  // namespace planner
 
-// The rule of a finding that is none: the case lies in a gap of the target's CPU, and its message is a reason to skip.
+// The rule of a finding that is none: the case lies in a gap of the target's CPU or of ONNX, and its message is a
+// reason to skip.
 inline constexpr std::string_view beyond_target_rule = "beyond the target";
 
 Coverage coverage_of(const Evidence& evidence);

@@ -9,6 +9,7 @@
 #include "fuzz/properties/undefined.h"
 #include "fuzz/rounding/bounds.h"
 #include "sim/base/enum_names.h"
+#include "sim/graph/walk.h"
 
 // docs/rounding.md gives these rules in words.
 namespace fakenpu {
@@ -44,11 +45,16 @@ class RunOutputs {
       return broken("count", "run {} gives {} outputs, expected {}", run_ + 1, result_.outputs.size(),
                     model_.main().outputs.size());
     }
+    Judgement doubt;
     for (std::size_t output = 0; output < result_.outputs.size(); ++output) {
       Judgement finding = judge_output(output);
-      if (finding && !is_left_open(output)) return with_control(output, *std::move(finding));
-      if (finding) evidence_.compared_outputs[output] = false;
+      if (!finding) continue;
+      const NodeId cause = undefined_cause(output);
+      if (!cause) return with_control(output, *std::move(finding));
+      doubt = broken(beyond_target_rule, "{}{}, and so a difference in output \"{}\" proves nothing", undefined_reason,
+                     describe(model_, cause), model_.values[model_.main().outputs[output]].name);
     }
+    if (doubt) return doubt;
     if (maybe_rounded_.empty() || !has_call([](const LogEntry& call) { return call.kind == EntryKind::execute; }))
       return std::nullopt;
     if (auto finding = judge_by_measured_kernels()) return finding;
@@ -56,10 +62,11 @@ class RunOutputs {
   }
 
  private:
-  bool is_left_open(std::size_t output) const {
-    return evidence_.traits.rounding != Rounding::exact &&
-           result_.outputs[output].dtype() == expected(output).dtype() &&
-           rests_on_undefined(model_.main().outputs[output], model_, reference_);
+  NodeId undefined_cause(std::size_t output) const {
+    const Tensor& actual = result_.outputs[output];
+    const bool could_be_right = actual.dtype() == expected(output).dtype() && actual.rank() == expected(output).rank();
+    if (evidence_.traits.rounding == Rounding::exact || !could_be_right) return {};
+    return undefined_causes(model_, reference_)[model_.main().outputs[output]];
   }
 
   // A NaN stays one whatever went wrong before it.
@@ -205,14 +212,16 @@ class RunOutputs {
 }  // namespace
 
 Judgement same_results(const Evidence& evidence) {
-  for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
+  Judgement first;
+  // A run that proves nothing must not hide a later one that does.
+  for (std::size_t run = 0; run < evidence.truths.size() && (!first || first->rule == beyond_target_rule); ++run) {
     const Status status = status_of(evidence.observation.runs[run].error);
     const bool has_outputs =
         status == Status::ok || (status == Status::output_too_small && evidence.traits.caller_buffers == Support::yes);
     if (!has_outputs || evidence.truths[run].reference.misfit) continue;
-    if (auto finding = RunOutputs(evidence, run).judge()) return finding;
+    if (auto finding = RunOutputs(evidence, run).judge()) first = std::move(finding);
   }
-  return std::nullopt;
+  return first;
 }
 
 }  // namespace fakenpu

@@ -1,13 +1,14 @@
 #include "fuzz/properties/undefined.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
 #include <ranges>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "sim/graph/walk.h"
 
@@ -33,30 +34,35 @@ bool caps_masked_scores(const Node& node) {
          (node.input(3) || node.attribute_or<std::int64_t>("is_causal", 0) != 0);
 }
 
-// Whether a place lies just where the nearest pixel changes, and kernels get there by a ratio that floats cannot hold.
-bool samples_on_an_edge(const Node& resize, std::int64_t from, std::int64_t to) {
-  const auto transformation = resize.attribute_or<std::string>("coordinate_transformation_mode", "half_pixel");
-  if (from == 0 || std::has_single_bit(static_cast<std::uint64_t>(from / std::gcd(from, to)))) return false;
-  if (transformation != "asymmetric" && !transformation.contains("half_pixel")) return false;
-  const bool changes_at_halves = resize.attribute_or<std::string>("nearest_mode", "round").starts_with("round");
-  return std::ranges::any_of(std::views::iota(std::int64_t{0}, to), [&](std::int64_t place) {
-    const std::int64_t halves_times_to =
-        transformation == "asymmetric" ? 2 * place * from : (2 * place + 1) * from - to;
-    return halves_times_to > 0 && halves_times_to % (2 * to) == (changes_at_halves ? to : 0);
-  });
-}
-
-bool resizes_on_an_edge(const Node& node, const Reference& reference) {
-  if (!node.is("Resize") || !node.input(3) || node.attribute_or<std::string>("mode", "nearest") != "nearest")
+// The order of the writes is open.
+bool writes_a_place_twice(const Node& node, const Reference& reference) {
+  if (!node.op.starts_with("Scatter") || node.attribute_or<std::string>("reduction", "none") != "none") return false;
+  const Shape& data = reference.values[node.inputs[0]].shape();
+  const Tensor& indices = reference.values[node.inputs[1]];
+  if (!reference.values[node.outputs[0]] || indices.size() == 0) return false;
+  const auto index = [&](std::size_t i, std::size_t axis) { return (indices.integer(i) + data[axis]) % data[axis]; };
+  std::set<std::vector<std::int64_t>> places;
+  if (node.is("ScatterND")) {
+    const auto length = static_cast<std::size_t>(indices.shape().back());
+    for (std::size_t first = 0; first < indices.size(); first += length) {
+      std::vector<std::int64_t> place;
+      for (std::size_t axis = 0; axis < length; ++axis) place.push_back(index(first + axis, axis));
+      if (!places.insert(std::move(place)).second) return true;
+    }
     return false;
-  const auto axes =
-      std::views::zip(reference.values[node.inputs[0]].shape(), reference.values[node.outputs[0]].shape());
-  return std::ranges::any_of(axes,
-                             [&](const auto& sizes) { return samples_on_an_edge(node, get<0>(sizes), get<1>(sizes)); });
+  }
+  const auto axis =
+      static_cast<std::size_t>(node.attribute_or<std::int64_t>("axis", 0) + std::ssize(data)) % data.size();
+  std::int64_t inner = 1;
+  for (std::size_t later = axis + 1; later < indices.rank(); ++later) inner *= indices.shape()[later];
+  for (std::int64_t i = 0; i < std::ssize(indices); ++i) {
+    if (!places.insert({i / inner / indices.shape()[axis], index(i, axis), i % inner}).second) return true;
+  }
+  return false;
 }
 
 bool is_undefined(const Node& node, const Reference& reference) {
-  if (caps_masked_scores(node) || resizes_on_an_edge(node, reference)) return true;
+  if (caps_masked_scores(node) || writes_a_place_twice(node, reference)) return true;
   if (node.op.starts_with("Cast") && node.input(0) && node.outputs[0]) {
     const DType to = reference.values[node.outputs[0]].dtype();
     if (!is_integer(to)) return false;
@@ -68,17 +74,18 @@ bool is_undefined(const Node& node, const Reference& reference) {
   return orders_or_quantises(node) && std::ranges::any_of(node.inputs, is_nan);
 }
 
-void mark_undefined(GraphId graph, const Model& model, const Reference& reference, IdVector<ValueId, bool>& marked) {
+void note_causes(GraphId graph, const Model& model, const Reference& reference, IdVector<ValueId, NodeId>& causes) {
   for (const NodeId id : model.graphs[graph].nodes) {
     const Node& node = model.nodes[id];
-    bool is_marked = is_undefined(node, reference);
-    for_each_read(node, [&](ValueId value) { is_marked |= marked[value]; });
+    NodeId cause = is_undefined(node, reference) ? id : NodeId();
+    const auto inherit = [&](ValueId value) { cause = causes[value] ? causes[value] : cause; };
+    for_each_read(node, inherit);
     for (const GraphId body : bodies(node)) {
-      mark_undefined(body, model, reference, marked);
-      for (const ValueId result : model.graphs[body].outputs) is_marked |= marked[result];
+      note_causes(body, model, reference, causes);
+      std::ranges::for_each(model.graphs[body].outputs, inherit);
     }
     for (const ValueId output : node.outputs) {
-      if (output) marked[output] = is_marked;
+      if (output) causes[output] = cause;
     }
   }
 }
@@ -89,10 +96,10 @@ bool has_nan(const Tensor& tensor) {
   return any_float(tensor, [](double x) { return std::isnan(x); });
 }
 
-bool rests_on_undefined(ValueId value, const Model& model, const Reference& reference) {
-  IdVector<ValueId, bool> marked(model.values.size());
-  mark_undefined(main_graph, model, reference, marked);
-  return marked[value];
+IdVector<ValueId, NodeId> undefined_causes(const Model& model, const Reference& reference) {
+  IdVector<ValueId, NodeId> causes(model.values.size());
+  note_causes(main_graph, model, reference, causes);
+  return causes;
 }
 
 }  // namespace fakenpu

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <string_view>
+
 #include "fuzz/reference/reference.h"
 
 namespace fakenpu {
 
 bool has_nan(const Tensor& tensor);
 
-// Whether a value depends on a node on which correct kernels differ, such as one that orders a NaN. docs/rounding.md
-// lists them.
-bool rests_on_undefined(ValueId value, const Model& model, const Reference& reference);
+// For each value, a node that it depends on and on which correct kernels differ, such as one that orders a NaN; or
+// "none". docs/rounding.md lists them.
+IdVector<ValueId, NodeId> undefined_causes(const Model& model, const Reference& reference);
+
+// How the reason begins for which a case is skipped whose output differs behind such a node.
+inline constexpr std::string_view undefined_reason = "correct kernels can differ on ";
 
 }  // namespace fakenpu

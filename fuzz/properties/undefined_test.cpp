@@ -17,7 +17,7 @@ bool is_open(const std::string& constants, const std::string& nodes) {
   const Model model = parse_model_text(text).value();
   const Reference reference = run_reference(model, {}, {}, *make_all_operators());
   EXPECT_TRUE(reference.failures.empty()) << text;
-  return rests_on_undefined(model.main().outputs[0], model, reference);
+  return bool(undefined_causes(model, reference)[model.main().outputs[0]]);
 }
 
 TEST(Undefined, IsWhatFollowsFromOrderingANan) {
@@ -39,14 +39,13 @@ TEST(Undefined, IsACapOnMaskedScores) {
   EXPECT_FALSE(is_open(x, "y = Attention<is_causal = 1>(x, x, x)"));
 }
 
-TEST(Undefined, IsTheNearestPixelOnlyWhereARoundedRatioDecidesIt) {
-  const auto resized = [](const std::string& x, const std::string& mode) {
-    return is_open(x + ", int64[1] size = {2}", "y = Resize<coordinate_transformation_mode = \"asymmetric\", " +
-                                                    ("nearest_mode = \"" + mode + "\">(x, , , size)"));
-  };
-  EXPECT_TRUE(resized("float[3] x = {1, 2, 3}", "round_prefer_ceil"));
-  EXPECT_FALSE(resized("float[3] x = {1, 2, 3}", "floor"));
-  EXPECT_FALSE(resized("float[1] x = {1}", "round_prefer_ceil"));
+TEST(Undefined, IsTheOrderOfTwoWritesToOnePlace) {
+  const std::string data = "float[2,2] x = {1, 2, 3, 4}, ";
+  EXPECT_FALSE(is_open(data + "int64[2,2] i = {0, 1, 0, 1}", "y = ScatterElements<axis = 1>(x, i, x)"));
+  EXPECT_TRUE(is_open(data + "int64[2,2] i = {0, 1, 0, 1}", "y = ScatterElements(x, i, x)"));
+  EXPECT_FALSE(is_open(data + "int64[2,2] i = {0, 1, 0, 1}", R"(y = ScatterElements<reduction = "add">(x, i, x))"));
+  EXPECT_FALSE(is_open(data + "int64[2,1] i = {0, -1}", "y = ScatterND(x, i, x)"));
+  EXPECT_TRUE(is_open(data + "int64[2,1] i = {1, -1}", "y = ScatterND(x, i, x)"));
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 
 #include "fuzz/properties/labels.h"
 #include "sim/base/enum_names.h"
+#include "sim/graph/walk.h"
+#include "sim/passes/scopes.h"
 
 namespace fakenpu {
 namespace {
@@ -127,22 +129,49 @@ bool has_corruption_to_show(const Evidence& evidence) {
   return std::ranges::any_of(injected_faults(evidence), [&](const auto& one) { return should_show(one, evidence); });
 }
 
-std::vector<std::string> untested_parts(const Evidence& evidence) {
+IdVector<ValueId, Reach> reach_of_values(const Evidence& evidence) {
   const Model& model = evidence.scenario.model;
-  std::vector<std::string> parts;
+  IdVector<ValueId, Reach> reach(model.values.size());
+  const auto note_computed = [&](NodeId node) {
+    for (const ValueId output : model.nodes[node].outputs) {
+      if (output) reach[output] = Reach::computed;
+    }
+  };
+  for (const NodeId id : planned_nodes(model)) {
+    const Node& node = model.nodes[id];
+    const auto has_result = [&](const Truth& truth) {
+      return std::ranges::any_of(node.outputs,
+                                 [&](ValueId output) { return output && truth.reference.values[output]; });
+    };
+    if (std::ranges::none_of(evidence.truths, has_result)) continue;
+    note_computed(id);
+    // The reference has no values for the body of a Scan.
+    for (const GraphId body : node.is_control_flow() ? SmallVector<GraphId, 2>() : bodies(node))
+      std::ranges::for_each(nested_nodes(model, body), note_computed);
+  }
   for (std::size_t i = 0; i < evidence.compared_outputs.size(); ++i) {
-    std::string name = fmt::format("output \"{}\"", model.values[model.main().outputs[i]].name);
-    if (!evidence.compared_outputs[i] && !std::ranges::contains(parts, name)) parts.push_back(std::move(name));
+    if (evidence.compared_outputs[i]) reach[model.main().outputs[i]] = Reach::compared;
+  }
+  return reach;
+}
+
+std::vector<std::string> untested_parts(const Model& model, const IdVector<ValueId, Reach>& reach) {
+  const auto reach_of = [&](ValueId value) {
+    return value && value.index() < reach.size() ? reach[value] : Reach::none;
+  };
+  std::vector<std::string> parts;
+  for (const ValueId output : model.main().outputs) {
+    if (reach_of(output) == Reach::compared) continue;
+    std::string name = fmt::format("output \"{}\"", model.values[output].name);
+    if (!std::ranges::contains(parts, name)) parts.push_back(std::move(name));
   }
   const auto has_run = [&](NodeId node) {
-    return std::ranges::any_of(evidence.truths, [&](const Truth& truth) {
-      return std::ranges::any_of(model.nodes[node].outputs,
-                                 [&](ValueId out) { return out && truth.reference.values[out]; });
-    });
+    return std::ranges::any_of(model.nodes[node].outputs,
+                               [&](ValueId output) { return reach_of(output) != Reach::none; });
   };
   for (const NodeId id : model.nodes.ids()) {
     for (const Attribute& attribute : model.nodes[id].attributes) {
-      const auto* body = model.nodes[id].is_control_flow() ? std::get_if<GraphId>(&attribute.data) : nullptr;
+      const auto* body = std::get_if<GraphId>(&attribute.data);
       if (body != nullptr && !model.graphs[*body].nodes.empty() &&
           std::ranges::none_of(model.graphs[*body].nodes, has_run))
         parts.push_back(fmt::format("{} of \"{}\"", attribute.name, label(model, id)));

@@ -19,7 +19,10 @@ std::optional<std::string> why_untested(const Evidence& evidence, const CheckOpt
 // Whether a device gave a wrong value on purpose, and no tolerance of the user's may cover it.
 bool has_corruption_to_show(const Evidence& evidence);
 
-// The outputs that no run compared, and the bodies that none entered.
-std::vector<std::string> untested_parts(const Evidence& evidence);
+IdVector<ValueId, Reach> reach_of_values(const Evidence& evidence);
+
+// The outputs that were not compared, and the bodies that did not run. `reach` may be of an edit of the model that
+// keeps its values, as one that steers round a known fault does.
+std::vector<std::string> untested_parts(const Model& model, const IdVector<ValueId, Reach>& reach);
 
 }  // namespace fakenpu

@@ -3,6 +3,7 @@
 #include "fuzz/properties/labels.h"
 #include "fuzz/properties/properties.h"
 #include "sim/base/id_table.h"
+#include "sim/passes/scopes.h"
 
 // What a case really put to the test.
 namespace fakenpu {
@@ -23,11 +24,14 @@ void count_logged(const LogIndex& log, CheckedWork& work) {
 void count_reported(const Evidence& evidence, CheckedWork& work) {
   const Model& model = evidence.scenario.model;
   const NodesByLabel nodes(model);
+  // The reference has no values for the body of a Scan.
+  IdTable<NodeId, bool> is_seen(model.nodes.size());
+  for (const NodeId node : planned_nodes(model)) is_seen[node] = true;
   const auto ran = [&](NodeId node) {
     for (std::size_t run = 0; run < evidence.truths.size(); ++run) {
       const auto has_value = [&](ValueId value) { return value && evidence.truths[run].reference.values[value]; };
-      if (!evidence.observation.runs[run].error && (!node || std::ranges::any_of(model.nodes[node].outputs, has_value)))
-        return true;
+      const bool is_needed = !node || !is_seen[node] || std::ranges::any_of(model.nodes[node].outputs, has_value);
+      if (!evidence.observation.runs[run].error && is_needed) return true;
     }
     return false;
   };

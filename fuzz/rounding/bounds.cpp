@@ -166,7 +166,8 @@ Comparison OutputBounds::compare(std::size_t output, const Tensor& actual) {
   Candidates candidates(*this, output, actual.shape());
   if (!candidates.allow_the_shape()) return {wrong_shape};
   if (!candidates.have_the_shape() || !candidates.cover_all_outcomes()) return {unbounded};
-  if (actual.shape() != expected_[output].shape()) return {wrong_shape};
+  // The few samples that have such a shape do not show how far its floats can stray.
+  if (actual.shape() != expected_[output].shape()) return {is_float(actual.dtype()) ? unbounded : wrong_shape};
   const std::size_t element = unexplained[0];
   return {wrong_value, element, candidates.allowed(element).reach_from(expected_[output].number(element))};
 }

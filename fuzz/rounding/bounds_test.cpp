@@ -168,6 +168,15 @@ TEST(Rounding, AnEdgeMayDecideAShape) {
   EXPECT_EQ(outcome({0, 1, 2}), wrong_shape);
 }
 
+TEST(Rounding, FloatsInAShapeThatFewSamplesHaveAreNotHeldToThose) {
+  Example example(
+      "(float[3] x) => (float[1,N] y) { s = Sigmoid(x)  at = NonZero(s)  f = Cast<to = 1>(at)  y = Sqrt(f) }",
+      {-29, 0, 0});
+  EXPECT_EQ(example.bounds->compare(0, Tensor::of_numbers(DType::float32, {1, 2}, {1, std::sqrt(2.0)})).outcome,
+            unbounded);
+  EXPECT_EQ(example.bounds->compare(0, Tensor::of_numbers(DType::float32, {1, 1}, {1})).outcome, wrong_shape);
+}
+
 TEST(Rounding, Float16MayOverflowOrBeComputedInFloat32) {
   Example example("(float16[2] x) => (float16[2] y) { s = Mul(x, x)  v = ReduceMean(s)  d = Sqrt(v)  y = Div(x, d) }",
                   {400, -400});

@@ -109,10 +109,31 @@ def test_a_campaign_names_what_no_case_tested(fakenpu):
 
 
 @pytest.mark.parametrize("last", ["y = Cast<to = 6>(l)", "y = ReduceMax(l)", "y = MaxPool<kernel_shape = [2]>(l)"])
-def test_what_onnx_leaves_undefined_is_no_finding(fakenpu, last):
+def test_what_onnx_leaves_undefined_is_no_finding_and_no_pass(fakenpu, last):
     output = "int32" if "Cast" in last else "float"
     graph = f"g (float[1,1,8] x) => ({output}[1,1,?] y, float[1,1,8] s) {{ s = Sin(x) n = Neg(s) l = Log(n) {last} }}"
-    fakenpu.run(*around(graph), "--target", "ort", status=0)
+    assert 'correct kernels can differ on node "y"' in fakenpu.run(*around(graph), "--target", "ort", status=2).stderr
+
+
+def provider(profile):
+    return ["--ep-lib", BUILD / "lib/libfakenpu_ort.so", "--ep-option", f"profile={profile}"]
+
+
+def test_the_body_of_a_scan_counts_as_far_as_a_provider_ran_it(fakenpu):
+    graph = """g (float[3,2] x) => (float[3,2] y) {
+      s = Scan(x) <num_scan_inputs = 1, body = b (float[2] row) => (float[2] minus) { minus = Neg(row) }>
+      y = Relu(s)
+    }"""
+    assert fakenpu.json(*around(graph), *provider("{ops: [Neg]}"), "--known-faults", status=0)["offloaded"] > 20
+    # Cases steer round a known fault here, by leaving the Scan out.
+    assert fakenpu.json(*around(graph), *provider("{ops: [Neg, Relu]}"), status=0)["untested"] == ['body of "s"']
+
+
+def test_a_provider_does_not_pass_on_outputs_that_cannot_be_compared(fakenpu):
+    graph = "g (float[2] x) => (float[2] y) { a = Neg(x)  r = RandomNormalLike(x)  y = Add(a, r) }"
+    Path("case.yaml").write_text(json.dumps({"fakenpu": 1, "model": HEADER + graph, "devices": []}))
+    result = fakenpu.run("replay", "case.yaml", *provider(f"{{ops: [Neg], faults: [{CORRUPT}]}}"), status=2)
+    assert "no output could be compared" in result.stdout
 
 
 def test_a_crash_on_an_input_that_is_invalid_for_the_model_is_no_finding(fakenpu):

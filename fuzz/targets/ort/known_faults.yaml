@@ -260,6 +260,27 @@
   switch_off: [QDQPropagationTransformer, TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
   signs: *wrong_tensor
 
+- id: pool-indices-quantised
+  since: "1.24"
+  trigger: pool_indices_and_quantize
+  switch_off: [QDQPropagationTransformer]
+  signs: *wrong_tensor
+
+- id: where-scalar-quantised
+  since: "1.24"
+  fixed_in: "1.26"
+  trigger: where_and_dequantize
+  switch_off: [WhereDummyDq]
+  signs:
+    - {property: no-crash, message: Segmentation fault}
+
+- id: function-body-fused
+  since: "1.24"
+  trigger: sequence_map
+  needs_device: true
+  signs:
+    - {property: expected-status, message: No opset import for domain}
+
 - id: nested-if-output-lost
   since: "1.24"
   trigger: nested_constant_if
@@ -288,10 +309,11 @@
 - id: half-default-fused
   since: "1.24"
   fixed_in: "1.31"
-  trigger: half_default
+  trigger: half_default_or_cast
   switch_off: [FuseFp16InitializerToFp32NodeTransformer]
   signs:
     - {property: no-crash, message: Segmentation fault}
+    - {property: expected-status, message: [optimiser, bad_alloc]}
 
 - id: half-quantize-truncated
   since: "1.24"

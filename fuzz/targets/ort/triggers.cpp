@@ -324,9 +324,21 @@ bool has_attention_scores(const Model& model) {
       model.nodes, [](const Node& node) { return node.is("Attention") && node.outputs.size() > 3 && node.outputs[3]; });
 }
 
-bool has_half_default(const Model& model) {
-  return std::ranges::any_of(model.main().inputs,
-                             [&](ValueId input) { return model.values[input].initializer.dtype() == DType::float16; });
+bool has_op(const Model& model, std::string_view op) { return std::ranges::contains(model.nodes, op, &Node::op); }
+
+bool has_half_default_or_cast(const Model& model) {
+  const auto is_half = [](const Value& value) { return value.initializer.dtype() == DType::float16; };
+  return std::ranges::any_of(model.main().inputs, [&](ValueId input) { return is_half(model.values[input]); }) ||
+         (has_op(model, "CastLike") && (has_type(model, DType::float16) || std::ranges::any_of(model.values, is_half)));
+}
+
+bool has_where_and_dequantize(const Model& model) {
+  return has_op(model, "Where") && has_op(model, "DequantizeLinear");
+}
+
+bool has_pool_indices_and_quantize(const Model& model) {
+  const auto gives_indices = [](const Node& node) { return node.is("MaxPool") && node.outputs.size() > 1; };
+  return has_op(model, "QuantizeLinear") && std::ranges::any_of(model.nodes, gives_indices);
 }
 
 bool has_half_quantize(const Model& model) {
@@ -438,7 +450,11 @@ constexpr Trigger triggers[] = {
     {"default_perm_and_channel_scales", has_default_perm_and_channel_scales, with_stated_perms},
     {"gemm_and_identity_transpose", in_model<has_gemm_and_identity_transpose>},
     {"cast_before_bool", in_model<has_cast_before_bool>, with_shielded_bool_casts},
-    {"half_default", in_model<has_half_default>},
+    {"half_default_or_cast", in_model<has_half_default_or_cast>},
+    {"where_and_dequantize", in_model<has_where_and_dequantize>},
+    {"pool_indices_and_quantize", in_model<has_pool_indices_and_quantize>},
+    {"sequence_map", [](const Scenario& scenario) { return has_op(scenario.model, "SequenceMap"); },
+     without_control_flow},
     {"half_quantize", in_model<has_half_quantize>, with_float32_quantizers},
     {"counted_padding", in_model<has_counted_padding>, without_counted_padding},
     {"counted_overhang", in_model<has_counted_overhang>, without_counted_padding},

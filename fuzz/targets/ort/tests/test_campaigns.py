@@ -58,6 +58,7 @@ def test_a_known_fault_that_is_gone_is_reported(fuzz, monkeypatch):
     assert report["known_faults_gone"] == [
         "fused-name-conflict",
         "omitted-output-folded",
+        "where-scalar-quantised",
         "lossy-cast-removed",
         "average-pool-pads-confused",
         "inlined-name-conflict",

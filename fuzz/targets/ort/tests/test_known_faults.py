@@ -109,6 +109,7 @@ def test_the_same_holds_for_a_users_provider(replay, faults):
     provider = as_provider(ops=["Sign", "Neg", "Abs", "Conv", "Tanh"], device_memory=True, layout="nhwc", faults=faults)
     # Without the optimiser's pass, this provider's change of layout still moves the Transpose.
     blamed_as = {"blocked-scales-transposed": "blocked-scales-made-channels-last"}
+    blamed_as["function-body-fused"] = "fused-name-conflict"  # which strikes first, once the main graph has a step too
     for fault, result in replay(scenarios, *provider).items():
         assert bool(result["findings"]) == bool(faults), result
         assert faults or blamed_as.get(fault, fault) in result["known_faults"], result
