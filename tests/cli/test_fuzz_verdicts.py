@@ -126,7 +126,7 @@ def test_the_body_of_a_scan_counts_as_far_as_a_provider_ran_it(fakenpu):
     }"""
     assert fakenpu.json(*around(graph), *provider("{ops: [Neg]}"), "--known-faults", status=0)["offloaded"] > 20
     # Cases steer round a known fault here, by leaving the Scan out.
-    assert fakenpu.json(*around(graph), *provider("{ops: [Neg, Relu]}"), status=0)["untested"] == ['body of "s"']
+    assert fakenpu.json(*around(graph), *provider("{ops: '*'}"), status=0)["untested"] == ['body of "s"']
 
 
 def test_a_provider_does_not_pass_on_outputs_that_cannot_be_compared(fakenpu):
