@@ -114,6 +114,9 @@ class OutputBounds::Candidates {
   // If several elements at an edge decide the shape, no sample need have selected the same ones as the runtime.
   bool cover_all_outcomes() const { return sampled_ && shapes_.size() <= 2; }
 
+  // Then they may all be of those that round to a coarse grid, which do not show how far a float can stray.
+  bool are_few_of(std::size_t samples) const { return shapes_.size() > 1 && 4 * ordinary_.size() <= samples; }
+
  private:
   void add(const Tensor& tensor, bool left_range) {
     if (!tensor) return;
@@ -166,8 +169,8 @@ Comparison OutputBounds::compare(std::size_t output, const Tensor& actual) {
   Candidates candidates(*this, output, actual.shape());
   if (!candidates.allow_the_shape()) return {wrong_shape};
   if (!candidates.have_the_shape() || !candidates.cover_all_outcomes()) return {unbounded};
-  // The few samples that have such a shape do not show how far its floats can stray.
-  if (actual.shape() != expected_[output].shape()) return {is_float(actual.dtype()) ? unbounded : wrong_shape};
+  if (is_float(actual.dtype()) && candidates.are_few_of(samples_.size())) return {unbounded};
+  if (actual.shape() != expected_[output].shape()) return {wrong_shape};
   const std::size_t element = unexplained[0];
   return {wrong_value, element, candidates.allowed(element).reach_from(expected_[output].number(element))};
 }

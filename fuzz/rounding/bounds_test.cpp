@@ -177,6 +177,13 @@ TEST(Rounding, FloatsInAShapeThatFewSamplesHaveAreNotHeldToThose) {
   EXPECT_EQ(example.bounds->compare(0, Tensor::of_numbers(DType::float32, {1, 1}, {1})).outcome, wrong_shape);
 }
 
+TEST(Rounding, NorAreTheyInTheShapeOfTheReference) {
+  Example example(R"((float[2] x) => (float[1,N] y) <float c = {3.25}> {
+      t = Tanh(x)  at = NonZero(t)  f = Cast<to = 1>(at)  s = Mul(f, c)  y = Sigmoid(s) })",
+                  {0, 1});
+  EXPECT_EQ(example.given({example.expected(0).number(0) + 0x1p-24}), unbounded);
+}
+
 TEST(Rounding, Float16MayOverflowOrBeComputedInFloat32) {
   Example example("(float16[2] x) => (float16[2] y) { s = Mul(x, x)  v = ReduceMean(s)  d = Sqrt(v)  y = Div(x, d) }",
                   {400, -400});
