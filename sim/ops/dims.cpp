@@ -49,6 +49,16 @@ std::optional<Product> sum_of_products(const Dim& a, const Dim& b, int sign) {
   return sum;
 }
 
+// Multiples of the same symbols rise and fall together, so their sum is narrower than that of their ranges: 2N - N is
+// N.
+Dim sum_between(End min, End max, const Dim& a, const std::optional<Product>& sum) {
+  const Dim wide = between(min, max, sum);
+  if (!wide.product) return wide;
+  const auto scaled = [&](End end) { return multiply_ends(divide_ends(end, a.product->factor), sum->factor); };
+  const auto [first, last] = std::minmax({scaled(low(a)), scaled(high(a))});
+  return intersect(wide, between(first, last)).value_or(wide);
+}
+
 std::optional<Product> product_of_products(const Dim& a, const Dim& b) {
   const auto left = product_of(a), right = product_of(b);
   Product product;
@@ -83,14 +93,14 @@ Dim operator+(const Dim& a, const Dim& b) {
   if (is(a, 0)) return b;
   if (is(b, 0)) return a;
   if (is_risky(a, b)) return any_integer;
-  return between(add_ends(low(a), low(b)), add_ends(high(a), high(b)), sum_of_products(a, b, 1));
+  return sum_between(add_ends(low(a), low(b)), add_ends(high(a), high(b)), a, sum_of_products(a, b, 1));
 }
 
 Dim operator-(const Dim& a, const Dim& b) {
   if (is(a, 0)) return b * Dim::fixed(-1);
   if (is(b, 0)) return a;
   if (is_risky(a, b)) return any_integer;
-  return between(add_ends(low(a), -high(b)), add_ends(high(a), -low(b)), sum_of_products(a, b, -1));
+  return sum_between(add_ends(low(a), -high(b)), add_ends(high(a), -low(b)), a, sum_of_products(a, b, -1));
 }
 
 Dim operator*(const Dim& a, const Dim& b) {

@@ -104,6 +104,9 @@ TEST(Dims, SymbolsCancel) {
   const Dim n = symbols.add(1, 8), s = symbols.add(1, 128);
   EXPECT_EQ(n + n, n * Dim::fixed(2));
   EXPECT_EQ(n - n, Dim::fixed(0));
+  const Dim open = symbols.add(1, Dim::unbounded);
+  EXPECT_EQ(n + n - n, n);
+  EXPECT_EQ(open + open - open, open);
   EXPECT_EQ(divide(n * s * Dim::fixed(768), s * Dim::fixed(768), symbols), n);
   EXPECT_EQ(missing_factor({n * s, Dim::fixed(768)}, {s, n, Dim::fixed(64)}, symbols), Dim::fixed(12));
   EXPECT_EQ(missing_factor({Dim::fixed(7)}, {Dim::fixed(2)}, symbols), std::nullopt);
