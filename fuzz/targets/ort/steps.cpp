@@ -135,8 +135,9 @@ bool shows_transposer(const Model& model, const std::vector<PlacedStep>& parts) 
     }
     return labels;
   };
-  return before("Transpose") != after("Transpose") ||
-         !std::ranges::includes(before("QuantizeLinear"), after("QuantizeLinear"));
+  const auto is_added = [&](std::string_view op) { return !std::ranges::includes(before(op), after(op)); };
+  // The Shape of a Transpose becomes a Gather from the Shape of its operand.
+  return before("Transpose") != after("Transpose") || is_added("QuantizeLinear") || is_added("Gather");
 }
 
 }  // namespace fakenpu
