@@ -9,15 +9,23 @@ from __future__ import annotations
 import json
 import re
 
+import numpy as np
+
 from fakenpu.adapter import Device, Graph
 from fakenpu.tflite.convert import bodies
-from fakenpu.tflite.graph import Operator
+from fakenpu.tflite.graph import Operand, Operator
 
 # Those that decide the claims, and one that TFLite's delegates do without.
 _SETTLED_KEYS = (
     "control_flow device_memory dtypes except except_nhwc fuses max_rank nodes ops other_ops shapes stops_at".split()
 )
 _ARITHMETIC = {"ADD", "DIV", "MUL", "POW", "SUB"}
+# Each element of their result is one of an operand, but for its sign. So it is the same whichever side is rounded.
+_SELECTING = set(
+    """ABS BROADCAST_TO CAST CONCATENATION DEPTH_TO_SPACE EXPAND_DIMS FILL GATHER GATHER_ND MAX_POOL_2D MAXIMUM MINIMUM
+    MIRROR_PAD NEG PACK PADV2 REDUCE_MAX REDUCE_MIN RELU RELU6 RELU_N1_TO_1 RESHAPE RESIZE_NEAREST_NEIGHBOR REVERSE_V2
+    SELECT_V2 SPACE_TO_DEPTH SPLIT SPLIT_V SQUEEZE STRIDED_SLICE TILE TRANSPOSE UNPACK""".split()
+)
 
 
 def entries_of(device: Device) -> dict[str, str]:
@@ -37,6 +45,32 @@ def _claimed(graph: Graph, device: str, whole: bool = False) -> set[str]:
     return names
 
 
+def _computes_on_rounded(operators: list[Operator]) -> bool:
+    """Whether an operator does more than select from a float that another of the same node has computed."""
+    computed_by: dict[Operand | None, str] = {}
+    for op in operators:
+        if op.kind == "SHAPE":
+            continue
+        is_float = op.outputs[0].dtype == "float32"
+        is_widened = op.kind == "CAST" and any(x is not None and x.dtype in ("int32", "int64") for x in op.inputs)
+        selects = is_float and op.kind in _SELECTING and not is_widened
+        reads_computed = any(computed_by.get(x) == op.source.name for x in op.inputs)
+        if reads_computed and not selects:
+            return True
+        if is_float and (reads_computed or not selects):
+            computed_by |= dict.fromkeys(op.outputs, op.source.name)
+    return False
+
+
+def _rounds_attribute(op: Operator) -> bool:
+    """Whether an attribute of its node has become an operand that half precision cannot hold."""
+    sizes = np.abs(np.array([value for value in op.source.attributes.values() if isinstance(value, float)], np.float32))
+    with np.errstate(over="ignore"):
+        inexact = sizes[sizes.astype(np.float16) != sizes]
+    scalars = [x.data for x in op.inputs if x is not None and x.data is not None and x.shape == ()]
+    return any(value.dtype == np.float32 and abs(value) in inexact for value in scalars)
+
+
 def obstacle_to_half_precision(device: Device, graph: Graph, operators: list[Operator]) -> str | None:
     """The reference rounds once for each node of the scenario, unless that is folded or in a quantised group."""
     if "precision" not in entries_of(device):
@@ -47,8 +81,10 @@ def obstacle_to_half_precision(device: Device, graph: Graph, operators: list[Ope
     converters = {"QuantizeLinear", "DequantizeLinear"}
     if converters <= {op.source.op for op in own} or any(op.source.op in converters for op in rounding):
         return "a device in half precision would round a quantised group, which the adapter computes in floats"
-    if len({op.source.name for op in rounding}) < len(rounding):
+    if len({op.source.name for op in rounding}) < len(rounding) or _computes_on_rounded(own):
         return "a device in half precision would round each of the operators that one node has become"
+    if any(map(_rounds_attribute, own)):
+        return "a device in half precision would round an attribute that has become an operand"
     if any(all(x is not None and x.data is not None for x in op.inputs) for op in rounding):
         return "a device in half precision would round a node of constants, which TFLite does not fold"
     return None
