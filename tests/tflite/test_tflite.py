@@ -109,6 +109,77 @@ def test_a_mean_that_counts_uneven_padding_is_compared_at_any_size(tmp_path):
     assert [result["offloaded"] and result["compared"] for result in results] == [True] * 3
 
 
+HALF = """\
+fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g {graph}
+devices: [{{ops: '*', precision: float16}}]
+runs: [{{inputs: {{x: {{shape: [2], values: {values}}}}}}}]
+"""
+
+
+def in_half_precision(folder, cases):
+    for number, (graph, values) in enumerate(cases):
+        (folder / f"{number}.yaml").write_text(HALF.format(graph=graph, values=values))
+    return fakenpu("replay", folder, *TARGET, status=0)["scenarios"]
+
+
+def test_half_precision_is_skipped_only_where_it_would_round_inside_a_node(tmp_path):
+    rounded_inside = [
+        ("(float[2] x) => (float[1] y) { y = ReduceL2(x) }", [403, 0]),
+        ("(float[2] x) => (float[1] y) { y = ReduceLogSum(x) }", [60000, 60000]),
+        ("(int32[2] x) => (int32[1] y) { y = ReduceL2(x) }", [403, 0]),
+        ("(float[2] x) => (float[2] y) { y = ThresholdedRelu<alpha = 0.3>(x) }", [0.30005, 1]),
+    ]
+    rounded_once = [
+        ("(float[2] x) => (float[1] y) { y = ReduceL1(x) }", [0.1, -403]),
+        ("(float[2] x) => (float[2] y) { y = PRelu(x, x) }", [0.1, -0.3]),
+        ("(float[2] x) => (float[2] y) { y = ThresholdedRelu<alpha = 0.5>(x) }", [0.5001, 0.7]),
+    ]
+    results = in_half_precision(tmp_path, rounded_inside + rounded_once)
+    assert [bool(result.get("compared")) for result in results] == [False] * 4 + [True] * 3
+
+
+def test_a_dropout_that_a_device_gets_rounds_its_data(tmp_path):
+    graph = "(float[2] x) => (float[2] y, bool[2] mask) { y, mask = Dropout(x) }"
+    (result,) = in_half_precision(tmp_path, [(graph, [-0.75, 0.6666667])])
+    assert result["offloaded"] and result["compared"]
+
+
+EMPTY_FIRST = """\
+fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g (float[N] x) => (float[?] y) <bool c = {1}, float[0] none = {}> {
+    y = If(c) <then_branch = a () => (float[?] t) { t = Relu(x) }, else_branch = b () => (float[0] u) { u = Neg(none) }>
+  }
+devices: [{ops: [Relu]}]
+runs: [{inputs: {x: {shape: [0], values: []}}}, {inputs: {x: {shape: [1], values: [1]}}}]
+"""
+NO_TURNS = """\
+fakenpu: 1
+model: |
+  <ir_version: 10, opset_import: ["" : 21]>
+  g (int64 n) => (float[?,?,?] y) {
+    t = Loop(n, "") <body = b (int64 i, bool c) => (bool c, float[0,1] none) <float[0,1] none = {}> {}>
+    y = Relu(t)
+  }
+devices: [{ops: '*'}]
+runs: [{inputs: {n: {shape: [], values: [1]}}}, {inputs: {n: {shape: [], values: [0]}}}]
+"""
+
+
+@pytest.mark.parametrize(
+    "fault, text", [("if-stale-output", EMPTY_FIRST), ("reshape-stale-shape", NO_TURNS)], ids=["if", "reshape"]
+)
+def test_a_known_fault_is_told_when_a_device_meets_it(tmp_path, fault, text):
+    (tmp_path / "case.yaml").write_text(text)
+    (result,) = fakenpu("replay", tmp_path, *TARGET, "--known-faults", status=1)["scenarios"]
+    assert result["findings"][0]["property"] == "driver-contract"
+    assert {finding.get("known_fault") for finding in result["findings"]} == {fault}
+
+
 def test_a_campaign_offloads_and_skips_little(tmp_path):
     report = fakenpu("fuzz", *TARGET, "--seed", 2, "--cases", 400, "--out", tmp_path, status=0)
     assert report["skipped"] <= 40 and report["offloaded"] >= 200

@@ -16,6 +16,7 @@ from fakenpu.tflite import known_faults
 from fakenpu.tflite.graph import Operand, Operator, Shape, Subgraph, building, emit, emit_into, operand, shape_of
 from fakenpu.tflite.operators import OPERATORS, OPSET_MIN
 from fakenpu.tflite.schema import TYPE_CODES
+from fakenpu.tflite.workarounds import work_round_shared_buffers
 
 Scope = dict[str, Operand]
 
@@ -57,18 +58,21 @@ class Conversion:
         self.subgraphs: list[Subgraph] = []
         main = self._add_subgraph([self._declare(name) for name in request.graph.inputs])
         main.outputs = self._convert(request.graph, main, dict(zip(request.graph.inputs, main.inputs, strict=True)))
-        self._name_operators()
+        converted = set(self.operators())
+        for subgraph in self.subgraphs:
+            work_round_shared_buffers(subgraph)
+        self._name_operators(converted)
 
     def operators(self) -> list[Operator]:
         return [op for subgraph in self.subgraphs for op in subgraph.operators]
 
-    def _name_operators(self) -> None:
+    def _name_operators(self, converted: set[Operator]) -> None:
         """One operator of each node has the node's name. The delegate knows an operator by its first output."""
         chief: dict[str, Operator] = {}
         for number, op in enumerate(self.operators()):
             op.label = f"{op.source.name}~{number}"
             op.outputs[0].name = op.outputs[0].name or op.label
-            if bodies(op.source) and op.kind not in ("IF", "WHILE"):
+            if op not in converted or (bodies(op.source) and op.kind not in ("IF", "WHILE")):
                 continue
             if op.kind not in _GLUE or chief.get(op.source.name, op).kind in _GLUE:
                 chief[op.source.name] = op
@@ -99,7 +103,8 @@ class Conversion:
         scope = {name: operand(tensor.numpy()) for name, tensor in graph.initializers.items()} | scope
         for node in graph.nodes:
             # fakenpu infers no types in the dead nodes of a body. Converters remove those, and Dropout.
-            if node.op == "Dropout" and node.inputs[0] in scope:
+            # One with a mask stays, and the device that gets it must get its data too, which it may round.
+            if node.op == "Dropout" and node.inputs[0] in scope and sum(map(self._has_type, node.outputs)) < 2:
                 scope[node.outputs[0]] = scope[node.inputs[0]]
             if self._output_count(node) == 0 or not all(name in scope for name in node.inputs if name):
                 continue
