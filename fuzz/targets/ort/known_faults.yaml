@@ -274,6 +274,28 @@
   signs:
     - {property: no-crash, message: Segmentation fault}
 
+- id: cubic-resize-transposed
+  since: "1.24"
+  trigger: transposed_cubic_resize
+  switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
+  signs: &no_cubic_kernel
+    - {property: expected-status, message: [Resize node, Bicubic]}
+
+- id: cubic-resize-made-channels-last
+  since: "1.24"
+  trigger: cubic_resize_and_layout
+  switch_off: [TransposeOptimizer, TransposeOptimizer_CPUExecutionProvider]
+  needs_device: true
+  signs: *no_cubic_kernel
+
+- id: empty-bias-fused
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: gelu_of_empty_sum
+  switch_off: [BiasGeluFusion]
+  signs:
+    - {property: no-crash, message: Floating point exception}
+
 - id: function-body-fused
   since: "1.24"
   trigger: sequence_map

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <string>
 
 #include "fuzz/targets/ort/setup.h"
 #include "fuzz/targets/ort/trigger_edits.h"
@@ -336,6 +337,18 @@ bool has_where_and_dequantize(const Model& model) {
   return has_op(model, "Where") && has_op(model, "DequantizeLinear");
 }
 
+bool is_cubic_resize(const Node& node) {
+  return node.is("Resize") && node.attribute_or<std::string>("mode", "") == "cubic";
+}
+
+bool has_gelu_of_empty_sum(const Model& model) {
+  const Folding folding(model);
+  const ValueFlags summed = behind(model, {"Add"});
+  return std::ranges::any_of(model.nodes, [&](const Node& node) {
+    return node.op.ends_with("Gelu") && summed[node.inputs[0]] && folding.may_be_empty(node.inputs[0]);
+  });
+}
+
 bool has_pool_indices_and_quantize(const Model& model) {
   const auto gives_indices = [](const Node& node) { return node.is("MaxPool") && node.outputs.size() > 1; };
   return has_op(model, "QuantizeLinear") && std::ranges::any_of(model.nodes, gives_indices);
@@ -452,6 +465,9 @@ constexpr Trigger triggers[] = {
     {"cast_before_bool", in_model<has_cast_before_bool>, with_shielded_bool_casts},
     {"half_default_or_cast", in_model<has_half_default_or_cast>},
     {"where_and_dequantize", in_model<has_where_and_dequantize>},
+    {"transposed_cubic_resize", in_model<has_transposed<is_cubic_resize>>},
+    {"cubic_resize_and_layout", has_node_and_layout<is_cubic_resize>},
+    {"gelu_of_empty_sum", in_model<has_gelu_of_empty_sum>},
     {"pool_indices_and_quantize", in_model<has_pool_indices_and_quantize>},
     {"sequence_map", [](const Scenario& scenario) { return has_op(scenario.model, "SequenceMap"); },
      without_control_flow},
