@@ -172,6 +172,15 @@
   switch_off: [ReshapeFusion]
   signs: *wrong_tensor
 
+- id: compiled-empty-reshape-fused
+  since: "1.24"
+  fixed_in: "1.31"
+  trigger: empty_reshape_and_layout
+  switch_off: [ReshapeFusion]
+  needs_device: true
+  signs:
+    - {property: expected-status, message: _new_reshape}
+
 - id: omitted-output-folded
   since: "1.24"
   fixed_in: "1.26"

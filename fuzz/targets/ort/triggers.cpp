@@ -291,6 +291,13 @@ bool has_empty_reshapes(const Model& model) {
   });
 }
 
+bool has_empty_reshape_and_layout(const Scenario& scenario) {
+  const Folding folding(scenario.model);
+  return wants_channels_last(scenario) && std::ranges::any_of(scenario.model.nodes, [&](const Node& node) {
+           return is_any(node, reshapes) && folding.may_be_empty(node.outputs[0]);
+         });
+}
+
 bool has_gemm_and_identity_transpose(const Model& model) {
   const auto is_identity = [](const Node& node) {
     const auto* perm = node.attribute<std::vector<std::int64_t>>("perm");
@@ -458,6 +465,7 @@ constexpr Trigger triggers[] = {
     {"outer_weights", in_model<has_outer_weights>},
     {"computed_reshape", in_model<has_computed_reshape>},
     {"empty_reshapes", in_model<has_empty_reshapes>},
+    {"empty_reshape_and_layout", has_empty_reshape_and_layout},
     {"padded_max_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "MaxPool", "Pad"); }},
     {"padded_average_pool", [](const Scenario& scenario) { return has_behind(scenario.model, "AveragePool", "Pad"); }},
     {"default_perm_and_channel_scales", has_default_perm_and_channel_scales, with_stated_perms},

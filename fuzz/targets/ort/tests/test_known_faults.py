@@ -104,7 +104,7 @@ def test_no_listed_fault_hides_a_corrupt_node_beside_it(replay, library):
 def test_the_same_holds_for_a_users_provider(replay, faults):
     needs_fakes = ["two-device-memories", "lost-captures", "size-of-shape-misinferred", "compiled-names-stale"]
     needs_fakes += ["inlined-name-conflict", "nibbles-not-copied", "shared-constant-permuted", "body-readers-stale"]
-    needs_fakes += ["attention-scores-misinferred"]
+    needs_fakes += ["attention-scores-misinferred", "compiled-empty-reshape-fused"]
     scenarios = {one["id"]: with_sign_beside(scenario_of(one["id"])) for one in LISTED if one["id"] not in needs_fakes}
     provider = as_provider(ops=["Sign", "Neg", "Abs", "Conv", "Tanh"], device_memory=True, layout="nhwc", faults=faults)
     # Without the optimiser's pass, this provider's change of layout still moves the Transpose.
