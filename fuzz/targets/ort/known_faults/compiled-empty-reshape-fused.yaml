@@ -11,5 +11,5 @@ model: |
     y = Add(t, most)
   }
 devices:
-  - {name: npu, ops: '*', empty_tensors: false, layout: nhwc}
+  - {name: npu, ops: [GlobalMaxPool], layout: nhwc}
 options: {optimize: true, reload: embedded}
