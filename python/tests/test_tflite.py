@@ -68,7 +68,7 @@ def test_a_profile_that_the_delegate_refuses_does_not_become_a_fallback(fake_npu
     npu = fake_npu({"ops": "*", "device_memory": True})
     with pytest.raises(pytest.fail.Exception, match="device_memory"):
         Application(model)
-    assert "device_memory" in npu.settings_error
+    assert "device_memory" in npu.settings_error and npu.executions == 0
     npu.settings_error = None
 
 
